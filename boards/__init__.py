@@ -1,0 +1,1 @@
+"""Board profiles, one TOML file each, and the virtual boards' MicroPython port."""

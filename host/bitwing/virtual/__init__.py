@@ -1,0 +1,1 @@
+"""Virtual boards: real MicroPython on an emulated core, behind a serial port."""

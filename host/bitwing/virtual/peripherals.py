@@ -1,0 +1,74 @@
+"""A virtual board's serial port, clock and flash: the services of boards/virtual/mphalport.h."""
+
+import mmap
+import os
+import select
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from unicorn.unicorn import Uc
+
+ERASED = b"\xff"
+# A Pico's USB port gives up on a host that has stopped reading after this long.
+SEND_TIMEOUT_S = 0.5
+
+
+class SerialPort:
+    """The board's end of a pseudo-terminal."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._unheard = False
+        os.set_blocking(descriptor, False)
+
+    def receive(self, core: Uc, address: int, room: int, wait_ms: int) -> int:
+        if not select.select([self._descriptor] if room else [], [], [], wait_ms / 1000)[0]:
+            return 0
+        data = os.read(self._descriptor, room)
+        core.mem_write(address, data)
+        return len(data)
+
+    def send(self, core: Uc, address: int, length: int, _: int) -> int:
+        data = core.mem_read(address, length)
+        while data:
+            patience = 0 if self._unheard else SEND_TIMEOUT_S
+            self._unheard = not select.select([], [self._descriptor], [], patience)[1]
+            if self._unheard:
+                break
+            with suppress(BlockingIOError):
+                del data[: os.write(self._descriptor, data)]
+        return length
+
+
+class Clock:
+    def __init__(self) -> None:
+        self._start_ns = time.monotonic_ns()
+
+    def read(self, core: Uc, units_per_s: int, *_: int) -> int:
+        return (time.monotonic_ns() - self._start_ns) * units_per_s // 10**9
+
+
+class Flash:
+    """Flash memory kept in a file, so that it outlives the emulator."""
+
+    def __init__(self, path: Path, size: int) -> None:
+        if not path.exists():
+            path.write_bytes(ERASED * size)
+        with path.open("r+b") as file:
+            self._memory = mmap.mmap(file.fileno(), 0)
+
+    def read(self, core: Uc, address: int, length: int, offset: int) -> int:
+        core.mem_write(address, self._memory[offset : offset + length])
+        return 0
+
+    def write(self, core: Uc, address: int, length: int, offset: int) -> int:
+        self._memory[offset : offset + length] = core.mem_read(address, length)
+        return 0
+
+    def erase(self, core: Uc, length: int, offset: int, _: int) -> int:
+        self._memory[offset : offset + length] = ERASED * length
+        return 0
+
+    def size(self, core: Uc, *_: int) -> int:
+        return len(self._memory)
