@@ -1,0 +1,24 @@
+"""What a script on the board imports: the kernels, the baked airframe and the scales."""
+
+from bitwing_core import flight
+from bitwing_core.baked import BakedAirframe, new_block, read_image
+from bitwing_core.scales import ANGLE_DEG, ANGLE_RAD, DENSITY_KG_M3, NUMBER, RATIO
+
+__all__ = [
+    "ANGLE_DEG",
+    "ANGLE_RAD",
+    "DENSITY_KG_M3",
+    "NUMBER",
+    "RATIO",
+    "flight",
+    "load_airframe",
+    "new_block",
+]
+
+AIRFRAME_FILE = "airframe.bin"
+
+
+def load_airframe() -> BakedAirframe:
+    """The airframe that was installed with this package."""
+    with open(__file__[: __file__.rfind("/") + 1] + AIRFRAME_FILE, "rb") as file:
+        return read_image(file)

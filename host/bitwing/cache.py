@@ -13,7 +13,9 @@ from bitwing.errors import BoardError
 
 
 def digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:16]
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[
+        :16
+    ]
 
 
 def cached(name: str, make: Callable[[Path], Path]) -> Path:

@@ -1,6 +1,7 @@
 """Progress and messages, which go to standard error."""
 
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -17,3 +18,11 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     with Progress(console=messages, transient=True, disable=not messages.is_terminal) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps: bar.advance(task, steps)
+
+
+def table_text(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Columns of plain text. Those with a heading, but for the first, are aligned to the right."""
+    lines = [[*row, *[""] * (len(headings) - len(row))] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    aligns = [str.rjust if heading and at else str.ljust for at, heading in enumerate(headings)]
+    return "\n".join("  ".join(map(operator.call, aligns, line, widths)).rstrip() for line in lines)

@@ -32,7 +32,8 @@ def profiles() -> dict[str, Profile]:
     found = {}
     for path in sorted(PROFILE_FOLDER.glob("*.toml")):
         keys = tomllib.loads(path.read_text(encoding="utf-8"))
-        found[keys["name"]] = Profile(**keys | {"emulator": Emulator(**keys["emulator"])})
+        keys["emulator"] = Emulator(**keys["emulator"])
+        found[keys["name"]] = Profile(**keys)
     return found
 
 

@@ -16,7 +16,7 @@ from bitwing.virtual.firmware import firmware
 
 @contextmanager
 def virtual_board(board: Profile, flash: Path | None = None) -> Iterator[str]:
-    """Power the board and yield its serial port. Its flash is blank, or kept in the file `flash`."""
+    """Power the board and yield its serial port. Its flash is blank, or the file `flash`."""
     elf = firmware(board)
     with ExitStack() as stack:
         flash = flash or Path(stack.enter_context(tempfile.TemporaryDirectory()), "flash.bin")

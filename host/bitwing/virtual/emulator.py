@@ -60,7 +60,7 @@ CORES = {
 
 
 class InstructionCounter:
-    """Serves `time.ticks_cpu`. Counting is slow, so each odd call starts it and each even one ends it."""
+    """Serves `time.ticks_cpu`. Counting is slow, so one call starts it and the next ends it."""
 
     def __init__(self, kind: Core) -> None:
         self._disassembler = capstone.Cs(*kind.capstone_kind)
@@ -109,7 +109,9 @@ def _load(core: Uc, kind: Core, firmware: Path) -> None:
         for segment in segments:
             core.mem_write(segment["p_vaddr"], segment.data())
         (symbols,) = elf.iter_sections("SHT_SYMTAB")
-        core.reg_write(kind.stack_pointer, symbols.get_symbol_by_name("board_stack_top")[0]["st_value"])
+        core.reg_write(
+            kind.stack_pointer, symbols.get_symbol_by_name("board_stack_top")[0]["st_value"]
+        )
         core.reg_write(kind.program_counter, elf["e_entry"])
 
 

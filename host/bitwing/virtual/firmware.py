@@ -25,8 +25,7 @@ def firmware(board: Profile) -> Path:
     for package in ("unicorn", "ziglang", "elftools", "capstone"):
         if find_spec(package) is None:
             raise BoardError(
-                f"virtual boards need {package}. "
-                "In bitwing's folder, run: pip install '.[virtual]'"
+                f"virtual boards need {package}. In bitwing's folder, run: pip install '.[virtual]'"
             )
     settings = repr((VERSION, os.environ.get(SOURCE_VARIABLE), board.emulator))
     port = [path.read_bytes() for path in sorted(PORT.iterdir()) if path.is_file()]

@@ -27,7 +27,10 @@ APT_HELPER = Path("/usr/lib/apt/apt-helper")
 # All that the build reads.
 FOLDERS = (
     *("py", "extmod", "shared", "drivers"),
-    *(f"lib/{name}" for name in "crypto-algorithms libm littlefs oofatfs re1.5 uzlib".split()),
+    *(
+        f"lib/{name}"
+        for name in ["crypto-algorithms", "libm", "littlefs", "oofatfs", "re1.5", "uzlib"]
+    ),
 )
 REMEDY = (
     f"Download and unpack {RELEASE_URL}, then set {SOURCE_VARIABLE} to the folder that holds py/."
@@ -52,7 +55,9 @@ def _download(scratch: Path) -> Path:
     top = f"micropython-{VERSION}"
     wanted = tuple(f"{top}/{folder}/" for folder in FOLDERS)
     with tarfile.open(archive) as tar:
-        tar.extractall(scratch, (item for item in tar if item.name.startswith(wanted)), filter="data")
+        tar.extractall(
+            scratch, (item for item in tar if item.name.startswith(wanted)), filter="data"
+        )
     return scratch / top
 
 

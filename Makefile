@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+.PHONY: verify test soak bench
+
+verify: $(READY)
+	$(BIN)/bitwing verify
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -n auto
+
+soak: $(READY)
+	$(BIN)/pytest -m soak -n auto --durations 0
+
+bench: $(READY)
+	$(BIN)/bitwing bench --board virtual:m0
+	$(BIN)/bitwing bench --board virtual:m4f
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[virtual,dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""What `bitwing bench` loads into a board's RAM. It is never installed."""

@@ -1,0 +1,109 @@
+"""What the board does for each request. Everything stays in RAM, and no pin is touched."""
+
+import io
+import json
+import struct
+import sys
+from binascii import crc32
+from typing import TYPE_CHECKING, Any
+
+import micropython
+
+from bitwing_core import flight, wire
+from bitwing_core.baked import BakedAirframe, new_block, read_image
+
+if TYPE_CHECKING:
+    from array import array
+    from collections.abc import Callable
+
+# A call with *arguments uses the heap, so the call is written out for each number of them.
+_LOCKED_CALL = """
+def call(kernel, block, arguments):
+    [{0}] = arguments
+    lock()
+    try:
+        return kernel(block, {0})
+    except MemoryError:
+        pass
+    finally:
+        unlock()
+    raise MemoryError("the heap is locked")
+"""
+
+
+def _flight_case(
+    kernel: object, block: "array[int]", inputs: int, results: int
+) -> "Callable[[bytes], bytes]":
+    scope: dict[str, Any] = {"lock": micropython.heap_lock, "unlock": micropython.heap_unlock}
+    exec(_LOCKED_CALL.format(",".join(f"a{n}" for n in range(inputs))), scope)
+    call, layout = scope["call"], f"<{inputs}i"
+    written = memoryview(block)[flight.STATUS : flight.STATUS + 1 + results]
+    zeros = new_block(len(written))
+
+    def run(case: bytes) -> bytes:
+        written[:] = zeros
+        returned = call(kernel, block, struct.unpack(layout, case))
+        return struct.pack("<i", returned or 0) + bytes(written)
+
+    return run
+
+
+def _exact_case(name: str, part: Any) -> "Callable[[bytes], bytes]":
+    # Imported here, so that the flight tier can be checked on a board with little RAM.
+    import bitwing_board.exact  # noqa: F401
+    from bitwing_core.exact.calls import answer
+
+    model = part and part.exact()
+    return lambda case: answer(name, model, case)
+
+
+class Requests:
+    def __init__(self) -> None:
+        self._upload = io.BytesIO()
+        self._airframe = BakedAirframe("", [])
+        self._case: Callable[[bytes], bytes] = bytes
+
+    def handle(self, kind: int, payload: bytes) -> bytes:
+        if kind == wire.RUN:
+            return self._run(payload)
+        if kind == wire.HELLO:
+            return struct.pack("<HB", wire.PROTOCOL, struct.calcsize("P") * 8)
+        if kind == wire.CHECKSUM:
+            blocks = [
+                memoryview(part.block)[flight.HEADER_WORDS :] for part in self._airframe.parts
+            ]
+            return b"".join(struct.pack("<I", crc32(block)) for block in blocks)
+        if kind == wire.UPLOAD:
+            self._upload.write(payload)
+        elif kind == wire.LOAD:
+            self._airframe = read_image(self._take_upload())
+        elif kind == wire.SELECT:
+            self._select(*json.load(self._take_upload()))
+        elif kind != wire.QUIT:
+            raise ValueError(f"unknown request {kind}")
+        return b""
+
+    def _take_upload(self) -> io.BytesIO:
+        upload, self._upload = self._upload, io.BytesIO()
+        upload.seek(0)
+        return upload
+
+    def _select(self, module: str, name: str, part_name: str, inputs: int, results: int) -> None:
+        """Choose what RUN calls: a kernel in `module` or, if that is empty, an exact operation."""
+        part = self._airframe[part_name] if part_name else None
+        if module:
+            __import__(module)
+            block = part.block if part else new_block(flight.HEADER_WORDS + results)
+            self._case = _flight_case(getattr(sys.modules[module], name), block, inputs, results)
+        else:
+            self._case = _exact_case(name, part)
+
+    def _run(self, payload: bytes) -> bytes:
+        """A count and that many cases of equal size give as many answers, each after its length."""
+        count, answers = payload[0], bytearray()
+        size = (len(payload) - 1) // count
+        for index in range(count):
+            answer = self._case(payload[1 + index * size : 1 + (index + 1) * size])
+            answers.append(len(answer))
+            answers.extend(answer)
+        return bytes(answers)

@@ -1,0 +1,3 @@
+from bitwing.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Airframe files: reading, checking and baking them."""

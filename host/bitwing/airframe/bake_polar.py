@@ -1,0 +1,50 @@
+"""Samples a surface's exact lift and drag into the table that the lookup kernel reads."""
+
+import math
+from array import array
+from fractions import Fraction
+from itertools import pairwise
+
+from bitwing.airframe.scaling import WORDS_PER_RAD, fraction
+from bitwing_core.baked import new_block
+from bitwing_core.exact.fix128 import Fix128
+from bitwing_core.exact.polar import Polar, coefficients, corners_rad
+from bitwing_core.flight import TURN
+from bitwing_core.flight import polar as fields
+from bitwing_core.flight.words import KIND, SURFACE_BLOCK
+
+_ALONG = 1 << 15
+
+
+def bake_polar(polar: Polar) -> "array[int]":
+    cells = range(0, TURN, 1 << fields.CELL_BITS)
+    # The first word past each corner starts a segment, so that none straddles a corner.
+    bends = (*corners_rad(polar), polar.zero_lift_angle_rad)
+    starts = sorted({*cells, *(math.ceil(fraction(bend) * WORDS_PER_RAD) % TURN for bend in bends)})
+
+    block = new_block(fields.INDEX)
+    block[KIND] = SURFACE_BLOCK
+    block.extend(fields.SEGMENTS + starts.index(cell) * fields.SEGMENT_WORDS for cell in cells)
+    for start, end in pairwise([*starts, TURN]):
+        block.extend(_segment(polar, start, end - start))
+    block.append(TURN)
+    return block
+
+
+def _segment(polar: Polar, start: int, width: int) -> list[int]:
+    pace = ((1 << 31) - 1) // width
+    offsets = (Fraction(0), Fraction(width - 1, 2), Fraction(width - 1))
+    samples = [coefficients(polar, Fix128((start + offset) / WORDS_PER_RAD)) for offset in offsets]
+    reach = offsets[-1] * pace / (1 << 31)
+    words = [start, pace]
+    for first, middle, last in zip(*samples, strict=True):
+        words += _parabola(fraction(first), fraction(middle), fraction(last), reach)
+    return words
+
+
+def _parabola(first: Fraction, middle: Fraction, last: Fraction, reach: Fraction) -> list[int]:
+    """Through three evenly spaced values, the last of which lies at t = `reach`."""
+    bend = round(2 * (first - 2 * middle + last) / reach**2 * (1 << 14)) if reach else 0
+    slope = (last - first) / reach - bend * reach / (1 << 14) if reach else 0
+    # The kernel rounds the slope down to Q14; half a step makes that round to nearest.
+    return [round(first * (1 << 28)), round(slope * (1 << 29)) + _ALONG // 2, bend]

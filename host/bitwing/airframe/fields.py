@@ -1,0 +1,72 @@
+"""Building blocks for the tables of a TOML file: keys in any unit, and ranges in the user's own."""
+
+import difflib
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, model_validator
+
+from bitwing.units import exact_number, spellings
+from bitwing_core.exact.fix128 import Fix128
+
+
+class _Given(NamedTuple):
+    """A value with the key that the user wrote, and the size of that key's unit."""
+
+    key: str
+    value: object
+    unit: Fraction
+
+
+class KeyProblem(ValueError):
+    """A complaint that starts with the key as the user wrote it."""
+
+
+def _number(given: _Given, low: Fraction, high: Fraction, above: bool) -> Fix128:
+    try:
+        value = exact_number(given.value) * given.unit
+    except ValueError as error:
+        raise KeyProblem(f"{given.key} {error}") from None
+    if not low <= value <= high or (above and value == low):
+        ends = [f"{float(end / given.unit):.6g}" for end in (low, high)]
+        allowed = "above {} and at most {}" if above else "from {} to {}"
+        raise KeyProblem(f"{given.key} is {given.value}; it must be {allowed.format(*ends)}")
+    return Fix128(value)
+
+
+def within(low: str | Fraction, high: str | Fraction, above: bool = False) -> PlainValidator:
+    """A number in this SI range. `above` leaves out the low end."""
+    return PlainValidator(lambda given: _number(given, Fraction(low), Fraction(high), above))
+
+
+class Section(BaseModel):
+    """A table in which each field that is a number may be given in any of its units."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _match_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            raise ValueError("must be a table")
+        known = {
+            key: (name, unit) for name in cls.model_fields for key, unit in spellings(name).items()
+        }
+        matched: dict[str, Any] = {}
+        for key, value in table.items():
+            if key.lower() not in known:
+                guesses = difflib.get_close_matches(key.lower(), known, n=1)
+                hint = (
+                    f"did you mean {guesses[0]}?"
+                    if guesses
+                    else f"use {', '.join(cls.model_fields)}"
+                )
+                raise ValueError(f"has no key {key!r}; {hint}")
+            name, unit = known[key.lower()]
+            if name in matched:
+                raise ValueError(f"gives {name} twice, the second time as {key}")
+            numeric = any(
+                isinstance(item, PlainValidator) for item in cls.model_fields[name].metadata
+            )
+            matched[name] = _Given(key, value, unit) if numeric else value
+        return matched

@@ -1,0 +1,60 @@
+"""Reads a TOML file into its schema, and words the errors."""
+
+import tomllib
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from bitwing.airframe.fields import KeyProblem, Section
+from bitwing.airframe.schema import FORMAT, Airframe
+from bitwing.errors import InputError
+from bitwing.textfiles import read_text
+from bitwing.units import spellings
+
+BUNDLED_FOLDER = Path(__file__).with_name("bundled")
+BUNDLED = ("micro-quad", "quad", "glider")
+MAX_MEGABYTES = 1
+
+Schema = TypeVar("Schema", bound=Section)
+
+
+def load_airframe(name_or_path: str | Path) -> Airframe:
+    """A bundled airframe by name, or the airframe in a TOML file."""
+    path = Path(name_or_path)
+    if isinstance(name_or_path, str) and not path.is_file():
+        if name_or_path.lower() in BUNDLED:
+            path = BUNDLED_FOLDER / f"{name_or_path.lower()}.toml"
+        elif not path.exists():
+            raise InputError(f"{path} is neither a file nor one of {', '.join(BUNDLED)}")
+    return read_toml(path, Airframe)
+
+
+def read_toml(path: Path, schema: type[Schema]) -> Schema:
+    try:
+        table = tomllib.loads(read_text(path, MAX_MEGABYTES), parse_float=Decimal)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    version = next((value for key, value in table.items() if key.lower() == "format"), None)
+    if version is None:
+        raise InputError(f"{path}: the first key must be `format = {FORMAT}`")
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(f"{path} has format {version}, which needs a later release of bitwing")
+    try:
+        return schema.model_validate(table)
+    except ValidationError as error:
+        raise InputError("\n".join(f"{path}: {_describe(e)}" for e in error.errors())) from None
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    *tables, last = [str(step) for step in error["loc"]] or [""]
+    cause = error.get("ctx", {}).get("error")
+    if cause and not isinstance(cause, KeyProblem):
+        tables, text = [*tables, last], str(cause)
+    elif error["type"] == "missing":
+        text = f"needs {' or '.join(spellings(last))}"
+    else:
+        text = str(cause or f"{last}: {error['msg']}")
+    return f"[{'.'.join(tables)}] {text}" if any(tables) else text

@@ -1,0 +1,1 @@
+"""`bitwing bench`: each kernel against the same calculation in floats."""

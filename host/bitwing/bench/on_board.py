@@ -1,0 +1,98 @@
+"""Runs the benchmark rows on a board, from RAM."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+from bitwing.bench.report import Measurement
+from bitwing.bench.rows import Row, rows
+from bitwing.compiler.strip import strip
+from bitwing.console import progress
+from bitwing.errors import InputError
+from bitwing.link.board import Board, open_board
+from bitwing.link.install import ensure_code
+from bitwing.package import compile_module
+
+PATIENCE_S = 120
+
+# Both sides go through this loop, whose own cost is in both figures.
+_LOOP = """
+@micropython.native
+def loop(function, block, cases, rounds):
+    for _ in range(rounds):
+        for {0}, in cases:
+            function({1}{0})
+"""
+_OURS = """
+import io
+from bitwing_core import baked
+airframe = baked.read_image(io.BytesIO(upload))
+del upload
+block = airframe[part].block if part else baked.new_block(32)
+function = getattr(__import__(module, None, None, [name]), name)
+"""
+_FLOATS = """
+import baseline
+block = None
+function = getattr(baseline, name)
+"""
+_MEASURE = """
+import timing
+result = timing.measure(timing.loop, function, block, cases, counted)
+"""
+
+
+def _bench_source(name: str, constants: dict[str, float] | None = None) -> str:
+    return strip((files("bitwing_board") / "bench" / f"{name}.py").read_text("utf-8"), constants)
+
+
+def measure(board_name: str, names: Sequence[str], seed: int) -> list[Measurement]:
+    known = {row.name: row for row in rows()}
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no row {name!r}; choose from {', '.join(known)}")
+    chosen = [known[name] for name in names or known]
+    results = []
+    with open_board(board_name) as board:
+        ensure_code(board)
+        with progress(f"Timing {len(chosen)} rows on {board.name}", len(chosen)) as advance:
+            for row in chosen:
+                results.append(_measure_row(board, row, seed))
+                advance(1)
+    return results
+
+
+def load_baseline(board: Board, row: Row) -> None:
+    """Leave the row's float function in the board's variable `function`."""
+    source = _bench_source("baseline", row.constants)
+    board.repl.import_from_ram("baseline", compile_module("baseline", source, board.architecture))
+    board.repl.run(_FLOATS, name=row.name)
+
+
+def _measure_row(board: Board, row: Row, seed: int) -> Measurement:
+    words, floats = row.cases(seed)
+    module, name, part, *_ = row.operation.selection()
+    board.repl.interrupt(soft_reset=True)
+    board.repl.upload(row.airframe.image())
+    board.repl.run(_OURS, module=module, name=name, part=part)
+    ours, heap = _time(board, words, "block, ")
+
+    # A reset leaves the floats an empty heap, and so the cheapest collections.
+    board.repl.interrupt(soft_reset=True)
+    load_baseline(board, row)
+    baseline, baseline_heap = _time(board, floats, "")
+    unit = "instructions" if board.is_emulated else "microseconds"
+    return Measurement(row.name, board.name, ours, baseline, unit, heap, baseline_heap)
+
+
+def _time(
+    board: Board, cases: Sequence[tuple[Any, ...]], first_argument: str
+) -> tuple[float, float]:
+    arguments = ", ".join(f"a{n}" for n in range(len(cases[0])))
+    source = _bench_source("timing") + _LOOP.format(arguments, first_argument)
+    board.repl.import_from_ram("timing", compile_module("timing", source, board.architecture))
+    board.repl.run("cases=[]")
+    for at in range(0, len(cases), 10):
+        board.repl.run(f"cases[{at}:]={cases[at : at + 10]!r}")
+    elapsed, calls, heap = board.repl.run(_MEASURE, PATIENCE_S, counted=board.is_emulated)
+    return elapsed / calls, heap / len(cases)

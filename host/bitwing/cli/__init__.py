@@ -1,0 +1,34 @@
+"""The `bitwing` command. Each command imports what it needs, so that help is quick."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from bitwing.cli import checks
+from bitwing.errors import BitwingError
+
+app = typer.Typer(
+    help="Integer flight physics for MicroPython boards, bit for bit the same on the desktop.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (checks.verify, checks.bench):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        app(arguments, prog_name="bitwing")
+    except BitwingError as error:
+        print(f"bitwing: {error}", file=sys.stderr)
+        if "--json" in arguments:
+            print(json.dumps({"error": str(error)}))
+        return error.exit_status
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0

@@ -1,0 +1,68 @@
+"""The commands that check a board's results and speed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bitwing.cli.common import (
+    AsJson,
+    OptionalAirframe,
+    OptionalBoard,
+    Seed,
+    board_or_default,
+    finish,
+)
+from bitwing.errors import InputError
+
+MAX_CASES = 10**9
+
+
+def verify(
+    airframe: OptionalAirframe = None,
+    board: OptionalBoard = None,
+    cases: Annotated[
+        int, typer.Option(min=1, max=MAX_CASES, help="Cases in all. The edges always run.")
+    ] = 20_000,
+    seed: Seed = 0,
+    inputs: Annotated[Path | None, typer.Option(help="Run the cases in this CSV file.")] = None,
+    case: Annotated[str | None, typer.Option(help="Run one case: NAME=VALUE,...")] = None,
+    operation: Annotated[
+        list[str] | None, typer.Option(help="Only this operation, or the tier flight or exact.")
+    ] = None,
+    part: Annotated[str | None, typer.Option(help="Only this rotor or surface.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check that a board computes the same bits as the desktop."""
+    from bitwing.airframe.reader import BUNDLED
+    from bitwing.link.board import open_board
+    from bitwing.link.install import ensure_code
+    from bitwing.verify import own_cases, plan, report, run
+
+    if inputs and case:
+        raise InputError("give --inputs or --case, not both")
+    subjects = plan.subjects(BUNDLED if airframe is None else [airframe], operation or [], part)
+    if inputs:
+        jobs = own_cases.jobs_from_file(subjects, inputs)
+    elif case is not None:
+        jobs = own_cases.jobs_from_text(subjects, case)
+    else:
+        jobs = plan.seeded_jobs(subjects, cases, seed)
+    with open_board(board_or_default(board)) as opened:
+        ensure_code(opened)
+        outcome = run.run_jobs(opened, jobs)
+    facts = report.summary(outcome, ["--board", opened.name]) | {"board": opened.name, "seed": seed}
+    finish(as_json, facts, report.text(outcome, facts), outcome.passed)
+
+
+def bench(
+    board: OptionalBoard = None,
+    row: Annotated[list[str] | None, typer.Option(help="Only this row.")] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Time each kernel against the same calculation in floats."""
+    from bitwing.bench import on_board, report
+
+    rows = on_board.measure(board_or_default(board), row or [], seed)
+    finish(as_json, {"rows": [each.facts() for each in rows]}, report.text(rows))

@@ -1,0 +1,34 @@
+"""Options and output that the commands share."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+DEFAULT_BOARD = "virtual:m0"
+_BOARD_HELP = "A serial port, a pyserial URL, virtual:m0, virtual:m4f or virtual:rv32."
+_AIRFRAME_HELP = "A TOML file, or micro-quad, quad or glider."
+
+AirframeArgument = Annotated[str, typer.Argument(metavar="AIRFRAME", help=_AIRFRAME_HELP)]
+OptionalAirframe = Annotated[
+    str | None, typer.Argument(metavar="AIRFRAME", help=f"{_AIRFRAME_HELP} Default: all three.")
+]
+RequiredBoard = Annotated[str, typer.Option("--board", help=_BOARD_HELP)]
+OptionalBoard = Annotated[
+    str | None, typer.Option("--board", help=f"{_BOARD_HELP} Default: {DEFAULT_BOARD}.")
+]
+Seed = Annotated[int, typer.Option(help="Seed of the random inputs.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def board_or_default(board: str | None) -> str:
+    if board is None:
+        print(f"No --board given: using {DEFAULT_BOARD}, and no real port.", file=sys.stderr)
+    return DEFAULT_BOARD if board is None else board
+
+
+def finish(as_json: bool, facts: dict[str, Any], text: str, passed: bool = True) -> None:
+    print(json.dumps(facts) if as_json else text)
+    if not passed:
+        raise typer.Exit(1)

@@ -1,0 +1,301 @@
+"""Runs a kernel's syntax tree symbolically, which inlines, unrolls and folds it into a program."""
+
+import ast
+import builtins
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from bitwing.compiler.paths import Path, Refusal, merge, word
+from bitwing.compiler.program import Program, Return, Statement, Store, Value, Variable
+from bitwing.compiler.source import Function, KernelError, definition, is_pointer
+from bitwing_core.flight.words import view
+
+MAX_UNROLL = 256
+MAX_STEPS = 200_000
+
+_SYMBOLS: dict[type[ast.AST], str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+}
+
+
+def _abs(value: int) -> int:
+    return -value if value < 0 else value
+
+
+def _min(a: int, b: int) -> int:
+    return b if b < a else a
+
+
+def _max(a: int, b: int) -> int:
+    return b if b > a else a
+
+
+def _int(value: int) -> int:
+    return value + 0
+
+
+# Viper would call these built-ins with boxed arguments.
+_INLINED: dict[object, Function] = {abs: _abs, min: _min, max: _max, int: _int}
+
+
+class _End(NamedTuple):
+    """Where a path leaves a list of statements, and the value it returns there."""
+
+    path: Path
+    value: Any = None
+
+
+def lower(kernel: Function) -> Program:
+    frame = _Frame(kernel, (), iter(range(MAX_STEPS)))
+    node = frame.node
+    with frame.blame(node):
+        parameters = []
+        for parameter in node.args.args:
+            annotation = parameter.annotation and ast.unparse(parameter.annotation)
+            if annotation != "int" and not is_pointer(parameter):
+                raise Refusal(f"annotate `{parameter.arg}` as int or Words")
+            parameters.append(Variable(is_pointer(parameter)))
+        if node.args.defaults or len(parameters) != len(inspect.signature(kernel).parameters):
+            raise Refusal("viper takes only plain positional parameters, with no defaults")
+        body: list[Statement] = []
+        names = {arg.arg: value for arg, value in zip(node.args.args, parameters, strict=True)}
+        ends = frame.run(node.body, Path(body, names))
+        if any(end.value is not None for end in ends):
+            for path, value in ends:
+                if not isinstance(value, Value):
+                    raise Refusal("a kernel returns one int on every path, or nothing on any")
+                path.body.append(Return((word(value),)))
+    return Program(kernel.__name__, frame.place(node), parameters, body)
+
+
+def _leaves(node: ast.AST) -> bool:
+    """Whether a `return` or `break` in this statement skips what follows it."""
+    if isinstance(node, ast.If):
+        return any(_leaves(child) for child in node.body + node.orelse)
+    return isinstance(node, ast.Return | ast.Break)
+
+
+class _Frame:
+    """One call of one function."""
+
+    def __init__(self, function: Function, callers: tuple[Function, ...], budget: Iterator[int]):
+        self.function = function
+        self.callers = (*callers, function)
+        self.budget = budget
+        self.node = definition(function)
+
+    def place(self, node: ast.stmt | ast.expr) -> str:
+        return f"{self.function.__code__.co_filename}:{node.lineno}"
+
+    @contextmanager
+    def blame(self, node: ast.stmt | ast.expr) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            if self.function in _INLINED.values():
+                raise
+            raise KernelError(f"{self.place(node)}: {refusal}") from None
+
+    def run(self, statements: list[ast.stmt], path: Path) -> list[_End]:
+        for position, node in enumerate(statements):
+            with self.blame(node):
+                if next(self.budget, None) is None:
+                    raise Refusal(f"the kernel unrolls to more than {MAX_STEPS} statements")
+                if isinstance(node, ast.Return):
+                    return [_End(path, self.value(node.value, path) if node.value else None)]
+                if isinstance(node, ast.Break):
+                    break
+                if isinstance(node, ast.If) and _leaves(node):
+                    # Without goto, what follows must move into the branches that carry on.
+                    return self.branch(node, statements[position + 1 :], path)
+                self.execute(node, path)
+        return [_End(path)]
+
+    def branch(self, node: ast.If, rest: list[ast.stmt], path: Path) -> list[_End]:
+        test = word(self.value(node.test, path))
+        if isinstance(test, int):
+            return self.run((node.body if test else node.orelse) + rest, path)
+        then, otherwise = path.fork(test)
+        return self.run(node.body + rest, then) + self.run(node.orelse + rest, otherwise)
+
+    def execute(self, node: ast.stmt, path: Path) -> None:
+        match node:
+            case ast.Assign(targets, value):
+                result = self.value(value, path)
+                for target in targets:
+                    self.assign(target, result, path)
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                self.assign(target, self.value(value, path), path)
+            case ast.AugAssign(ast.Subscript(words, index), operator, value):
+                place = self.place_in(words, index, path)
+                result = self.operate(
+                    operator, path.let("load", *place), self.value(value, path), path
+                )
+                path.body.append(Store((*place, result)))
+            case ast.AugAssign(target, operator, value):
+                self.assign(target, self.value(ast.BinOp(target, operator, value), path), path)
+            case ast.If():
+                path.join([end.path for end in self.branch(node, [], path)])
+            case ast.For(target, items, body, []):
+                path.join(
+                    [end.path for end in self.run(self.unroll(target, items, body, path), path)]
+                )
+            case ast.Expr(ast.Call() as call):
+                self.value(call, path)
+            case ast.Pass() | ast.Expr(ast.Constant()):
+                pass
+            case ast.While():
+                raise Refusal("viper loops cannot be interrupted; use `for` over a fixed range")
+            case _:
+                raise Refusal(f"kernels cannot use `{ast.unparse(node).splitlines()[0]}`")
+
+    def unroll(
+        self, target: ast.expr, items: ast.expr, body: list[ast.stmt], path: Path
+    ) -> list[ast.stmt]:
+        values = self.value(items, path)
+        if not isinstance(values, tuple | range) or len(values) > MAX_UNROLL:
+            raise Refusal(f"a loop runs over a fixed range or tuple of at most {MAX_UNROLL} items")
+        if any(isinstance(node, ast.Return) for line in body for node in ast.walk(line)):
+            raise Refusal("leave a loop with `break`, not `return`")
+        starts = (
+            ast.Assign([target], ast.Constant(value), lineno=items.lineno) for value in values
+        )
+        return [statement for start in starts for statement in (start, *body)]
+
+    def assign(self, target: ast.expr, value: Any, path: Path) -> None:
+        match target:
+            case ast.Name(name):
+                path.names[name] = value
+            case ast.Subscript(words, index):
+                path.body.append(Store((*self.place_in(words, index, path), word(value))))
+            case ast.Tuple(targets) if isinstance(value, tuple) and len(value) == len(targets):
+                for item_target, item in zip(targets, value, strict=True):
+                    self.assign(item_target, item, path)
+            case _:
+                raise Refusal(f"cannot assign this value to `{ast.unparse(target)}`")
+
+    def place_in(self, words: ast.expr, index: ast.expr, path: Path) -> tuple[Variable, Value]:
+        return _element(self.value(words, path), self.value(index, path))
+
+    def operate(self, operator: ast.AST, left: object, right: object, path: Path) -> Value:
+        if type(operator) not in _SYMBOLS:
+            raise Refusal(f"viper has no integer form of the operator {type(operator).__name__}")
+        return path.compute(_SYMBOLS[type(operator)], left, right)
+
+    def value(self, node: ast.expr, path: Path) -> Any:
+        match node:
+            case ast.Constant(constant):
+                return constant
+            case ast.Name(name):
+                return self.look_up(name, path)
+            case ast.Attribute(owner, name) if hasattr(holder := self.value(owner, path), name):
+                return getattr(holder, name)
+            case ast.Tuple(items):
+                return tuple(self.value(item, path) for item in items)
+            case ast.Subscript(container, index):
+                return self.item(self.value(container, path), index, path)
+            case ast.BinOp(left, operator, right):
+                return self.operate(operator, self.value(left, path), self.value(right, path), path)
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(constant))):
+                return -constant
+            case ast.UnaryOp(ast.USub(), operand):
+                return path.compute("neg", self.value(operand, path))
+            case ast.UnaryOp(ast.Invert(), operand):
+                return path.compute("^", self.value(operand, path), -1)
+            case ast.UnaryOp(ast.Not(), operand):
+                return path.compute("==", self.value(operand, path), 0)
+            case ast.Compare(left, [operator, *operators], [right, *others]):
+                first, second = self.value(left, path), self.value(right, path)
+                holds = self.operate(operator, first, second, path)
+                if not operators:
+                    return holds
+                rest = ast.Compare(ast.Constant(second), operators, others)
+                return self.choose(holds, rest, ast.Constant(0), path)
+            case ast.BoolOp(operator, [left, *others]):
+                known: Any = word(self.value(left, path))
+                more = ast.BoolOp(operator, others) if len(others) > 1 else others[0]
+                if isinstance(operator, ast.And):
+                    return self.choose(known, more, ast.Constant(0), path)
+                return self.choose(known, ast.Constant(known), more, path)
+            case ast.IfExp(test, then, otherwise):
+                return self.choose(word(self.value(test, path)), then, otherwise, path)
+            case ast.Call(callee, arguments, keywords):
+                return self.call(
+                    self.value(callee, path),
+                    [self.value(argument, path) for argument in arguments],
+                    {str(keyword.arg): self.value(keyword.value, path) for keyword in keywords},
+                    path,
+                )
+        raise Refusal(f"kernels cannot use `{ast.unparse(node)}`")
+
+    def look_up(self, name: str, path: Path) -> Any:
+        local = name in self.function.__code__.co_varnames
+        for scope in (path.names,) if local else (self.function.__globals__, vars(builtins)):
+            if name in scope:
+                return scope[name]
+        raise Refusal(f"`{name}` is not set on every path to here")
+
+    def item(self, container: Any, index: ast.expr, path: Path) -> Any:
+        if not isinstance(container, tuple):
+            return path.let("load", *_element(container, self.value(index, path)))
+        try:
+            if isinstance(index, ast.Slice):
+                ends = (index.lower, index.upper, index.step)
+                bounds: list[Any] = [end and self.value(end, path) for end in ends]
+                return container[slice(*bounds)]
+            return container[self.value(index, path)]
+        except (TypeError, IndexError):
+            raise Refusal("a tuple's index must be a constant within its length") from None
+
+    def choose(self, test: Value, then: ast.expr, otherwise: ast.expr, path: Path) -> Any:
+        if isinstance(test, int):
+            return self.value(then if test else otherwise, path)
+        sides = zip(path.fork(test), (then, otherwise), strict=True)
+        return merge([(side, self.value(node, side)) for side, node in sides])
+
+    def call(
+        self, callee: Callable[..., Any], given: list[Any], named: dict[str, Any], path: Path
+    ) -> Any:
+        callee = _INLINED.get(callee, callee)
+        try:
+            if callee in (range, len):
+                return callee(*given)
+            if not inspect.isfunction(callee):
+                raise Refusal(f"kernels cannot call {getattr(callee, '__name__', 'this')}")
+            arguments = inspect.signature(callee).bind(*given, **named)
+        except (TypeError, ValueError) as error:
+            reason = "it needs constants" if callee in (range, len) else error
+            raise Refusal(f"cannot call {callee.__name__.lstrip('_')}: {reason}") from None
+        arguments.apply_defaults()
+        if callee is view:
+            return path.let("view", *_element(*arguments.args))
+        if callee in self.callers:
+            raise Refusal("helpers are inlined, so they cannot be recursive")
+        frame = _Frame(callee, self.callers, self.budget)
+        inside = Path(path.body, dict(arguments.arguments), path.computed)
+        return merge(list(frame.run(frame.node.body, inside)))
+
+
+def _element(words: object, index: object) -> tuple[Variable, Value]:
+    if not (isinstance(words, Variable) and words.pointer):
+        raise Refusal("only Words and tuples can be indexed")
+    if isinstance(index, int) and index < 0:
+        raise Refusal("viper does not count a negative index from the end")
+    return words, word(index)

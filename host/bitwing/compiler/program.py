@@ -1,0 +1,61 @@
+"""A kernel with its helpers inlined and its loops unrolled: one operation a statement."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+@dataclass(eq=False)
+class Variable:
+    """Assigned once on each path: a word, or the address of words."""
+
+    pointer: bool = False
+
+
+Value = int | Variable
+
+
+@dataclass(eq=False)
+class Let:
+    """`operation` is a Python operator, or one of neg, copy, load and view."""
+
+    target: Variable
+    operation: str
+    operands: tuple[Value, ...]
+
+
+@dataclass(eq=False)
+class Store:
+    """The operands are the words, the index and the value."""
+
+    operands: tuple[Value, ...]
+
+
+@dataclass(eq=False)
+class Return:
+    operands: tuple[Value, ...]
+
+
+@dataclass(eq=False)
+class If:
+    operands: tuple[Value, ...]
+    then: "list[Statement]" = field(default_factory=list)
+    otherwise: "list[Statement]" = field(default_factory=list)
+
+
+Statement = Let | Store | Return | If
+
+
+class Program(NamedTuple):
+    name: str
+    place: str
+    parameters: list[Variable]
+    body: list[Statement]
+
+
+def walk(body: list[Statement]) -> Iterator[Statement]:
+    for statement in body:
+        yield statement
+        if isinstance(statement, If):
+            yield from walk(statement.then)
+            yield from walk(statement.otherwise)

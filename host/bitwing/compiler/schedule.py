@@ -1,0 +1,65 @@
+"""Drops unused work, and nests each result that is used once into the expression that uses it."""
+
+from collections import Counter
+
+from bitwing.compiler.program import If, Let, Statement, Store, Variable, walk
+
+Nested = dict[Variable, Let]
+
+
+def prune(body: list[Statement], needed: set[object]) -> list[Statement]:
+    kept = []
+    for statement in reversed(body):
+        if isinstance(statement, If):
+            statement.then = prune(statement.then, needed)
+            statement.otherwise = prune(statement.otherwise, needed)
+            if not statement.then and not statement.otherwise:
+                continue
+        if not isinstance(statement, Let) or statement.target in needed:
+            needed.update(statement.operands)
+            kept.append(statement)
+    return kept[::-1]
+
+
+def nest(body: list[Statement]) -> Nested:
+    """Move single-use results out of `body`. Viper keeps them in registers within an expression."""
+    statements = list(walk(body))
+    uses = Counter(operand for statement in statements for operand in statement.operands)
+    needed_at: dict[object, int] = {}
+    nested = {}
+    for position, statement in reversed(list(enumerate(statements))):
+        runs_at = position
+        if isinstance(statement, Let) and statement.operation != "copy":
+            later = needed_at[statement.target]
+            between = statements[position:later] if statement.operation == "load" else []
+            if uses[statement.target] == 1 and not any(_spoils(s, statement) for s in between):
+                nested[statement.target], runs_at = statement, later
+        needed_at.update(dict.fromkeys(statement.operands, runs_at))
+    _remove(body, nested)
+    return nested
+
+
+def _spoils(statement: Statement, load: Let) -> bool:
+    """Whether the statement may change the word that `load` reads. Two arrays may be the same."""
+    if not isinstance(statement, Store):
+        return False
+    (words, index, _), (loaded_words, loaded_index) = statement.operands, load.operands
+    fixed = isinstance(index, int) and isinstance(loaded_index, int)
+    return not (words is loaded_words and fixed and index != loaded_index)
+
+
+def _remove(body: list[Statement], nested: Nested) -> None:
+    body[:] = [s for s in body if not (isinstance(s, Let) and s.target in nested)]
+    for statement in body:
+        if isinstance(statement, If):
+            _remove(statement.then, nested)
+            _remove(statement.otherwise, nested)
+
+
+def reads(statement: Statement, nested: Nested) -> list[Variable]:
+    """The variables that the statement reads, through its nested expressions."""
+    found = []
+    for operand in statement.operands:
+        if isinstance(operand, Variable):
+            found += reads(nested[operand], nested) if operand in nested else [operand]
+    return found

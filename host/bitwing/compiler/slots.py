@@ -1,0 +1,73 @@
+"""Gives each variable a viper local. The first two are registers, and go to the busiest."""
+
+from collections import Counter, defaultdict
+from itertools import count
+
+from bitwing.compiler.program import If, Let, Program, Statement, Variable, walk
+from bitwing.compiler.schedule import Nested, reads
+
+REGISTERS = 2
+
+
+class _Lifetimes:
+    """Which variables are needed at the same time, for how long, and how often."""
+
+    def __init__(self, program: Program, nested: Nested) -> None:
+        self.nested = nested
+        self.clashes: defaultdict[Variable, set[Variable]] = defaultdict(set)
+        self.uses: Counter[Variable] = Counter()
+        self.span: Counter[Variable] = Counter()
+        self.trace(program.body, set())
+        for parameter in program.parameters:
+            self.define(parameter, set(program.parameters))
+
+    def define(self, variable: Variable, live: set[Variable]) -> None:
+        self.uses[variable] += 1
+        for other in live - {variable}:
+            self.clashes[variable].add(other)
+            self.clashes[other].add(variable)
+
+    def trace(self, body: list[Statement], after: set[Variable]) -> set[Variable]:
+        live = set(after)
+        for statement in reversed(body):
+            if isinstance(statement, If):
+                live = self.trace(statement.then, live) | self.trace(statement.otherwise, live)
+            elif isinstance(statement, Let):
+                self.define(statement.target, live)
+                live.discard(statement.target)
+            read = reads(statement, self.nested)
+            self.uses.update(read)
+            live.update(read)
+            self.span.update(live)
+        return live
+
+
+def allocate(program: Program, nested: Nested) -> dict[Variable, int]:
+    """Slots from zero. Parameter n arrives in slot n and stays there."""
+    lifetimes = _Lifetimes(program, nested)
+    parameters = program.parameters
+    lets = [statement for statement in walk(program.body) if isinstance(statement, Let)]
+    groups = {variable: [variable] for variable in (*parameters, *(let.target for let in lets))}
+
+    def clashes(group: list[Variable]) -> set[Variable]:
+        return set().union(*(lifetimes.clashes[variable] for variable in group))
+
+    # A copy within one slot costs nothing.
+    for let in lets:
+        source = let.operands[0]
+        if let.operation == "copy" and isinstance(source, Variable) and source in groups:
+            kept, other = groups[source], groups[let.target]
+            if kept is not other and clashes(kept).isdisjoint(other):
+                kept += other
+                groups.update(dict.fromkeys(other, kept))
+
+    def worth(group: list[Variable]) -> float:
+        uses = sum(lifetimes.uses[variable] for variable in group)
+        return uses / (1 + sum(lifetimes.span[variable] for variable in group))
+
+    slots = {member: slot for slot, first in enumerate(parameters) for member in groups[first]}
+    for group in sorted(groups.values(), key=worth, reverse=True):
+        if group[0] not in slots:
+            taken = {slots.get(other) for other in clashes(group)}
+            slots.update(dict.fromkeys(group, next(n for n in count() if n not in taken)))
+    return slots

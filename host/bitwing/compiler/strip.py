@@ -1,0 +1,59 @@
+"""Removes from ordinary source what MicroPython lacks: typing, and classes of named tuples."""
+
+import ast
+from collections.abc import Mapping
+
+_TYPING_MODULES = ("typing", "collections.abc", "__future__")
+_VIPER = "micropython.viper"
+
+
+def strip(source: str, constants: Mapping[str, object] | None = None) -> str:
+    """`source` for the board, with each name in `constants` written out as a literal."""
+    tree = _Strip(constants or {}).visit(ast.parse(source))
+    for node in ast.walk(tree):
+        if getattr(node, "body", None) == [] and not isinstance(node, ast.Module):
+            node.body = [ast.Pass()]  # type: ignore[attr-defined]
+    return ast.unparse(tree) + "\n"
+
+
+def _unquoted(annotation: ast.expr | None) -> ast.expr | None:
+    if isinstance(annotation, ast.Constant):
+        return ast.Name(annotation.value) if isinstance(annotation.value, str) else None
+    return annotation
+
+
+class _Strip(ast.NodeTransformer):
+    def __init__(self, constants: Mapping[str, object]) -> None:
+        self.constants = constants
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        if node.id in self.constants:
+            return ast.parse(repr(self.constants[node.id]), mode="eval").body
+        return node
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
+        return None if node.module in _TYPING_MODULES else node
+
+    def visit_If(self, node: ast.If) -> ast.AST | None:
+        return None if ast.unparse(node.test) == "TYPE_CHECKING" else self.generic_visit(node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
+        return node.value and ast.Assign([node.target], self.visit(node.value), lineno=node.lineno)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        viper = any(ast.unparse(decorator) == _VIPER for decorator in node.decorator_list)
+        node.returns = _unquoted(node.returns) if viper else None
+        for parameter in ast.walk(node.args):
+            if isinstance(parameter, ast.arg):
+                parameter.annotation = _unquoted(parameter.annotation) if viper else None
+        return self.generic_visit(node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST | list[ast.stmt]:
+        if [ast.unparse(base) for base in node.bases] != ["NamedTuple"]:
+            return self.generic_visit(node)
+        fields = [ast.unparse(line.target) for line in node.body if isinstance(line, ast.AnnAssign)]
+        definition = f"{node.name} = namedtuple({node.name!r}, {fields})"
+        return ast.parse(f"from collections import namedtuple\n{definition}").body

@@ -1,0 +1,143 @@
+"""Writes a kernel as one viper function, in the forms that take the fewest instructions."""
+
+from types import ModuleType
+
+from bitwing.compiler.lower import lower
+from bitwing.compiler.paths import COMMUTATIVE
+from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable, walk
+from bitwing.compiler.schedule import nest, prune
+from bitwing.compiler.slots import REGISTERS, allocate
+from bitwing.compiler.source import Function, KernelError, is_kernel
+
+# Xtensa wraps frame offsets past 256 words without an error, and expressions need some of them.
+MAX_LOCALS = 200
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+
+
+def viper_module(module: ModuleType) -> str:
+    """The module's public kernels and integer constants, as source for the board."""
+    names = getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"])
+    values = {name: getattr(module, name) for name in names}
+    constants = [f"{name} = {value}" for name, value in values.items() if type(value) is int]
+    kernels = [viper_function(value, name) for name, value in values.items() if is_kernel(value)]
+    return "\n\n\n".join(["\n".join(constants), *kernels]).lstrip() + "\n"
+
+
+def viper_function(kernel: Function, name: str) -> str:
+    return "\n".join(_Writer(kernel).function(name))
+
+
+def _literal(value: int) -> str:
+    if -(1 << 30) < value < 1 << 30:
+        return str(value) if value >= 0 else f"({value})"
+    # A larger literal would be an object. The cast keeps the parser from folding this into one.
+    shifted = f"(int({value >> 2}) << 2)"
+    return f"({shifted} | {value & 3})" if value & 3 else shifted
+
+
+class _Writer:
+    def __init__(self, kernel: Function) -> None:
+        program = lower(kernel)
+        self.program = program._replace(body=prune(program.body, set()))
+        self.nested = nest(self.program.body)
+        self.slots = allocate(self.program, self.nested)
+        if max(self.slots.values(), default=0) >= MAX_LOCALS:
+            raise KernelError(f"{program.place}: more than {MAX_LOCALS} values are live at once")
+        # A local keeps its type, but casts are free, so any slot can hold anything.
+        self.pointer_slots = {n for n, given in enumerate(program.parameters) if given.pointer}
+
+    def function(self, name: str) -> list[str]:
+        parameters = ", ".join(
+            f"v{n}: {'ptr32' if given.pointer else 'int'}"
+            for n, given in enumerate(self.program.parameters)
+        )
+        returns = any(isinstance(statement, Return) for statement in walk(self.program.body))
+        heading = f"def {name}({parameters}){' -> int' if returns else ''}:"
+        return ["@micropython.viper", heading, *(self.block(self.program.body) or ["    pass"])]
+
+    def block(self, body: list[Statement]) -> list[str]:
+        return [f"    {line}" for statement in body for line in self.statement(statement)]
+
+    def statement(self, statement: Statement) -> list[str]:
+        first = statement.operands[0]
+        match statement:
+            case If():
+                return self.branch(statement)
+            case Return():
+                return [f"return {self.word(first)}"]
+            case Store((words, index, value)):
+                return [f"{self.words(words)}[{self.word(index)}] = {self.word(value)}"]
+        assert isinstance(statement, Let)
+        slot = self.slots[statement.target]
+        if statement.operation == "copy" and self.slot(first) == slot:
+            return []
+        text = self.expression(statement)
+        return [f"v{slot} = ptr32({text})" if slot in self.pointer_slots else f"v{slot} = {text}"]
+
+    def branch(self, statement: If) -> list[str]:
+        then, otherwise = self.block(statement.then), self.block(statement.otherwise)
+        test, holds = self.test(statement.operands[0])
+        if not holds:
+            then, otherwise = otherwise, then
+        if not then:
+            return [f"if not {test}:", *otherwise] if otherwise else []
+        return [f"if {test}:", *then, *(["else:", *otherwise] if otherwise else [])]
+
+    def test(self, value: Value) -> tuple[str, bool]:
+        """A word to branch on, and whether non-zero means true. It spares viper making a bool."""
+        match self.inner(value):
+            case Let(_, "==" | "!=" as operation, (left, right)):
+                difference = self.word(left) if right == 0 else self.binary("^", left, right)
+                return difference, operation == "!="
+            case Let(_, "<" | ">=" as operation, (left, 0)):
+                return self.binary(">>", left, 31), operation == "<"
+            case Let(_, operation, (left, right)) if operation in _MIRRORED:
+                return self.binary(operation, left, right), True
+        return self.word(value), True
+
+    def inner(self, value: Value) -> Let | None:
+        return self.nested.get(value) if isinstance(value, Variable) else None
+
+    def slot(self, value: Value) -> int | None:
+        return self.slots.get(value) if isinstance(value, Variable) else None
+
+    def word(self, value: Value) -> str:
+        if isinstance(value, int):
+            return _literal(value)
+        if value in self.nested:
+            return self.expression(self.nested[value])
+        slot = self.slots[value]
+        return f"int(v{slot})" if slot in self.pointer_slots else f"v{slot}"
+
+    def words(self, value: Value) -> str:
+        slot = self.slot(value)
+        return f"v{slot}" if slot in self.pointer_slots else f"ptr32({self.word(value)})"
+
+    def expression(self, let: Let) -> str:
+        left, right = let.operands[0], let.operands[-1]
+        match let.operation:
+            case "copy":
+                return self.word(left)
+            case "neg":
+                return f"(-{self.word(left)})"
+            case "load":
+                return f"{self.words(left)}[{self.word(right)}]"
+            case "view" if isinstance(right, int):
+                return self.binary("+", left, right * 4)
+            case "view":
+                return f"(({self.word(right)} << 2) + {self.word(left)})"
+        text = self.binary(let.operation, left, right)
+        return f"int{text}" if let.operation in _MIRRORED else text
+
+    def binary(self, operation: str, left: Value, right: Value) -> str:
+        # The left operand is spilled while the right is worked out, unless the right is simple.
+        if self.effort(right) > self.effort(left) and operation in COMMUTATIVE | _MIRRORED.keys():
+            left, right, operation = right, left, _MIRRORED.get(operation, operation)
+        return f"({self.word(left)} {operation} {self.word(right)})"
+
+    def effort(self, value: Value) -> int:
+        if isinstance(value, int):
+            return 0
+        if value in self.nested:
+            return 2 if self.nested[value].operation == "load" else 3
+        return 1 if self.slots[value] < REGISTERS else 2

@@ -1,0 +1,1 @@
+"""Talking to a board: its raw REPL, our frames, and the files that we install."""

@@ -1,0 +1,126 @@
+"""Runs code on a board's raw REPL, with a checksum each way, so that line noise cannot alter it."""
+
+import ast
+import time
+from base64 import b64encode
+from binascii import crc32
+from typing import Any
+
+from bitwing.errors import BoardError
+from bitwing.link.transport import Garbled, Transport
+
+# A board that has answered nothing for this long is given up.
+SILENCE_S = 3.0
+ATTEMPTS = 10
+CHUNK_BYTES = 768
+
+_RUN = """\
+import binascii as B
+def R(t,c):
+ s=B.a2b_base64(t)
+ assert B.crc32(s)==c
+ try:
+  G['result']=None
+  exec(s,G)
+  r=repr((1,G['result']))
+ except Exception as e:
+  r=repr((0,type(e).__name__+': '+str(e)))
+ print('\\n%s %d'%(r,B.crc32(r.encode(),c)))
+G=globals()
+"""
+
+# A filesystem of one file, from which a compiled module can be imported without touching flash.
+_IMPORT_FROM_RAM = """\
+import io, os, sys
+class Ram:
+ def mount(self, *_): pass
+ def umount(self): pass
+ def stat(self, path):
+  if not path.endswith('/' + name + '.mpy'): raise OSError(2)
+  return (0x8000,) + (0,) * 9
+ def open(self, *_): return io.BytesIO(upload)
+try:
+ from vfs import mount, umount
+except ImportError:
+ from os import mount, umount
+mount(Ram(), '/bitwing_ram')
+sys.path.insert(0, '/bitwing_ram')
+try:
+ __import__(name)
+finally:
+ sys.path.pop(0)
+ umount('/bitwing_ram')
+del upload
+"""
+
+
+class BoardException(BoardError):
+    """Code raised an exception on the board."""
+
+
+class BoardRestarted(BoardError):
+    """The board lost its variables part of the way through a job."""
+
+
+class Repl:
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+        self._ready = False
+
+    def interrupt(self, soft_reset: bool = False) -> None:
+        """Get to the raw REPL, whatever the board is doing. It may still be booting."""
+        deadline = time.monotonic() + SILENCE_S
+        patience_s = 0.25
+        while True:
+            try:
+                self.transport.enter_raw_repl(False, patience_s)
+                if soft_reset:
+                    self._ready = False
+                    self.transport.enter_raw_repl(True, SILENCE_S)
+                return
+            except Garbled:
+                if time.monotonic() > deadline:
+                    raise BoardError(
+                        f"the board on {self.transport.port} is silent: no MicroPython prompt "
+                        "answers. Check the port, and reset the board."
+                    ) from None
+                patience_s = 0.5
+
+    def run(self, code: str, patience_s: float = 2, **variables: object) -> Any:
+        """Run code that is safe to repeat, and return the literal that it leaves in `result`."""
+        source = "".join(f"{name}={value!r}\n" for name, value in variables.items()) + code
+        checksum = crc32(source.encode())
+        command = f"R({b64encode(source.encode())!r},{checksum})"
+        for _ in range(ATTEMPTS):
+            try:
+                self.transport.start(command if self._ready else _RUN + command)
+                succeeded, result = _read_answer(*self.transport.follow(patience_s), checksum)
+            except Garbled as error:
+                cause, self._ready = error, False
+                self.interrupt()
+                continue
+            self._ready = True
+            if not succeeded:
+                kind = BoardRestarted if result.startswith("NameError") else BoardException
+                raise kind(f"the board on {self.transport.port} raised {result}")
+            return result
+        raise BoardError(f"link fault on {self.transport.port}: {cause}")
+
+    def upload(self, data: bytes) -> None:
+        """Put `data` in the board's variable `upload`."""
+        self.run(f"upload=None\nupload=bytearray({len(data)})")
+        for at in range(0, len(data), CHUNK_BYTES):
+            chunk = data[at : at + CHUNK_BYTES]
+            self.run(f"upload[{at}:{at + len(chunk)}]=B.a2b_base64({b64encode(chunk)!r})")
+
+    def import_from_ram(self, name: str, compiled: bytes) -> None:
+        self.upload(compiled)
+        self.run(_IMPORT_FROM_RAM, name=name)
+
+
+def _read_answer(output: bytes, traceback: bytes, checksum: int) -> Any:
+    text, _, claimed = output.rstrip().rpartition(b"\n")[2].rpartition(b" ")
+    if claimed != str(crc32(text, checksum)).encode():
+        last_line = traceback.strip().rpartition(b"\n")[2].decode(errors="replace")
+        raise Garbled(last_line or "damaged answers")
+    return ast.literal_eval(text.decode())

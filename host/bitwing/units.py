@@ -1,0 +1,45 @@
+"""The units that modellers use, named by the end of a key or a column heading."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+from bitwing_core.exact import cordic
+
+PI = Fraction(cordic.PI, 1 << 64)
+_INCH = Fraction("0.0254")
+_POUND = Fraction("0.45359237")
+_ONE = Fraction(1)
+
+# For each SI ending, its alternatives and their sizes. Longer endings come before their own tails.
+_ALTERNATIVES: dict[str, dict[str, Fraction]] = {
+    "_per_rad": {"_per_deg": 180 / PI},
+    "_rev_per_s": {"_rpm": _ONE / 60},
+    "_rad_s": {"_deg_s": PI / 180, "_rpm": PI / 30},
+    "_m_s": {"_km_h": _ONE * 5 / 18, "_mph": Fraction("0.44704")},
+    "_kg_m2": {"_g_cm2": _ONE / 10**7, "_g_mm2": _ONE / 10**9},
+    "_rad": {"_deg": PI / 180},
+    "_m2": {"_dm2": _ONE / 100, "_cm2": _ONE / 10**4, "_in2": _INCH**2, "_ft2": (12 * _INCH) ** 2},
+    "_m": {"_cm": _ONE / 100, "_mm": _ONE / 1000, "_in": _INCH, "_ft": 12 * _INCH},
+    "_kg": {"_g": _ONE / 1000, "_oz": _POUND / 16, "_lb": _POUND},
+}
+# No physical value comes near this power of ten, and far beyond it exact conversion is slow.
+_MAX_EXPONENT = 60
+
+
+def spellings(name: str) -> dict[str, Fraction]:
+    """Each way to name an SI quantity, with the size of that way's unit."""
+    for ending, alternatives in _ALTERNATIVES.items():
+        if name.endswith(ending):
+            stem = name.removesuffix(ending)
+            return {name: _ONE} | {stem + other: size for other, size in alternatives.items()}
+    return {name: _ONE}
+
+
+def exact_number(value: object) -> Fraction:
+    """An int, or a decimal as it was typed."""
+    if isinstance(value, bool) or not isinstance(value, int | Decimal):
+        raise ValueError(f"must be a number, not {value!r}")
+    decimal = Decimal(value)
+    if not decimal.is_finite() or decimal.adjusted() > _MAX_EXPONENT:
+        raise ValueError("must be a finite number of ordinary size")
+    return Fraction(decimal) if decimal.adjusted() > -_MAX_EXPONENT else Fraction(0)

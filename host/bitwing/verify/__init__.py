@@ -1,0 +1,1 @@
+"""`bitwing verify`: the same inputs to the board and the desktop, compared bit for bit."""

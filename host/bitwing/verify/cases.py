@@ -1,0 +1,53 @@
+"""Inputs for an operation: its edges, and seeded random ones."""
+
+import itertools
+import random
+from collections.abc import Iterator
+
+from bitwing.verify.operation import Case, Operation, Quantity
+
+
+def _edges(quantity: Quantity, word_bits: int) -> list[int]:
+    """Zero, the envelope's ends and the special points, with neighbours, and the word's ends."""
+    least, most = -1 << (word_bits - 1), (1 << (word_bits - 1)) - 1
+    points = (0, quantity.low, quantity.high, *quantity.edges)
+    near = {point + step for point in points for step in (-1, 0, 1)}
+    return sorted(word for word in near | {least, most} if least <= word <= most)
+
+
+def edge_cases(operation: Operation) -> list[Case]:
+    edges = [_edges(quantity, operation.word_bits) for quantity in operation.inputs]
+    if len(edges) <= 2:
+        return list(itertools.product(*edges))
+    # Every combination would be too many: take each edge once, and the envelope's corners.
+    chooser = random.Random(0)
+    ends = [(quantity.low, quantity.high) for quantity in operation.inputs]
+    return [(0,) * len(edges), *itertools.islice(itertools.product(*ends), 256)] + [
+        tuple(edge if at == varied else chooser.choice(ends[at] + (0,)) for at in range(len(edges)))
+        for varied, own in enumerate(edges)
+        for edge in own
+    ]
+
+
+def random_cases(operation: Operation, count: int, chooser: random.Random) -> Iterator[Case]:
+    """Mostly even over the envelope; some small, some near an edge, and some any word at all."""
+    bits = operation.word_bits
+    least, most = -1 << (bits - 1), (1 << (bits - 1)) - 1
+    inputs = [(quantity, _edges(quantity, bits)) for quantity in operation.inputs]
+    stray = 0.1 / max(len(inputs), 1)
+
+    def draw(quantity: Quantity, edges: list[int], shrink: int) -> int:
+        kind = chooser.random()
+        if kind < stray:
+            return chooser.getrandbits(bits) + least
+        if kind < 2 * stray:
+            offset = (chooser.getrandbits(bits) + least) >> chooser.randrange(8, bits)
+            return min(max(chooser.choice(edges) + offset, least), most)
+        word = chooser.randint(quantity.low, quantity.high)
+        if quantity.low > 0:
+            return word
+        return word >> (chooser.randrange(bits) if kind < 0.3 else shrink)
+
+    for _ in range(count):
+        shrink = chooser.randrange(bits) if chooser.random() < (0.2 if bits == 32 else 0.6) else 0
+        yield tuple(draw(quantity, edges, shrink) for quantity, edges in inputs)

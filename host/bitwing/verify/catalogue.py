@@ -1,0 +1,136 @@
+"""Every operation of both tiers, with its envelope, its edges and its error bound."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+
+from bitwing.airframe.scaling import TWO, WORDS_PER_RAD, fraction
+from bitwing.verify.operation import (
+    EXACT_SCALE,
+    ExactOperation,
+    FlightOperation,
+    Operation,
+    Quantity,
+)
+from bitwing_core import flight, scales
+from bitwing_core.baked import Part
+from bitwing_core.exact import vector
+from bitwing_core.exact.calls import call
+from bitwing_core.exact.fix128 import HALF_PI, ONE, PI, RAW_MAX, Fix128
+from bitwing_core.exact.polar import corners_rad
+from bitwing_core.exact.surface import LiftDragSurface
+from bitwing_core.flight import TURN, polar, rotor
+from bitwing_core.flight.roots import COMPONENT_MAX
+from bitwing_core.flight.words import SMALL_MAX
+
+ROTOR_BOUND = 1e-4
+COEFFICIENT_BOUND = 5e-4
+
+_NUMBER_SCALE = TWO**scales.NUMBER.bits
+_RATIO_SCALE = TWO**scales.RATIO.bits
+_EIGHTHS = tuple(range(-TURN // 2, TURN // 2 + 1, TURN // 8))
+ANGLE = Quantity("angle_rad", WORDS_PER_RAD, -TURN // 2, TURN // 2, _EIGHTHS, periodic=True)
+DENSITY = Quantity(
+    "density_kg_m3",
+    TWO**scales.DENSITY_KG_M3.bits,
+    rotor.MIN_DENSITY,
+    rotor.MAX_DENSITY,
+    (rotor.UNIT_DENSITY,),
+)
+
+
+def _numbers(
+    names: str, scale: Fraction, limit: int = 0, edges: tuple[int, ...] = ()
+) -> tuple[Quantity, ...]:
+    return tuple(Quantity(name, scale, -limit, limit, edges) for name in names.split())
+
+
+def _widened(quantity: Quantity) -> Quantity:
+    """The same quantity in the exact tier."""
+    low, high = (quantity.exact(end).raw for end in (quantity.low, quantity.high))
+    return Quantity(quantity.name, EXACT_SCALE, low, high)
+
+
+def _kernel(
+    name: str,
+    part: Part | None,
+    inputs: tuple[Quantity, ...],
+    outputs: tuple[Quantity, ...],
+    bound: float,
+) -> FlightOperation:
+    """A kernel whose reference is the exact operation of the same name."""
+    reference = partial(call, name, part and part.exact())
+    return FlightOperation(
+        name, part, inputs, outputs, getattr(flight, name), reference, bound, len(outputs) == 1
+    )
+
+
+def _length(x: Fix128, y: Fix128, z: Fix128) -> list[Fix128]:
+    return [vector.length(vector.Vector(x, y, z))]
+
+
+def general_operations() -> Iterator[Operation]:
+    """Those that need no airframe."""
+    yield _kernel("sin_cos", None, (ANGLE,), _numbers("sine cosine", _RATIO_SCALE), 2**-17)
+    yield _kernel("atan2", None, _numbers("y x", _NUMBER_SCALE, SMALL_MAX), (ANGLE,), 2**-16)
+    value = Quantity("value", _NUMBER_SCALE, 0, SMALL_MAX, tuple(1 << bits for bits in range(30)))
+    yield _kernel("sqrt", None, (value,), _numbers("root", _NUMBER_SCALE), 2**-16)
+    length = Quantity("length", _NUMBER_SCALE, full_scale=COMPONENT_MAX)
+    components = _numbers("x y z", _NUMBER_SCALE, COMPONENT_MAX)
+    yield FlightOperation("length", None, components, (length,), flight.length, _length, 2**-20)
+
+    numbers = partial(_numbers, scale=EXACT_SCALE, limit=RAW_MAX, edges=(ONE.raw,))
+    for name in ("add", "subtract", "multiply", "divide"):
+        yield ExactOperation(f"exact_{name}", None, numbers("a b"), numbers("result"))
+    yield ExactOperation("exact_sqrt", None, numbers("value"), numbers("root"))
+    quarters = (HALF_PI.raw, -HALF_PI.raw, PI.raw, -PI.raw)
+    angle = numbers("angle_rad", limit=10**9 << 64, edges=quarters)
+    yield ExactOperation("exact_sin_cos", None, angle, numbers("sine cosine"))
+    yield ExactOperation("exact_atan2", None, numbers("y x"), angle)
+
+
+def part_operations(part: Part) -> Iterator[Operation]:
+    return _rotor_operations(part) if part.kind == "rotor" else _surface_operations(part)
+
+
+def _rotor_operations(part: Part) -> Iterator[Operation]:
+    def quantity(name: str, high: int) -> Quantity:
+        return Quantity(name, TWO ** part.bits[name], 0, high, full_scale=max(high, 1))
+
+    def at_full_scale(name: str, operation: str, *inputs: Fix128) -> Quantity:
+        (value,) = call(operation, part.exact(), *inputs)
+        return quantity(name, round(fraction(value) * TWO ** part.bits[name]))
+
+    speed = quantity("speed_rev_per_s", part.block[rotor.MAX_SPEED])
+    thrust = quantity("thrust_n", part.block[rotor.MAX_THRUST])
+    dense = DENSITY.exact(DENSITY.high)
+    torque = at_full_scale("torque_nm", "torque", dense, speed.exact(speed.high))
+    velocity = at_full_scale("velocity_m_s", "hover_velocity", thrust.exact(thrust.high), dense)
+    power = at_full_scale("power_w", "hover_power", thrust.exact(thrust.high), dense)
+    for name, inputs, output in (
+        ("thrust", (DENSITY, speed), thrust),
+        ("torque", (DENSITY, speed), torque),
+        ("speed_for_thrust", (thrust, DENSITY), speed),
+        ("hover_velocity", (thrust, DENSITY), velocity),
+        ("hover_power", (thrust, DENSITY), power),
+    ):
+        yield _kernel(name, part, inputs, (output,), ROTOR_BOUND)
+        yield ExactOperation(
+            f"exact_{name}", part, tuple(map(_widened, inputs)), (_widened(output),)
+        )
+    yield ExactOperation("exact_disk_area", part, (), _numbers("area_m2", EXACT_SCALE))
+
+
+def _surface_operations(part: Part) -> Iterator[Operation]:
+    knots = tuple(part.block[polar.SEGMENTS + polar.START :: polar.SEGMENT_WORDS])
+    angle = ANGLE._replace(edges=knots)
+    yield _kernel(
+        "coefficients", part, (angle,), _numbers("lift drag", _RATIO_SCALE), COEFFICIENT_BOUND
+    )
+
+    surface = part.exact()
+    assert isinstance(surface, LiftDragSurface)
+    corners = tuple(corner.raw for corner in corners_rad(surface.polar))
+    angle = _widened(ANGLE)._replace(edges=corners)
+    yield ExactOperation("exact_coefficients", part, (angle,), _numbers("lift drag", EXACT_SCALE))
+    yield ExactOperation("exact_lift_slope", part, (), _numbers("slope_per_rad", EXACT_SCALE))

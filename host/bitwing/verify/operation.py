@@ -1,0 +1,150 @@
+"""An operation that both sides can run: its quantities, its bytes on the wire, and its result."""
+
+import struct
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from bitwing.compiler.checked import checked
+from bitwing.compiler.source import Function
+from bitwing.link.session import Selection
+from bitwing_core import flight
+from bitwing_core.baked import Part, new_block
+from bitwing_core.exact import calls
+from bitwing_core.exact.fix128 import Fix128, from_raw
+from bitwing_core.exact.integers import to_bytes
+
+Case = tuple[int, ...]
+EXACT_SCALE = Fraction(1 << 64)
+
+
+class Quantity(NamedTuple):
+    """`low` and `high` bound the envelope, in words. Errors count against `full_scale`."""
+
+    name: str
+    words_per_unit: Fraction
+    low: int = 0
+    high: int = 0
+    edges: tuple[int, ...] = ()
+    full_scale: int | None = None
+    periodic: bool = False
+
+    def exact(self, word: int) -> Fix128:
+        scale = self.words_per_unit
+        return from_raw((word * scale.denominator << 64) // scale.numerator)
+
+    def error(self, word: int, expected: Fix128) -> float:
+        """In SI units, or as a part of full scale."""
+        error = abs(self.exact(word).raw - expected.raw) / 2**64
+        if self.periodic:
+            error = min(error, abs(error - flight.TURN / float(self.words_per_unit)))
+        return error * float(self.words_per_unit) / self.full_scale if self.full_scale else error
+
+
+@dataclass
+class Operation:
+    name: str
+    part: Part | None
+    inputs: tuple[Quantity, ...]
+    outputs: tuple[Quantity, ...]
+
+    word_bits = 32
+
+    def selection(self) -> Selection:
+        raise NotImplementedError
+
+    def encode(self, case: Case) -> bytes:
+        return b"".join(to_bytes(word, self.word_bits // 8) for word in case)
+
+    def answer(self, case: Case) -> bytes:
+        """What the board must answer."""
+        raise NotImplementedError
+
+    def error(self, case: Case, answer: bytes) -> float | None:
+        """The distance from the exact tier, where that applies."""
+        return None
+
+    def describe(self, answer: bytes) -> str:
+        raise NotImplementedError
+
+    def hex(self, word: int) -> str:
+        return f"0x{word % (1 << self.word_bits):0{self.word_bits // 4}x}"
+
+    def show(self, quantities: Sequence[Quantity], words: Sequence[int]) -> str:
+        return ", ".join(
+            f"{quantity.name} = {self.hex(word)} ({float(word / quantity.words_per_unit):.10g})"
+            for quantity, word in zip(quantities, words, strict=False)
+        )
+
+
+@dataclass
+class ExactOperation(Operation):
+    word_bits = 128
+
+    @cached_property
+    def _model(self) -> object:
+        return self.part and self.part.exact()
+
+    def selection(self) -> Selection:
+        return Selection(
+            "", self.name.removeprefix("exact_"), self.part.name if self.part else "", 0, 0
+        )
+
+    def answer(self, case: Case) -> bytes:
+        return calls.answer(self.name.removeprefix("exact_"), self._model, self.encode(case))
+
+    def describe(self, answer: bytes) -> str:
+        if answer.startswith(calls.ERROR):
+            return answer[1:].decode(errors="replace")
+        return self.show(self.outputs, calls.unpack(answer[1:]))
+
+
+@dataclass
+class FlightOperation(Operation):
+    """The kernel returns its first output or, if not `returns`, leaves them all after STATUS."""
+
+    kernel: Function
+    reference: Callable[..., Sequence[Fix128]] | None = None
+    bound: float = 0
+    returns: bool = True
+    module: str = flight.__name__
+    _block: "array[int]" = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._written = len(self.outputs) - self.returns
+        plain = new_block(flight.HEADER_WORDS + self._written)
+        self._block = array("i", self.part.block) if self.part else plain
+        self._checked = checked(self.kernel)
+        self._inputs = struct.Struct(f"<{len(self.inputs)}i")
+        self._answer = struct.Struct(f"<{2 + self._written}i")
+
+    def selection(self) -> Selection:
+        part = self.part.name if self.part else ""
+        return Selection(self.module, self.name, part, len(self.inputs), self._written)
+
+    def encode(self, case: Case) -> bytes:
+        return self._inputs.pack(*case)
+
+    def answer(self, case: Case) -> bytes:
+        written = slice(flight.STATUS, flight.STATUS + 1 + self._written)
+        self._block[written] = array("i", bytes(4 + 4 * self._written))
+        returned = self._checked(self._block, *case)
+        return self._answer.pack(returned or 0, *self._block[written])
+
+    def _results(self, answer: bytes) -> tuple[int, list[int]]:
+        returned, status, *written = self._answer.unpack(answer)
+        return status, [returned] * self.returns + written
+
+    def error(self, case: Case, answer: bytes) -> float | None:
+        status, words = self._results(answer)
+        if status or self.reference is None:
+            return None
+        expected = self.reference(*map(Quantity.exact, self.inputs, case))
+        return max(map(Quantity.error, self.outputs, words, expected))
+
+    def describe(self, answer: bytes) -> str:
+        status, words = self._results(answer)
+        return f"{self.show(self.outputs, words)}, status = {status:#x}"

@@ -1,0 +1,103 @@
+"""Runs the jobs on both sides and compares the answers."""
+
+from binascii import crc32
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import groupby, tee
+from typing import NamedTuple
+
+from bitwing.console import progress
+from bitwing.errors import CheckError
+from bitwing.link.board import Board
+from bitwing.link.repl import BoardException
+from bitwing.link.session import Session
+from bitwing.verify.operation import Case, FlightOperation, Quantity
+from bitwing.verify.plan import Job, Subject
+from bitwing_core.flight import HEADER_WORDS
+
+EXAMPLES_KEPT = 3
+
+
+class Mismatch(NamedTuple):
+    subject: Subject
+    case: Case
+    board: bytes
+    desktop: bytes
+
+
+@dataclass
+class Tally:
+    """One operation's results over all airframes and parts."""
+
+    bound: float | None
+    output: Quantity
+    cases: int = 0
+    mismatches: int = 0
+    worst_error: float | None = None
+    examples: list[Mismatch] = field(default_factory=list)
+
+    @property
+    def too_far(self) -> bool:
+        return self.bound is not None and (self.worst_error or 0) > self.bound
+
+
+@dataclass
+class Outcome:
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    altered_tables: list[str] = field(default_factory=list)
+    resends: int = 0
+    restarts: int = 0
+
+    @property
+    def mismatches(self) -> int:
+        return sum(tally.mismatches for tally in self.tallies.values()) + len(self.altered_tables)
+
+    @property
+    def passed(self) -> bool:
+        return not self.mismatches and not any(tally.too_far for tally in self.tallies.values())
+
+
+def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
+    outcome, session = Outcome(), Session(board.repl)
+    total = sum(job.size for job in jobs)
+    with progress(f"Comparing {total:,} cases on {board.name}", total) as advance:
+        for airframe, own_jobs in groupby(jobs, lambda job: job.subject.airframe):
+            session.load(airframe.image())
+            for job in own_jobs:
+                _run_job(session, job, outcome, advance)
+            # Cases can miss a flipped low bit in a table; the checksum cannot.
+            for part, checksum in zip(airframe.parts, session.table_checksums(), strict=True):
+                if checksum != crc32(part.block[HEADER_WORDS:]):
+                    outcome.altered_tables.append(f"{airframe.name}, part {part.name}")
+    session.close()
+    outcome.resends, outcome.restarts = session.resends, session.restarts
+    return outcome
+
+
+def _run_job(session: Session, job: Job, outcome: Outcome, advance: Callable[[int], None]) -> None:
+    operation = job.subject.operation
+    bound = (
+        operation.bound if isinstance(operation, FlightOperation) and operation.reference else None
+    )
+    tally = outcome.tallies.setdefault(operation.name, Tally(bound, operation.outputs[0]))
+    session.select(operation.selection())
+    sent, kept = tee(job.cases)
+    try:
+        answers = session.run(map(operation.encode, sent))
+        for done, (answer, case) in enumerate(zip(answers, kept, strict=True), 1):
+            expected = operation.answer(case)
+            if answer != expected:
+                tally.mismatches += 1
+                if len(tally.examples) < EXAMPLES_KEPT:
+                    tally.examples.append(Mismatch(job.subject, case, answer, expected))
+            error = operation.error(case, expected)
+            if error is not None:
+                tally.worst_error = max(tally.worst_error or 0, error)
+            if done % 100 == 0:
+                advance(100)
+    except BoardException as error:
+        if "heap is locked" in str(error):
+            raise CheckError(f"{operation.name} uses the heap: {error}") from None
+        raise
+    advance(job.size % 100)
+    tally.cases += job.size

@@ -1,0 +1,1 @@
+"""The exact tier: the models as specified, in Q64.64."""

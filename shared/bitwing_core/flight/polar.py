@@ -1,0 +1,57 @@
+"""Lift and drag at any angle, from a baked table of parabolas.
+
+The circle has 64 equal cells, split further at the stall corners. An index gives the first segment
+of each cell.
+"""
+
+from bitwing_core.flight.trigonometry import TURN
+from bitwing_core.flight.words import (
+    DRAG,
+    HEADER_WORDS,
+    KIND,
+    LIFT,
+    SURFACE_BLOCK,
+    Words,
+    kernel,
+    refuse_block,
+    view,
+)
+
+CELL_BITS = 22
+CELLS = TURN >> CELL_BITS
+MAX_SPLITS = 5
+
+# A surface's block holds the index, the segments, and a last START of one turn.
+INDEX = HEADER_WORDS
+SEGMENTS = INDEX + CELLS
+
+# A segment holds START, PACE = 2^31 / its width, and a parabola each for lift and drag.
+START, PACE, LIFT_CURVE, DRAG_CURVE, SEGMENT_WORDS = 0, 1, 2, 5, 8
+# A parabola is BASE (Q28) + SLOPE (Q29) t + BEND (Q14) t^2, for t from 0 to 1 along the segment.
+BASE, SLOPE, BEND = 0, 1, 2
+
+
+def _parabola(segment: Words, curve: int, along: int) -> int:
+    slope = (segment[curve + BEND] * along + segment[curve + SLOPE]) >> 15
+    return (slope * along >> 1) + segment[curve + BASE]
+
+
+def lift_drag(surface: Words, angle: int) -> tuple[int, int]:
+    """Both in Q28."""
+    angle &= TURN - 1
+    segment = view(surface, surface[INDEX + (angle >> CELL_BITS)])
+    for _ in range(MAX_SPLITS):
+        if angle < segment[SEGMENT_WORDS + START]:
+            break
+        segment = view(segment, SEGMENT_WORDS)
+    along = (angle - segment[START]) * segment[PACE] >> 16
+    return _parabola(segment, LIFT_CURVE, along), _parabola(segment, DRAG_CURVE, along)
+
+
+@kernel
+def coefficients(surface: Words, angle_of_attack: int) -> None:
+    """Leaves the results in surface[LIFT] and surface[DRAG]."""
+    if surface[KIND] != SURFACE_BLOCK:
+        surface[LIFT] = surface[DRAG] = refuse_block(surface)
+    else:
+        surface[LIFT], surface[DRAG] = lift_drag(surface, angle_of_attack)

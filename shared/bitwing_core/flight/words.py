@@ -1,0 +1,68 @@
+"""What every kernel is made of: 32-bit words, and the block of words that it is given.
+
+A kernel is a plain function over ints and word arrays. The desktop runs it as it stands, and the
+kernel compiler turns it and its helpers into one viper function for the board.
+"""
+
+from array import array
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
+
+Words: TypeAlias = "array[int] | memoryview"
+Function = TypeVar("Function", bound=Callable[..., int | None])
+
+# Every block starts with these fields. Kernels set bits in STATUS; only the caller clears them.
+KIND = 0
+STATUS = 1
+SINE = LIFT = 2
+COSINE = DRAG = 3
+HEADER_WORDS = 4
+
+# The kinds of block.
+PLAIN_BLOCK = 0
+ROTOR_BLOCK = 1
+SURFACE_BLOCK = 2
+
+# The bits of STATUS.
+INPUT_LIMITED = 1
+DENSITY_LIMITED = 2
+SPEED_LIMITED = 4
+THRUST_LIMITED = 8
+NO_DIRECTION = 16
+WRONG_BLOCK = 32
+
+# MicroPython keeps ints of up to this size off the heap.
+SMALL_MAX = (1 << 30) - 1
+
+
+def kernel(function: Function) -> Function:
+    """Mark a function that the board calls, as opposed to a helper that is inlined."""
+    function.__dict__["is_kernel"] = True
+    return function
+
+
+def view(words: Words, start: int) -> Words:
+    """The words from `start` on, without a copy."""
+    return memoryview(words)[start:]
+
+
+def mul_high(a: int, b: int) -> int:
+    """a * b / 2^32, less than 3 too low: the product of the two low halves is left out."""
+    a_high, b_high = a >> 16, b >> 16
+    return a_high * b_high + (a_high * (b & 0xFFFF) >> 16) + (b_high * (a & 0xFFFF) >> 16)
+
+
+def limit(block: Words, value: int, low: int, high: int, flag: int) -> int:
+    """`value` held within [low, high], setting `flag` in the block's status if it was not."""
+    if value < low:
+        block[STATUS] |= flag
+        value = low
+    elif value > high:
+        block[STATUS] |= flag
+        value = high
+    return value
+
+
+def refuse_block(block: Words) -> int:
+    block[STATUS] |= WRONG_BLOCK
+    return 0

@@ -1,0 +1,79 @@
+"""Helpers that tests share."""
+
+import csv
+import importlib.util
+import textwrap
+from contextlib import contextmanager
+from pathlib import Path
+
+import mpmath
+import pytest
+
+from bitwing import Fix128
+from bitwing.airframe.bake import bake
+from bitwing.airframe.reader import load_airframe
+from bitwing.link.board import open_board
+from bitwing.link.install import install, write_file
+from bitwing.package import AIRFRAME_PATH, code_files
+from bitwing.profiles import profile
+from bitwing.virtual.board import virtual_board
+
+mpmath.mp.prec = 300
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT.parent / "shared" / "data"
+BOARDS = ["virtual:m0", "virtual:m4f"]
+ULP = mpmath.mpf(2) ** -64
+
+WING = {
+    "area_m2": "0.5",
+    "aspect_ratio": 8,
+    "oswald_efficiency": "0.9",
+    "section_lift_slope_per_rad": "6.2",
+    "zero_lift_angle_rad": "-0.04",
+    "stall_angle_rad": "0.25",
+    "stall_transition_rad": "0.1",
+    "zero_lift_drag_coefficient": "0.02",
+}
+
+
+def real(value):
+    return value.raw * ULP
+
+
+def reference_file(name):
+    if not (DATA / name).exists():
+        pytest.skip(f"the reference data {name} is not beside the project")
+    return DATA / name
+
+
+def alice_rows(name):
+    with reference_file(f"alice-physics/{name}.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) > 100
+    return [{key: Fix128.from_raw(int(cell)) for key, cell in row.items()} for row in rows]
+
+
+def module_from(folder, source, name="own_kernels"):
+    path = folder / f"{name}.py"
+    path.write_text(textwrap.dedent(source))
+    spec = importlib.util.spec_from_file_location(name, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@contextmanager
+def installed_port(name="virtual:m0", airframe="quad", files=None):
+    """The serial port of a virtual board that holds bitwing and `files`. To bitwing it is real."""
+    with virtual_board(profile(name)) as port:
+        with open_board(port) as board:
+            image = bake(load_airframe(airframe)).image()
+            install(board, code_files(board.architecture) | {AIRFRAME_PATH: image})
+            for path, content in (files or {}).items():
+                write_file(
+                    board,
+                    path,
+                    textwrap.dedent(content).encode() if isinstance(content, str) else content,
+                )
+        yield port
