@@ -2,14 +2,28 @@
 
 from bitwing_core import flight
 from bitwing_core.baked import BakedAirframe, new_block, read_image
-from bitwing_core.scales import ANGLE_DEG, ANGLE_RAD, DENSITY_KG_M3, NUMBER, RATIO
+from bitwing_core.scales import (
+    ANGLE_DEG,
+    ANGLE_RAD,
+    DENSITY_KG_M3,
+    NUMBER,
+    PRESSURE_PA,
+    RATE_RAD_S,
+    RATIO,
+    TEMPERATURE_K,
+    VELOCITY_M_S,
+)
 
 __all__ = [
     "ANGLE_DEG",
     "ANGLE_RAD",
     "DENSITY_KG_M3",
     "NUMBER",
+    "PRESSURE_PA",
+    "RATE_RAD_S",
     "RATIO",
+    "TEMPERATURE_K",
+    "VELOCITY_M_S",
     "flight",
     "load_airframe",
     "new_block",

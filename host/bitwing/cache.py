@@ -18,9 +18,13 @@ def digest(parts: Iterable[bytes]) -> str:
     ]
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("BITWING_CACHE") or user_cache_path("bitwing")).absolute()
+
+
 def cached(name: str, make: Callable[[Path], Path]) -> Path:
     """The cache entry `name`. If it is missing, `make` builds it in a scratch folder."""
-    folder = Path(os.environ.get("BITWING_CACHE") or user_cache_path("bitwing")).absolute()
+    folder = cache_folder()
     entry = folder / name
     if not entry.exists():
         try:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import Progress
@@ -26,3 +26,12 @@ def table_text(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     aligns = [str.rjust if heading and at else str.ljust for at, heading in enumerate(headings)]
     return "\n".join("  ".join(map(operator.call, aligns, line, widths)).rstrip() for line in lines)
+
+
+@contextmanager
+def waiting(description: str, show: bool = True) -> Iterator[None]:
+    """For work of unknown length: a spinner on a terminal, or one line elsewhere."""
+    if show and not messages.is_terminal:
+        messages.print(f"{description}...")
+    with messages.status(description) if show and messages.is_terminal else nullcontext():
+        yield

@@ -28,7 +28,7 @@ rotor = load_airframe()["main"]
 thrust = flight.thrust(rotor.block, DENSITY_KG_M3.word(1.225), rotor.speed_rev_per_s.word(120))
 result = rotor.thrust_n.si(thrust)
 """)
-    assert thrust_n == pytest.approx(0.11 * 1.225 * 120**2 * 0.254**4, rel=1e-5)
+    assert thrust_n == pytest.approx(0.124 * 1.225 * 120**2 * 0.254**4, rel=1e-5)
 
 
 LOCKED = """

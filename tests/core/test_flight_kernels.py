@@ -11,7 +11,6 @@ from bitwing.airframe.bake_rotor import bake_rotor
 from bitwing.compiler.checked import checked
 from bitwing_core import flight
 from bitwing_core.baked import new_block
-from bitwing_core.exact.polar import corners_rad
 from bitwing_core.flight.rotor import MAX_SPEED, MAX_THRUST
 from bitwing_core.scales import ANGLE_DEG, ANGLE_RAD, DENSITY_KG_M3, RATIO, Scale
 from support import WING
@@ -131,7 +130,7 @@ def test_rotor_kernels_hold_across_the_envelope(
 def test_the_table_keeps_the_corners_and_the_curves(change):
     wing = LiftDragSurface(**WING | change)
     block = bake_polar(wing.polar)
-    corners = [ANGLE_RAD.word(float(corner)) for corner in corners_rad(wing.polar)]
+    corners = [ANGLE_RAD.word(float(corner)) for corner in wing.polar.corners_rad()]
     near = [corner + sign * 2**n for corner in corners for sign in (-1, 1) for n in range(22)]
     for angle in [*corners, *near, *range(-flight.TURN // 2, flight.TURN // 2, 400_009)]:
         checked(flight.coefficients)(block, angle)

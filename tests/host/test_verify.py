@@ -9,6 +9,7 @@ from bitwing.package import compile_module
 from bitwing.profiles import profile
 from bitwing.virtual.board import virtual_board
 from bitwing_core import flight
+from bitwing_core.flight.polar import BASE, LIFT_CURVE, SEGMENTS, SLOPE
 from support import BOARDS, installed_port
 
 KERNELS = {name for name in flight.__all__ if name.islower()}
@@ -32,8 +33,8 @@ def altered_kernels():
 
 @pytest.mark.parametrize("board", BOARDS)
 def test_every_operation_agrees(bitwing, board):
-    result = bitwing("verify", "--board", board, "--cases", 12_000, "--seed", 7, "--json")
-    assert (result.status, result.json["cases"], result.json["mismatches"]) == (0, 12_000, 0)
+    result = bitwing("verify", "--board", board, "--cases", 16_000, "--seed", 7, "--json")
+    assert (result.status, result.json["cases"], result.json["mismatches"]) == (0, 16_000, 0)
     assert set(result.json["worst_errors"]) == KERNELS
     assert {"exact_sin_cos", "exact_hover_power", "exact_coefficients"} < set(
         result.json["operations"]
@@ -55,7 +56,9 @@ def test_without_a_board_it_says_which_it_uses(bitwing):
 
 
 def test_one_flipped_bit_in_a_table_fails_and_can_be_repeated(bitwing):
-    with installed_port(files={"boot.py": FLIP_A_BIT.format(word=102, bit=0)}) as port:
+    with installed_port(
+        files={"boot.py": FLIP_A_BIT.format(word=SEGMENTS + LIFT_CURVE + BASE, bit=0)}
+    ) as port:
         result = bitwing(
             "verify",
             "glider",
@@ -76,7 +79,9 @@ def test_one_flipped_bit_in_a_table_fails_and_can_be_repeated(bitwing):
 
 
 def test_a_flipped_bit_that_no_case_meets_still_fails(bitwing):
-    with installed_port(files={"boot.py": FLIP_A_BIT.format(word=103, bit=0)}) as port:
+    with installed_port(
+        files={"boot.py": FLIP_A_BIT.format(word=SEGMENTS + LIFT_CURVE + SLOPE, bit=0)}
+    ) as port:
         result = bitwing("verify", "glider", "--board", port, "--operation", "sqrt", "--cases", 1)
     assert result.status == 1
     assert "table changed in the board's RAM: glider, part wing" in result.out

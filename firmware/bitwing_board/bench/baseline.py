@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     Maths = Callable[..., float]
     THRUST_GAIN = TWO_AREAS = ZERO_LIFT = STALL = NEGATIVE_STALL = SEPARATION = SLOPE = 0.0
     INDUCED = ZERO_LIFT_DRAG = STALL_LIFT = STALL_DRAG = LIFT_PAST_STALL = DRAG_PAST_STALL = 0.0
+    HALF_AREA = EFFECTIVENESS = CELLS_PER_ADVANCE = 0.0
+    CHORD_X = CHORD_Y = CHORD_Z = CHORD_ROLL = CHORD_PITCH = CHORD_YAW = 0.0
+    BELOW_X = BELOW_Y = BELOW_Z = BELOW_ROLL = BELOW_PITCH = BELOW_YAW = 0.0
+    TABLE: list[tuple[float, float, float, float]] = []
+    MOUNTS: list[tuple[float, float, float]] = []
 
 _RESULTS = [0.0] * 12
 
@@ -65,3 +70,70 @@ def coefficients(angle: float, out: list[float] = _RESULTS) -> None:
         angle += angle
         out[0] = math.sin(angle)
         out[1] = ZERO_LIFT_DRAG + 1.0 - math.cos(angle)
+
+
+@micropython.native
+def wing_load(
+    u: float,
+    v: float,
+    w: float,
+    p: float,
+    q: float,
+    r: float,
+    density: float,
+    deflection: float,
+    atan2: "Maths" = math.atan2,
+    sqrt: "Maths" = math.sqrt,
+    out: list[float] = _RESULTS,
+) -> None:
+    along = (
+        CHORD_X * u + CHORD_Y * v + CHORD_Z * w + CHORD_ROLL * p + CHORD_PITCH * q + CHORD_YAW * r
+    )
+    below = (
+        BELOW_X * u + BELOW_Y * v + BELOW_Z * w + BELOW_ROLL * p + BELOW_PITCH * q + BELOW_YAW * r
+    )
+    airspeed = out[6] = sqrt(along * along + below * below)
+    angle = out[7] = atan2(below, along)
+    angle += EFFECTIVENESS * deflection - ZERO_LIFT
+    if NEGATIVE_STALL <= angle <= STALL:
+        lift = SLOPE * angle
+        drag = ZERO_LIFT_DRAG + INDUCED * lift * lift
+    else:
+        coefficients(angle + ZERO_LIFT)
+        lift, drag = out[0], out[1]
+    flux = HALF_AREA * density * airspeed
+    forward = flux * (lift * below - drag * along)
+    up = flux * (lift * along + drag * below)
+    out[0] = CHORD_X * forward - BELOW_X * up
+    out[1] = CHORD_Y * forward - BELOW_Y * up
+    out[2] = CHORD_Z * forward - BELOW_Z * up
+    out[3] = CHORD_ROLL * forward - BELOW_ROLL * up
+    out[4] = CHORD_PITCH * forward - BELOW_PITCH * up
+    out[5] = CHORD_YAW * forward - BELOW_YAW * up
+
+
+@micropython.native
+def rotor_load(
+    mount: int,
+    density: float,
+    speed: float,
+    inflow: float,
+    table: list[tuple[float, float, float, float]] = TABLE,
+    mounts: list[tuple[float, float, float]] = MOUNTS,
+    whole: "Callable[[float], int]" = int,
+    out: list[float] = _RESULTS,
+) -> None:
+    """For upright rotors only, which spares it five products."""
+    if inflow > 0.0:
+        across = CELLS_PER_ADVANCE * inflow / speed
+        thrust, thrust_slope, torque, torque_slope = table[whole(across) if across < 32.0 else 32]
+        thrust += thrust_slope * across
+        torque += torque_slope * across
+    else:
+        thrust, _, torque, _ = table[0]
+    pressure = density * speed * speed
+    down = out[2] = thrust * pressure
+    roll_arm, pitch_arm, spin = mounts[mount]
+    out[3] = down * roll_arm
+    out[4] = down * pitch_arm
+    out[5] = torque * pressure * spin

@@ -8,7 +8,7 @@ from itertools import pairwise
 from bitwing.airframe.scaling import WORDS_PER_RAD, fraction
 from bitwing_core.baked import new_block
 from bitwing_core.exact.fix128 import Fix128
-from bitwing_core.exact.polar import Polar, coefficients, corners_rad
+from bitwing_core.exact.polar import Polar
 from bitwing_core.flight import TURN
 from bitwing_core.flight import polar as fields
 from bitwing_core.flight.words import KIND, SURFACE_BLOCK
@@ -19,7 +19,7 @@ _ALONG = 1 << 15
 def bake_polar(polar: Polar) -> "array[int]":
     cells = range(0, TURN, 1 << fields.CELL_BITS)
     # The first word past each corner starts a segment, so that none straddles a corner.
-    bends = (*corners_rad(polar), polar.zero_lift_angle_rad)
+    bends = (*polar.corners_rad(), polar.zero_lift_angle_rad)
     starts = sorted({*cells, *(math.ceil(fraction(bend) * WORDS_PER_RAD) % TURN for bend in bends)})
 
     block = new_block(fields.INDEX)
@@ -34,7 +34,7 @@ def bake_polar(polar: Polar) -> "array[int]":
 def _segment(polar: Polar, start: int, width: int) -> list[int]:
     pace = ((1 << 31) - 1) // width
     offsets = (Fraction(0), Fraction(width - 1, 2), Fraction(width - 1))
-    samples = [coefficients(polar, Fix128((start + offset) / WORDS_PER_RAD)) for offset in offsets]
+    samples = [polar.coefficients(Fix128((start + offset) / WORDS_PER_RAD)) for offset in offsets]
     reach = offsets[-1] * pace / (1 << 31)
     words = [start, pace]
     for first, middle, last in zip(*samples, strict=True):

@@ -8,6 +8,7 @@ from bitwing_core.baked import new_block
 from bitwing_core.exact.fix128 import Fix128
 from bitwing_core.exact.rotor import Rotor, hover_induced_velocity_m_s
 from bitwing_core.flight import rotor as fields
+from bitwing_core.flight.air import MAX_DENSITY
 from bitwing_core.flight.words import KIND, ROTOR_BLOCK
 from bitwing_core.scales import DENSITY_KG_M3
 
@@ -16,19 +17,19 @@ def bake_rotor(rotor: Rotor, max_speed_rev_per_s: Fix128) -> "tuple[dict[str, in
     """The gains are read off the exact model at one point: top speed in the densest air."""
     block = new_block(fields.ROTOR_WORDS)
     block[KIND] = ROTOR_BLOCK
-    density = Fix128(fields.MAX_DENSITY / TWO**DENSITY_KG_M3.bits)
+    density = Fix128(MAX_DENSITY / TWO**DENSITY_KG_M3.bits)
     thrust_n = rotor.thrust_n(density, max_speed_rev_per_s)
     torque_nm = rotor.shaft_torque_nm(density, max_speed_rev_per_s)
     velocity_m_s = hover_induced_velocity_m_s(thrust_n, density, rotor.disk_area_m2)
 
     speed_bits = bits_to_fill(fraction(max_speed_rev_per_s), 29)
     speed = fraction(max_speed_rev_per_s) * TWO**speed_bits
-    square_law = fields.MAX_DENSITY * speed * speed / TWO**90
+    square_law = MAX_DENSITY * speed * speed / TWO**90
     block[fields.THRUST_GAIN], thrust_bits = mantissa(fraction(thrust_n) / square_law)
     block[fields.TORQUE_GAIN], torque_bits = mantissa(fraction(torque_nm) / square_law)
 
     thrust = fraction(thrust_n) * TWO**thrust_bits
-    root_law = fraction(Fix128(thrust / fields.MAX_DENSITY).sqrt()) / 4
+    root_law = fraction(Fix128(thrust / MAX_DENSITY).sqrt()) / 4
     block[fields.SPEED_GAIN] = int(speed / 4 / root_law)
     block[fields.VELOCITY_GAIN], velocity_bits = mantissa(fraction(velocity_m_s) / root_law)
     block[fields.MAX_SPEED] = math.ceil(speed)

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, model_validator
 
+from bitwing.physics.vector import Vector
 from bitwing.units import exact_number, spellings
 from bitwing_core.exact.fix128 import Fix128
+
+MAX_POINTS = 2000
 
 
 class _Given(NamedTuple):
@@ -39,6 +42,37 @@ def within(low: str | Fraction, high: str | Fraction, above: bool = False) -> Pl
     return PlainValidator(lambda given: _number(given, Fraction(low), Fraction(high), above))
 
 
+def each_within(low: str | Fraction, high: str | Fraction, count: int | None = 3) -> PlainValidator:
+    """A list of numbers in this SI range: a vector, or with no `count`, a column of a table."""
+
+    def validate(given: _Given) -> tuple[Fix128, ...]:
+        items = given.value
+        if (
+            not isinstance(items, list)
+            or not items
+            or len(items) != (count or min(len(items), MAX_POINTS))
+        ):
+            raise KeyProblem(
+                f"{given.key} must be a list of {count or f'1 to {MAX_POINTS}'} numbers"
+            )
+        numbers = [
+            _number(given._replace(value=item), Fraction(low), Fraction(high), False)
+            for item in items
+        ]
+        return Vector(*numbers) if count == 3 else tuple(numbers)
+
+    return PlainValidator(validate)
+
+
+def one_of(*choices: str) -> PlainValidator:
+    def validate(given: _Given) -> str:
+        if str(given.value).lower() not in choices:
+            raise KeyProblem(f"{given.key} is {given.value!r}; it must be {' or '.join(choices)}")
+        return str(given.value).lower()
+
+    return PlainValidator(validate)
+
+
 class Section(BaseModel):
     """A table in which each field that is a number may be given in any of its units."""
 
@@ -65,8 +99,8 @@ class Section(BaseModel):
             name, unit = known[key.lower()]
             if name in matched:
                 raise ValueError(f"gives {name} twice, the second time as {key}")
-            numeric = any(
+            checked_here = any(
                 isinstance(item, PlainValidator) for item in cls.model_fields[name].metadata
             )
-            matched[name] = _Given(key, value, unit) if numeric else value
+            matched[name] = _Given(key, value, unit) if checked_here else value
         return matched

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from bitwing.airframe.fields import KeyProblem, Section
 from bitwing.airframe.schema import FORMAT, Airframe
 from bitwing.errors import InputError
-from bitwing.textfiles import read_text
 from bitwing.units import spellings
+from bitwing.userfiles import read_text
 
 BUNDLED_FOLDER = Path(__file__).with_name("bundled")
 BUNDLED = ("micro-quad", "quad", "glider")
@@ -49,7 +49,9 @@ def read_toml(path: Path, schema: type[Schema]) -> Schema:
 
 
 def _describe(error: Mapping[str, Any]) -> str:
-    *tables, last = [str(step) for step in error["loc"]] or [""]
+    *tables, last = [str(step + 1 if isinstance(step, int) else step) for step in error["loc"]] or [
+        ""
+    ]
     cause = error.get("ctx", {}).get("error")
     if cause and not isinstance(cause, KeyProblem):
         tables, text = [*tables, last], str(cause)

@@ -1,5 +1,6 @@
 """Exact arithmetic for choosing scales and filling words."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from bitwing.units import PI
@@ -24,3 +25,9 @@ def mantissa(value: Fraction) -> tuple[int, int]:
     """The largest word that is `value` times a power of two, and that power."""
     bits = bits_to_fill(value, 31) if value else 0
     return int(value * TWO**bits), bits
+
+
+def fitted(values: Sequence[Fraction], size: int) -> tuple[list[int], int]:
+    """The values times the power of two that brings the largest under 2^size, and that power."""
+    bits = bits_to_fill(max(map(abs, values)), size) if any(values) else 0
+    return [round(value * TWO**bits) for value in values], bits

@@ -1,72 +1,109 @@
-"""What an airframe file may hold."""
+"""What an airframe file may hold. Positions count from any one point, in body axes."""
 
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from bitwing.airframe.fields import Section, within
-from bitwing.units import PI
-from bitwing_core.exact.fix128 import Fix128
-from bitwing_core.exact.rotor import Rotor
-from bitwing_core.exact.surface import LiftDragSurface
+from bitwing.airframe.fields import Section, each_within, within
+from bitwing.airframe.rotors import BatterySection, Position, RotorSection
+from bitwing.airframe.surfaces import SurfaceSection
+from bitwing.errors import InputError
+from bitwing.models.drag import PartDrag, part_drag
+from bitwing.models.rotor import Rotor
+from bitwing.models.surface import LiftDragSurface
+from bitwing.physics.mass import MassProperties, mass_part, mass_properties
+from bitwing.physics.vector import ORIGIN, Vector, length, subtract
+from bitwing_core.exact.fix128 import ZERO, Fix128
 
 FORMAT = 1
 MAX_PARTS = 16
+MAX_ARM_M = 7
+MIRROR_SUFFIX = "_left"
 Name = Annotated[str, StringConstraints(min_length=1, max_length=64)]
+Sizes = Annotated[Vector, each_within("0", "1000")]
 
 
-class RotorSection(Section):
-    diameter_m: Annotated[Fix128, within("0.01", "10")]
-    thrust_coefficient: Annotated[Fix128, within("0.001", "2")]
-    torque_coefficient: Annotated[Fix128, within("0", "1")]
-    max_speed_rev_per_s: Annotated[Fix128, within("1", "5000")]
-
-    @property
-    def parameters(self) -> list[Fix128]:
-        return [self.diameter_m, self.thrust_coefficient, self.torque_coefficient]
-
-    @cached_property
-    def model(self) -> Rotor:
-        return Rotor(self.diameter_m, self.thrust_coefficient, self.torque_coefficient)
+class MassSection(Section):
+    mass_kg: Annotated[Fix128, within("0.00001", "100000")]
+    position_m: Position = ORIGIN
+    size_m: Sizes = ORIGIN
+    inertia_kg_m2: Annotated[Vector, each_within("0", "1e8")] = ORIGIN
+    products_of_inertia_kg_m2: Annotated[Vector, each_within("-1e8", "1e8")] = ORIGIN
 
 
-class SurfaceSection(Section):
-    area_m2: Annotated[Fix128, within("0.00001", "100")]
-    aspect_ratio: Annotated[Fix128, within("0.1", "100")]
-    oswald_efficiency: Annotated[Fix128, within("0.01", "1")]
-    section_lift_slope_per_rad: Annotated[Fix128, within("0.1", "20")]
-    zero_lift_angle_rad: Annotated[Fix128, within(-PI, PI)]
-    stall_angle_rad: Annotated[Fix128, within("0", PI / 2, above=True)]
-    stall_transition_rad: Annotated[Fix128, within("0", PI / 2, above=True)]
-    zero_lift_drag_coefficient: Annotated[Fix128, within("0", "1.5")]
+class DragSection(Section):
+    drag_area_m2: Sizes
+    lift_area_m2: Sizes = ORIGIN
+    angular_drag_m5: Sizes = ORIGIN
+    position_m: Position = ORIGIN
+    volume_m3: Annotated[Fix128, within("0", "100000")] = ZERO
 
-    @property
-    def parameters(self) -> list[Fix128]:
-        return [getattr(self, name) for name in SurfaceSection.model_fields]
-
-    @cached_property
-    def model(self) -> LiftDragSurface:
-        return LiftDragSurface(*self.parameters)  # type: ignore[arg-type]
-
-    @model_validator(mode="after")
-    def _check_stall(self) -> Self:
-        peak = max(self.model.polar.at_stall)
-        if peak > Fix128("3.9"):
-            raise ValueError(f"has a coefficient of {peak:.3g} at the stall; the limit is 3.9")
-        return self
+    def placed(self, centre_m: Vector) -> PartDrag:
+        areas = self.drag_area_m2, self.lift_area_m2, self.angular_drag_m5
+        return part_drag(*areas, subtract(self.position_m, centre_m), self.volume_m3)
 
 
 class Airframe(Section):
     format: Literal[1]
     name: Name
-    rotor: dict[Name, RotorSection] = Field(default_factory=dict)
-    surface: dict[Name, SurfaceSection] = Field(default_factory=dict)
+    mass: dict[Name, MassSection] = Field(default_factory=dict, max_length=1000)
+    drag: dict[Name, DragSection] = Field(default_factory=dict, max_length=MAX_PARTS)
+    battery: BatterySection | None = None
+    rotor: dict[Name, RotorSection] = Field(default_factory=dict, max_length=MAX_PARTS)
+    surface: dict[Name, SurfaceSection] = Field(default_factory=dict, max_length=MAX_PARTS)
+
+    @cached_property
+    def mass_properties(self) -> MassProperties:
+        if not self.mass:
+            raise InputError(f"{self.name} has no mass; add a table like [mass.body]")
+        return mass_properties(
+            *(
+                mass_part(
+                    p.mass_kg, p.position_m, p.inertia_kg_m2, p.products_of_inertia_kg_m2, p.size_m
+                )
+                for p in self.mass.values()
+            )
+        )
+
+    @property
+    def centre_m(self) -> Vector:
+        return self.mass_properties.centre_m if self.mass else ORIGIN
+
+    @cached_property
+    def rotors(self) -> dict[str, list[Rotor]]:
+        """Each kind's rotors, placed about the centre of mass."""
+        return {name: section.placed(self.centre_m) for name, section in self.rotor.items()}
+
+    @cached_property
+    def surfaces(self) -> dict[str, tuple[SurfaceSection, LiftDragSurface]]:
+        """Placed about the centre of mass. A mirrored one's left half has a name of its own."""
+        return {
+            name + suffix: (section, surface)
+            for name, section in self.surface.items()
+            for suffix, surface in zip(
+                ("", MIRROR_SUFFIX), section.placed(self.centre_m), strict=False
+            )
+        }
 
     @model_validator(mode="after")
-    def _check_parts(self) -> Self:
-        if not 1 <= len(self.rotor) + len(self.surface) <= MAX_PARTS:
-            raise ValueError(f"needs 1 to {MAX_PARTS} tables like [rotor.main] or [surface.wing]")
-        if shared := self.rotor.keys() & self.surface.keys():
-            raise ValueError(f"has both a rotor and a surface named {shared.pop()!r}")
+    def _check(self) -> Self:
+        names = [*self.rotor, *self.surface]
+        names += [
+            name + MIRROR_SUFFIX for name, section in self.surface.items() if section.mirrored
+        ]
+        if not names and not self.mass:
+            raise ValueError("needs a table like [mass.body], [rotor.main] or [surface.wing]")
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"has two rotors or surfaces named {name!r}")
+        try:
+            self.centre_m  # noqa: B018
+        except ValueError as error:
+            raise ValueError(f"[mass] {error}") from None
+        for name, (_, surface) in self.surfaces.items():
+            if length(surface.model.position_m) > MAX_ARM_M:
+                raise ValueError(
+                    f"[surface.{name}] is more than {MAX_ARM_M} m from the centre of mass"
+                )
         return self

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
-from bitwing.bench.report import Measurement
+from bitwing.bench.report import Measurement, chosen_names
 from bitwing.bench.rows import Row, rows
 from bitwing.compiler.strip import strip
 from bitwing.console import progress
-from bitwing.errors import InputError
 from bitwing.link.board import Board, open_board
 from bitwing.link.install import ensure_code
 from bitwing.package import compile_module
@@ -42,16 +41,13 @@ result = timing.measure(timing.loop, function, block, cases, counted)
 """
 
 
-def _bench_source(name: str, constants: dict[str, float] | None = None) -> str:
+def _bench_source(name: str, constants: dict[str, object] | None = None) -> str:
     return strip((files("bitwing_board") / "bench" / f"{name}.py").read_text("utf-8"), constants)
 
 
 def measure(board_name: str, names: Sequence[str], seed: int) -> list[Measurement]:
     known = {row.name: row for row in rows()}
-    for name in names:
-        if name not in known:
-            raise InputError(f"there is no row {name!r}; choose from {', '.join(known)}")
-    chosen = [known[name] for name in names or known]
+    chosen = [known[name] for name in chosen_names(names, known)]
     results = []
     with open_board(board_name) as board:
         ensure_code(board)
@@ -64,7 +60,7 @@ def measure(board_name: str, names: Sequence[str], seed: int) -> list[Measuremen
 
 def load_baseline(board: Board, row: Row) -> None:
     """Leave the row's float function in the board's variable `function`."""
-    source = _bench_source("baseline", row.constants)
+    source = _bench_source("baseline", {"TABLE": [], "MOUNTS": []} | row.constants)
     board.repl.import_from_ram("baseline", compile_module("baseline", source, board.architecture))
     board.repl.run(_FLOATS, name=row.name)
 

@@ -1,44 +1,66 @@
 """What `bitwing bench` prints."""
 
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from bitwing.console import table_text
+from bitwing.errors import InputError
 
 
 class Measurement(NamedTuple):
-    """Costs per call, so less is better."""
+    """Costs per call or step, so less is better. Heap use is measured on boards alone."""
 
     name: str
     board: str
     ours: float
-    baseline: float
+    baseline: float | None
     unit: str
-    heap_bytes: float
-    baseline_heap_bytes: float
+    heap_bytes: float | None = None
+    baseline_heap_bytes: float | None = None
+
+    @property
+    def speedup(self) -> float | None:
+        return self.baseline and self.baseline / self.ours
 
     def facts(self) -> dict[str, Any]:
-        return self._asdict() | {"speedup": self.baseline / self.ours}
+        return self._asdict() | {"speedup": self.speedup}
+
+
+def chosen_names(names: Sequence[str], known: Collection[str]) -> list[str]:
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no row {name!r} here; choose from {', '.join(known)}")
+    return list(names or known)
+
+
+def _cell(value: float | None, suffix: str = "") -> str:
+    return (
+        "-"
+        if value is None
+        else f"{value:,.0f}{suffix}"
+        if value >= 100
+        else f"{value:.3g}{suffix}"
+    )
 
 
 def text(rows: list[Measurement]) -> str:
     headings = [
-        f"{rows[0].unit} per call",
+        f"{rows[0].board}, {rows[0].unit}",
         "bitwing",
-        "floats",
+        "baseline",
         "speed-up",
         "heap bytes",
-        "floats' heap",
+        "baseline's",
     ]
     cells = [
         [
             row.name,
-            *(
-                f"{cost:,.1f}" if cost < 100 else f"{cost:,.0f}"
-                for cost in (row.ours, row.baseline)
-            ),
-            f"{row.baseline / row.ours:.2f}x",
-            *(f"{size:.0f}" for size in (row.heap_bytes, row.baseline_heap_bytes)),
+            _cell(row.ours),
+            _cell(row.baseline),
+            _cell(row.speedup, "x"),
+            _cell(row.heap_bytes),
+            _cell(row.baseline_heap_bytes),
         ]
         for row in rows
     ]
-    return f"{rows[0].board}\n{table_text(headings, cells)}"
+    return table_text(headings, cells)

@@ -3,13 +3,19 @@
 import math
 import random
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
+from bitwing.models.rotor import RotorModel
+from bitwing.models.surface import SurfaceModel
+from bitwing.physics.vector import cross
 from bitwing.verify.catalogue import general_operations, part_operations
+from bitwing.verify.loads import load_operation
 from bitwing.verify.operation import FlightOperation
 from bitwing_core.baked import BakedAirframe
+from bitwing_core.flight.propeller import ADVANCE_CELLS
 
 CASES = 100
 
@@ -21,12 +27,20 @@ class Row(NamedTuple):
     airframe: BakedAirframe
     operation: FlightOperation
     ranges: list[tuple[float, float]]
-    constants: dict[str, float]
+    constants: dict[str, object]
 
     def cases(self, seed: int) -> tuple[list[tuple[int, ...]], list[tuple[float, ...]]]:
         """The same inputs as words and as floats."""
         chooser = random.Random(f"{seed} {self.name}")
-        floats = [tuple(chooser.uniform(*ends) for ends in self.ranges) for _ in range(CASES)]
+        draws = [
+            chooser.randint if quantity.words_per_unit == 1 else chooser.uniform
+            for quantity in self.operation.inputs
+        ]
+        ranges: list[Any] = self.ranges
+        floats = [
+            tuple(draw(*ends) for draw, ends in zip(draws, ranges, strict=True))
+            for _ in range(CASES)
+        ]
         scales = [float(quantity.words_per_unit) for quantity in self.operation.inputs]
         words = [tuple(round(v * s) for v, s in zip(case, scales, strict=True)) for case in floats]
         return words, floats
@@ -40,9 +54,10 @@ def rows() -> Iterator[Row]:
         *part_operations(quad["main"]),
         *part_operations(glider["wing"]),
     ]
+    found += [load_operation(quad_file, quad["main"]), load_operation(glider_file, glider["wing"])]
     kernels = {each.name: each for each in found if isinstance(each, FlightOperation)}
 
-    def row(name: str, ranges: list[tuple[float, float]], **constants: float) -> Row:
+    def row(name: str, ranges: list[tuple[float, float]], **constants: object) -> Row:
         part = kernels[name].part
         return Row(name, glider if part in glider.parts else quad, kernels[name], ranges, constants)
 
@@ -50,15 +65,16 @@ def rows() -> Iterator[Row]:
     yield row("atan2", [(-20, 20)] * 2)
     yield row("sqrt", [(0, 400)])
 
-    rotor = quad_file.rotor["main"]
-    density, top_speed = (0.9, 1.3), float(rotor.max_speed_rev_per_s)
-    gain = float(rotor.model.thrust_n(1, 1))
+    rotor = quad_file.rotors["main"][0]
+    density, top_speed = (0.9, 1.3), float(quad_file.rotor["main"].max_speed_rev_per_s)
+    gain = float(rotor.thrust_n(1, 1))
     yield row("thrust", [density, (0, top_speed)], THRUST_GAIN=gain)
-    area = float(rotor.model.disk_area_m2)
+    area = float(rotor.disk_area_m2)
     yield row("hover_power", [(0, gain * top_speed**2), density], TWO_AREAS=2 * area)
 
     # Attached flow is where aircraft fly, and where the float formula is at its quickest.
-    polar = glider_file.surface["wing"].model.polar
+    _, surface = glider_file.surfaces["wing"]
+    polar = surface.polar
     zero, stall = float(polar.zero_lift_angle_rad), float(polar.stall_angle_rad)
     transition = float(polar.stall_transition_rad)
     lift_fall, drag_rise = (
@@ -78,3 +94,39 @@ def rows() -> Iterator[Row]:
         "DRAG_PAST_STALL": drag_rise / transition,
     }
     yield row("coefficients", [(zero - stall, zero + stall)], **wing)
+
+    cruise = [(15.0, 35.0), (-2.0, 2.0), (-1.0, 1.5), *[(-1.0, 1.0)] * 3, density, (-0.3, 0.3)]
+    yield row("wing_load", cruise, **wing, **_geometry(surface.model))
+    flying = [(0, 3), density, (top_speed / 4, top_speed), (-5, 10)]
+    yield row(
+        "rotor_load", flying, **_rotor_tables([each.model for each in quad_file.rotors["main"]])
+    )
+
+
+def _geometry(surface: SurfaceModel) -> dict[str, object]:
+    constants: dict[str, object] = {
+        "HALF_AREA": float(surface.area_m2) / 2,
+        "EFFECTIVENESS": float(surface.control_effectiveness),
+    }
+    for name, axis, sign in (("CHORD", surface.chord_axis, 1), ("BELOW", surface.lift_axis, -1)):
+        values = (*axis, *cross(surface.position_m, axis))
+        for ending, value in zip(("X", "Y", "Z", "ROLL", "PITCH", "YAW"), values, strict=True):
+            constants[f"{name}_{ending}"] = sign * float(value)
+    return constants
+
+
+def _rotor_tables(rotors: list[RotorModel]) -> dict[str, object]:
+    """Each cell's straight lines, as their values at zero and their slopes, already in SI."""
+    table, diameter = rotors[0].table, float(rotors[0].diameter_m)
+    lines = []
+    for column, size in ((table.thrust, -(diameter**4)), (table.torque, diameter**5)):
+        values = [float(value) * size for value in column]
+        pairs = enumerate(pairwise([*values, values[-1]]))
+        lines.append([(a - (b - a) * at, b - a) for at, (a, b) in pairs])
+    return {
+        "TABLE": [thrust + torque for thrust, torque in zip(*lines, strict=True)],
+        "MOUNTS": [
+            (float(r.position_m.y), -float(r.position_m.x), -float(r.spin_axis.z)) for r in rotors
+        ],
+        "CELLS_PER_ADVANCE": ADVANCE_CELLS / float(table.max_advance_ratio) / diameter,
+    }

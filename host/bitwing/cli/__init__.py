@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import typer
 
-from bitwing.cli import checks
-from bitwing.errors import BitwingError
+from bitwing.cli import checks, vehicles
+from bitwing.errors import BitwingError, InputError
+from bitwing_core.exact.errors import DivisionByZero, FixOverflow, ModelError
 
 app = typer.Typer(
     help="Integer flight physics for MicroPython boards, bit for bit the same on the desktop.",
@@ -16,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (checks.verify, checks.bench):
+for command in (checks.verify, checks.bench, vehicles.new, vehicles.show, vehicles.simulate):
     app.command()(command)
 
 
@@ -24,11 +25,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         app(arguments, prog_name="bitwing")
-    except BitwingError as error:
+    except (BitwingError, ModelError, FixOverflow, DivisionByZero) as error:
         print(f"bitwing: {error}", file=sys.stderr)
         if "--json" in arguments:
             print(json.dumps({"error": str(error)}))
-        return error.exit_status
+        return getattr(error, "exit_status", InputError.exit_status)
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0

@@ -61,8 +61,15 @@ def bench(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Time each kernel against the same calculation in floats."""
-    from bitwing.bench import on_board, report
+    """Time each kernel against floats or, with --board desktop, the desktop against its peers."""
+    from bitwing.bench import report
 
-    rows = on_board.measure(board_or_default(board), row or [], seed)
+    if board == "desktop":
+        from bitwing.bench import on_desktop
+
+        rows = on_desktop.measure(row or [])
+    else:
+        from bitwing.bench import on_board
+
+        rows = on_board.measure(board_or_default(board), row or [], seed)
     finish(as_json, {"rows": [each.facts() for each in rows]}, report.text(rows))

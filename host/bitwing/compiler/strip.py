@@ -55,5 +55,8 @@ class _Strip(ast.NodeTransformer):
         if [ast.unparse(base) for base in node.bases] != ["NamedTuple"]:
             return self.generic_visit(node)
         fields = [ast.unparse(line.target) for line in node.body if isinstance(line, ast.AnnAssign)]
-        definition = f"{node.name} = namedtuple({node.name!r}, {fields})"
-        return ast.parse(f"from collections import namedtuple\n{definition}").body
+        base = f"namedtuple({node.name!r}, {fields})"
+        statements = ast.parse(f"from collections import namedtuple\n{node.name} = {base}").body
+        node.bases = [ast.Name(node.name)]
+        self.generic_visit(node)
+        return [*statements, node] if node.body else statements

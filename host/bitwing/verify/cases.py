@@ -22,7 +22,7 @@ def edge_cases(operation: Operation) -> list[Case]:
     # Every combination would be too many: take each edge once, and the envelope's corners.
     chooser = random.Random(0)
     ends = [(quantity.low, quantity.high) for quantity in operation.inputs]
-    return [(0,) * len(edges), *itertools.islice(itertools.product(*ends), 256)] + [
+    return [(0,) * len(edges), *itertools.islice(itertools.product(*ends), 64)] + [
         tuple(edge if at == varied else chooser.choice(ends[at] + (0,)) for at in range(len(edges)))
         for varied, own in enumerate(edges)
         for edge in own

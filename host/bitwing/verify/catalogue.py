@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 
 from bitwing.airframe.scaling import TWO, WORDS_PER_RAD, fraction
+from bitwing.physics import vector
 from bitwing.verify.operation import (
     EXACT_SCALE,
     ExactOperation,
@@ -14,12 +15,10 @@ from bitwing.verify.operation import (
 )
 from bitwing_core import flight, scales
 from bitwing_core.baked import Part
-from bitwing_core.exact import vector
 from bitwing_core.exact.calls import call
 from bitwing_core.exact.fix128 import HALF_PI, ONE, PI, RAW_MAX, Fix128
-from bitwing_core.exact.polar import corners_rad
 from bitwing_core.exact.surface import LiftDragSurface
-from bitwing_core.flight import TURN, polar, rotor
+from bitwing_core.flight import TURN, air, polar, rotor
 from bitwing_core.flight.roots import COMPONENT_MAX
 from bitwing_core.flight.words import SMALL_MAX
 
@@ -33,9 +32,9 @@ ANGLE = Quantity("angle_rad", WORDS_PER_RAD, -TURN // 2, TURN // 2, _EIGHTHS, pe
 DENSITY = Quantity(
     "density_kg_m3",
     TWO**scales.DENSITY_KG_M3.bits,
-    rotor.MIN_DENSITY,
-    rotor.MAX_DENSITY,
-    (rotor.UNIT_DENSITY,),
+    air.MIN_DENSITY,
+    air.MAX_DENSITY,
+    (air.UNIT_DENSITY,),
 )
 
 
@@ -79,10 +78,29 @@ def general_operations() -> Iterator[Operation]:
     components = _numbers("x y z", _NUMBER_SCALE, COMPONENT_MAX)
     yield FlightOperation("length", None, components, (length,), flight.length, _length, 2**-20)
 
+    pressure = Quantity(
+        "pressure_pa", TWO**scales.PRESSURE_PA.bits, air.MIN_PRESSURE, air.MAX_PRESSURE
+    )
+    temperature = Quantity(
+        "temperature_k", TWO**scales.TEMPERATURE_K.bits, air.MIN_TEMPERATURE, air.MAX_TEMPERATURE
+    )
+    yield _kernel("air_density", None, (pressure, temperature), (DENSITY,), 2**-20)
+
     numbers = partial(_numbers, scale=EXACT_SCALE, limit=RAW_MAX, edges=(ONE.raw,))
     for name in ("add", "subtract", "multiply", "divide"):
         yield ExactOperation(f"exact_{name}", None, numbers("a b"), numbers("result"))
-    yield ExactOperation("exact_sqrt", None, numbers("value"), numbers("root"))
+    for name, most in (
+        ("sqrt", RAW_MAX),
+        ("log", RAW_MAX),
+        ("exp", 46 << 64),
+        ("asin", ONE.raw),
+        ("acos", ONE.raw),
+    ):
+        yield ExactOperation(f"exact_{name}", None, numbers("value", limit=most), numbers("result"))
+    yield ExactOperation("exact_power", None, numbers("a b", limit=16 << 64), numbers("result"))
+    yield ExactOperation(
+        "exact_air_density", None, (_widened(pressure), _widened(temperature)), (_widened(DENSITY),)
+    )
     quarters = (HALF_PI.raw, -HALF_PI.raw, PI.raw, -PI.raw)
     angle = numbers("angle_rad", limit=10**9 << 64, edges=quarters)
     yield ExactOperation("exact_sin_cos", None, angle, numbers("sine cosine"))
@@ -130,7 +148,7 @@ def _surface_operations(part: Part) -> Iterator[Operation]:
 
     surface = part.exact()
     assert isinstance(surface, LiftDragSurface)
-    corners = tuple(corner.raw for corner in corners_rad(surface.polar))
+    corners = tuple(corner.raw for corner in surface.polar.corners_rad())
     angle = _widened(ANGLE)._replace(edges=corners)
     yield ExactOperation("exact_coefficients", part, (angle,), _numbers("lift drag", EXACT_SCALE))
     yield ExactOperation("exact_lift_slope", part, (), _numbers("slope_per_rad", EXACT_SCALE))

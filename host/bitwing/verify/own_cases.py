@@ -10,8 +10,8 @@ from pathlib import Path
 from bitwing.console import messages
 from bitwing.errors import InputError
 from bitwing.tables import Row, Table, number_reader, plain_name, read_table
-from bitwing.textfiles import read_text
 from bitwing.units import exact_number, spellings
+from bitwing.userfiles import read_text
 from bitwing.verify.operation import Case, Quantity
 from bitwing.verify.plan import Job, Subject, select
 from bitwing_core.flight import TURN

@@ -10,6 +10,7 @@ from bitwing.airframe.reader import load_airframe
 from bitwing.errors import InputError
 from bitwing.verify.cases import edge_cases, random_cases
 from bitwing.verify.catalogue import general_operations, part_operations
+from bitwing.verify.loads import load_operation
 from bitwing.verify.operation import Case, ExactOperation, Operation
 from bitwing_core.baked import BakedAirframe
 
@@ -42,10 +43,11 @@ def subjects(
     """Each airframe's operations, kept to those with one of `names`, or in a tier of that name."""
     found: list[Subject] = []
     for label in labels:
-        airframe = bake(load_airframe(label))
+        described = load_airframe(label)
+        airframe = bake(described)
         operations = [] if found else list(general_operations())
         for each in airframe.parts:
-            operations += part_operations(each)
+            operations += [*part_operations(each), load_operation(described, each)]
         found += [Subject(label, airframe, operation) for operation in operations]
     return select(found, names, part)
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from bitwing_core.exact.air import air_density_kg_m3
 from bitwing_core.exact.errors import DivisionByZero, FixOverflow, ModelError
 from bitwing_core.exact.fix128 import Fix128, atan2, from_raw
 from bitwing_core.exact.integers import from_bytes, to_bytes
@@ -20,8 +21,14 @@ CALLS: "dict[str, Callable[..., Any]]" = {
     "multiply": lambda _, a, b: a * b,
     "divide": lambda _, a, b: a / b,
     "sqrt": lambda _, value: value.sqrt(),
+    "exp": lambda _, value: value.exp(),
+    "log": lambda _, value: value.log(),
+    "power": lambda _, a, b: a**b,
+    "asin": lambda _, value: value.asin(),
+    "acos": lambda _, value: value.acos(),
     "sin_cos": lambda _, angle: angle.sin_cos(),
     "atan2": lambda _, y, x: atan2(y, x),
+    "air_density": lambda _, pressure, temperature: air_density_kg_m3(pressure, temperature),
     "disk_area": lambda rotor: rotor.disk_area_m2,
     "thrust": lambda rotor, density, speed: rotor.thrust_n(density, speed),
     "torque": lambda rotor, density, speed: rotor.shaft_torque_nm(density, speed),

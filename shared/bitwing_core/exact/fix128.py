@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from bitwing_core.exact import cordic
+from bitwing_core.exact import cordic, elementary
 from bitwing_core.exact.errors import (
     DivisionByZero,
     FixOverflow,
     NegativeSquareRoot,
+    NonPositiveLogarithm,
+    RatioOutOfRange,
     UndefinedAngle,
 )
 from bitwing_core.exact.integers import divide_towards_zero, isqrt
@@ -130,6 +132,38 @@ class Fix128:
         sine, cosine = cordic.sin_cos(self.raw)
         return from_raw(sine), from_raw(cosine)
 
+    def asin(self) -> "Fix128":
+        return atan2(self, _other_side(self))
+
+    def acos(self) -> "Fix128":
+        return atan2(_other_side(self), self)
+
+    def exp(self) -> "Fix128":
+        if self > _LARGEST_POWER:
+            raise FixOverflow(OVERFLOW_MESSAGE)
+        return ZERO if self < -45 else from_raw(elementary.exp(self.raw))
+
+    def log(self) -> "Fix128":
+        """The natural logarithm."""
+        if self <= ZERO:
+            raise NonPositiveLogarithm("a logarithm or fractional power needs a positive number")
+        return from_raw(elementary.log(self.raw))
+
+    def __pow__(self, exponent: "Number") -> "Fix128":
+        power = Fix128(exponent)
+        if power != power.floor():
+            if self == ZERO and power < ZERO:
+                raise DivisionByZero("division by zero")
+            return ZERO if self == ZERO else (power * self.log()).exp()
+        result, square, count = ONE, ONE / self if power < ZERO else self, abs(power.raw >> 64)
+        while count != 0:
+            if count & 1 != 0:
+                result = result * square
+            count = count >> 1
+            if count != 0:
+                square = square * square
+        return result
+
 
 def from_raw(raw: int) -> Fix128:
     if not RAW_MIN <= raw <= RAW_MAX:
@@ -141,6 +175,13 @@ def from_raw(raw: int) -> Fix128:
 
 def _raw(value: "Number") -> int:
     return value.raw if isinstance(value, Fix128) else raw_from(value)
+
+
+def _other_side(side: Fix128) -> Fix128:
+    """Of a right triangle with a hypotenuse of one. Two roots keep it accurate when it is short."""
+    if abs(side) > ONE:
+        raise RatioOutOfRange("a sine or cosine lies between -1 and 1")
+    return (ONE - side).sqrt() * (ONE + side).sqrt()
 
 
 def atan2(y: "Number", x: "Number") -> Fix128:
@@ -156,3 +197,4 @@ ONE = Fix128(1)
 PI = from_raw(cordic.PI)
 HALF_PI = PI >> 1
 TWO_PI = PI + PI
+_LARGEST_POWER = Fix128("43.6682723752765544")

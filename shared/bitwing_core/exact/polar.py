@@ -12,7 +12,7 @@ class Coefficients(NamedTuple):
 
 
 class Polar(NamedTuple):
-    """What `coefficients` needs, derived once. The stall angles count from the zero-lift angle."""
+    """Constants derived once. The stall angles count from the zero-lift angle."""
 
     lift_slope_per_rad: Fix128
     induced_drag_factor: Fix128
@@ -22,6 +22,31 @@ class Polar(NamedTuple):
     stall_transition_rad: Fix128
     at_stall: Coefficients
     at_separation: Coefficients
+
+    def coefficients(self, angle_of_attack_rad: Fix128) -> Coefficients:
+        angle = wrap_angle(angle_of_attack_rad - self.zero_lift_angle_rad)
+        past_stall = abs(angle) - self.stall_angle_rad
+        if past_stall <= ZERO:
+            lift = self.lift_slope_per_rad * angle
+            return _attached(lift, self.induced_drag_factor, self.zero_lift_drag)
+        if past_stall >= self.stall_transition_rad:
+            return _flat_plate(angle, self.zero_lift_drag)
+        separated = past_stall / self.stall_transition_rad
+        attached = ONE - separated
+        lift = attached * self.at_stall.lift + separated * self.at_separation.lift
+        drag = attached * self.at_stall.drag + separated * self.at_separation.drag
+        return Coefficients(-lift if angle < ZERO else lift, drag)
+
+    def working_range_rad(self) -> tuple[Fix128, Fix128]:
+        """The angles of attack of no lift and of most lift."""
+        return self.zero_lift_angle_rad, self.zero_lift_angle_rad + self.stall_angle_rad
+
+    def corners_rad(self) -> list[Fix128]:
+        """The angles of attack at which the curves bend sharply."""
+        stall, separation = self.stall_angle_rad, self.stall_angle_rad + self.stall_transition_rad
+        return [
+            self.zero_lift_angle_rad + angle for angle in (-separation, -stall, stall, separation)
+        ]
 
 
 def finite_wing_polar(
@@ -85,24 +110,3 @@ def wrap_angle(angle_rad: Fix128) -> Fix128:
     if -PI <= angle_rad < PI:
         return angle_rad
     return angle_rad - ((angle_rad + PI) / TWO_PI).floor() * TWO_PI
-
-
-def coefficients(polar: Polar, angle_of_attack_rad: Fix128) -> Coefficients:
-    angle = wrap_angle(angle_of_attack_rad - polar.zero_lift_angle_rad)
-    past_stall = abs(angle) - polar.stall_angle_rad
-    if past_stall <= ZERO:
-        lift = polar.lift_slope_per_rad * angle
-        return _attached(lift, polar.induced_drag_factor, polar.zero_lift_drag)
-    if past_stall >= polar.stall_transition_rad:
-        return _flat_plate(angle, polar.zero_lift_drag)
-    separated = past_stall / polar.stall_transition_rad
-    attached = ONE - separated
-    lift = attached * polar.at_stall.lift + separated * polar.at_separation.lift
-    drag = attached * polar.at_stall.drag + separated * polar.at_separation.drag
-    return Coefficients(-lift if angle < ZERO else lift, drag)
-
-
-def corners_rad(polar: Polar) -> list[Fix128]:
-    """The angles of attack at which the curves bend sharply."""
-    stall, separation = polar.stall_angle_rad, polar.stall_angle_rad + polar.stall_transition_rad
-    return [polar.zero_lift_angle_rad + angle for angle in (-separation, -stall, stall, separation)]

@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 
 from bitwing_core.exact import errors
 from bitwing_core.exact.fix128 import PI, ZERO, Fix128
-from bitwing_core.exact.vector import ORIGIN, unit, vector
 
 if TYPE_CHECKING:
     from bitwing_core.exact.fix128 import Number
-    from bitwing_core.exact.vector import Numbers
 
 
 def check_density(density_kg_m3: Fix128) -> None:
@@ -68,21 +66,16 @@ class Rotor:
         diameter_m: "Number",
         thrust_coefficient: "Number",
         torque_coefficient: "Number",
-        thrust_axis: "Numbers" = (0, 0, -1),
     ) -> None:
         self.diameter_m = Fix128(diameter_m)
         self.thrust_coefficient = Fix128(thrust_coefficient)
         self.torque_coefficient = Fix128(torque_coefficient)
-        axis = vector(thrust_axis)
         if self.diameter_m <= ZERO:
             raise errors.NonPositiveDiameter("diameter_m must be above zero")
         if self.thrust_coefficient < ZERO:
             raise errors.NegativeThrustCoefficient("thrust_coefficient must be zero or more")
         if self.torque_coefficient < ZERO:
             raise errors.NegativeTorqueCoefficient("torque_coefficient must be zero or more")
-        if axis == ORIGIN:
-            raise errors.DegenerateAxis("thrust_axis must not be zero")
-        self.thrust_axis = unit(axis)
 
     @property
     def disk_area_m2(self) -> Fix128:

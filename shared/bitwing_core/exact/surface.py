@@ -4,23 +4,10 @@ from typing import TYPE_CHECKING
 
 from bitwing_core.exact import errors
 from bitwing_core.exact.fix128 import ZERO, Fix128
-from bitwing_core.exact.polar import Coefficients, coefficients, finite_wing_polar
-from bitwing_core.exact.vector import ORIGIN, Vector, dot, length, scale, subtract, unit, vector
+from bitwing_core.exact.polar import Coefficients, finite_wing_polar
 
 if TYPE_CHECKING:
     from bitwing_core.exact.fix128 import Number
-    from bitwing_core.exact.vector import Numbers
-
-_PARALLEL = Fix128("1e-6")
-
-
-def orthonormal_axes(chord_axis: Vector, lift_axis: Vector) -> tuple[Vector, Vector]:
-    if ORIGIN not in (chord_axis, lift_axis):
-        chord, lift = unit(chord_axis), unit(lift_axis)
-        normal = subtract(lift, scale(chord, dot(lift, chord)))
-        if length(normal) > _PARALLEL:
-            return chord, unit(normal)
-    raise errors.DegenerateAxes("chord_axis and lift_axis must be neither zero nor parallel")
 
 
 class LiftDragSurface:
@@ -36,8 +23,6 @@ class LiftDragSurface:
         stall_angle_rad: "Number",
         stall_transition_rad: "Number",
         zero_lift_drag_coefficient: "Number",
-        chord_axis: "Numbers" = (1, 0, 0),
-        lift_axis: "Numbers" = (0, 0, -1),
     ) -> None:
         self.area_m2 = Fix128(area_m2)
         if self.area_m2 <= ZERO:
@@ -51,7 +36,6 @@ class LiftDragSurface:
             Fix128(stall_transition_rad),
             Fix128(zero_lift_drag_coefficient),
         )
-        self.chord_axis, self.lift_axis = orthonormal_axes(vector(chord_axis), vector(lift_axis))
 
     @property
     def lift_slope_per_rad(self) -> Fix128:
@@ -59,4 +43,4 @@ class LiftDragSurface:
         return self.polar.lift_slope_per_rad
 
     def coefficients(self, angle_of_attack_rad: "Number") -> Coefficients:
-        return coefficients(self.polar, Fix128(angle_of_attack_rad))
+        return self.polar.coefficients(Fix128(angle_of_attack_rad))

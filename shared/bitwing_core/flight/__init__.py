@@ -3,14 +3,20 @@
 On the board this package is one module, which holds the names below with the kernels as viper.
 """
 
+from bitwing_core.flight.air import air_density
 from bitwing_core.flight.polar import coefficients
+from bitwing_core.flight.propeller import rotor_load
 from bitwing_core.flight.roots import length, sqrt
 from bitwing_core.flight.rotor import hover_power, hover_velocity, speed_for_thrust, thrust, torque
 from bitwing_core.flight.trigonometry import TURN, atan2, sin_cos
+from bitwing_core.flight.wing import wing_load
 from bitwing_core.flight.words import (
+    AIRSPEED,
+    ANGLE_OF_ATTACK,
     COSINE,
     DENSITY_LIMITED,
     DRAG,
+    FORCE,
     HEADER_WORDS,
     INPUT_LIMITED,
     LIFT,
@@ -19,13 +25,17 @@ from bitwing_core.flight.words import (
     SPEED_LIMITED,
     STATUS,
     THRUST_LIMITED,
+    TORQUE,
     WRONG_BLOCK,
 )
 
 __all__ = [
+    "AIRSPEED",
+    "ANGLE_OF_ATTACK",
     "COSINE",
     "DENSITY_LIMITED",
     "DRAG",
+    "FORCE",
     "HEADER_WORDS",
     "INPUT_LIMITED",
     "LIFT",
@@ -34,16 +44,20 @@ __all__ = [
     "SPEED_LIMITED",
     "STATUS",
     "THRUST_LIMITED",
+    "TORQUE",
     "TURN",
     "WRONG_BLOCK",
+    "air_density",
     "atan2",
     "coefficients",
     "hover_power",
     "hover_velocity",
     "length",
+    "rotor_load",
     "sin_cos",
     "speed_for_thrust",
     "sqrt",
     "thrust",
     "torque",
+    "wing_load",
 ]

@@ -21,8 +21,10 @@ CELL_BITS = 22
 CELLS = TURN >> CELL_BITS
 MAX_SPLITS = 5
 
-# A surface's block holds the index, the segments, and a last START of one turn.
-INDEX = HEADER_WORDS
+# A surface's block holds the geometry for `wing_load`, the index, the segments
+# and a last START of one turn.
+GEOMETRY = HEADER_WORDS
+INDEX = GEOMETRY + 38
 SEGMENTS = INDEX + CELLS
 
 # A segment holds START, PACE = 2^31 / its width, and a parabola each for lift and drag.

@@ -1,8 +1,8 @@
 """A rotor's thrust, torque and hover, in the scales that baking chose for it."""
 
+from bitwing_core.flight.air import UNIT_DENSITY, limit_density
 from bitwing_core.flight.roots import inverse_root, root
 from bitwing_core.flight.words import (
-    DENSITY_LIMITED,
     HEADER_WORDS,
     KIND,
     ROTOR_BLOCK,
@@ -25,15 +25,6 @@ from bitwing_core.flight.words import (
     VELOCITY_GAIN,
     ROTOR_WORDS,
 ) = range(HEADER_WORDS, HEADER_WORDS + 7)
-
-# Density is in Q28 kg/m^3.
-UNIT_DENSITY = 1 << 28
-MIN_DENSITY = UNIT_DENSITY * 3 // 10
-MAX_DENSITY = UNIT_DENSITY * 3 // 2
-
-
-def limit_density(block: Words, density: int) -> int:
-    return limit(block, density, MIN_DENSITY, MAX_DENSITY, DENSITY_LIMITED)
 
 
 def _square_law(rotor: Words, gain: int, density: int, speed: int) -> int:

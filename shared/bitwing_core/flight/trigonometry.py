@@ -5,7 +5,7 @@ An angle counts 2^28 to the turn, so every word is an angle and whole turns drop
 
 from bitwing_core.exact import cordic
 from bitwing_core.flight.roots import normalise
-from bitwing_core.flight.words import COSINE, NO_DIRECTION, SINE, STATUS, Words, kernel
+from bitwing_core.flight.words import COSINE, NO_DIRECTION, SINE, STATUS, Words, kernel, mul_high
 
 TURN = 1 << 28
 HALF_TURN = TURN >> 1
@@ -14,8 +14,9 @@ _EIGHTH_TURN = TURN >> 3
 
 _STEPS = (1, 2, 3, 4, 5, 6)
 _ANGLES = tuple((angle * 4 // cordic.PI + 1) >> 1 for angle in cordic.ANGLES)
+_GAIN_Q31 = cordic.gain(_STEPS[0], _STEPS[-1]) >> (cordic.BITS - 31)
 # Slightly short, so that no sine or cosine comes out above one.
-_START = (cordic.gain(_STEPS[0], _STEPS[-1]) >> (cordic.BITS - 28)) - 256
+_START = (_GAIN_Q31 >> 3) - 256
 _TWO_PI_Q11 = (cordic.PI >> 51) + 1 >> 1
 _INVERSE_TWO_PI_Q18 = (1 << 82) // cordic.PI + 1 >> 1
 
@@ -43,15 +44,12 @@ def sine_cosine(angle: int) -> tuple[int, int]:
     return sine, cosine
 
 
-def direction(y: int, x: int) -> int:
-    """The angle of any vector but zero, within half a turn."""
-    size = (x ^ (x >> 31)) | (y ^ (y >> 31))
-    if size >> 30:
-        run, rise = x >> 1, y >> 1
-    else:
-        _, shift = normalise(size)
-        run, rise = x << shift, y << shift
-    run, rise = abs(run), abs(rise)
+def angle_and_length(y: int, x: int) -> tuple[int, int]:
+    """Of a vector whose components lie within +-2^30. The zero vector gives zeros."""
+    if x | y == 0:
+        return 0, 0
+    _, shift = normalise((x ^ (x >> 31)) | (y ^ (y >> 31)))
+    run, rise = abs(x << shift), abs(y << shift)
 
     # Turning back by a right angle leaves at most 45 degrees, which the steps can reach.
     angle = 0
@@ -62,11 +60,13 @@ def direction(y: int, x: int) -> int:
             run, rise, angle = run - (rise >> step), rise + (run >> step), angle - _ANGLES[step]
         else:
             run, rise, angle = run + (rise >> step), rise - (run >> step), angle + _ANGLES[step]
-    angle += (rise << 6) // (run >> 14) * _INVERSE_TWO_PI_Q18 >> 10
+    small = (rise << 6) // (run >> 14)  # Radians in Q20, within 2^-6.
+    angle += small * _INVERSE_TWO_PI_Q18 >> 10
+    length = mul_high(run + ((rise >> 9) * small >> 12), _GAIN_Q31)
 
     if x < 0:
         angle = HALF_TURN - angle
-    return -angle if y < 0 else angle
+    return -angle if y < 0 else angle, length << 1 >> shift
 
 
 @kernel
@@ -81,4 +81,6 @@ def atan2(block: Words, y: int, x: int) -> int:
     if x | y == 0:
         block[STATUS] |= NO_DIRECTION
         return 0
-    return direction(y, x)
+    if ((x ^ (x >> 31)) | (y ^ (y >> 31))) >> 30:
+        x, y = x >> 1, y >> 1
+    return angle_and_length(y, x)[0]

@@ -14,9 +14,12 @@ Function = TypeVar("Function", bound=Callable[..., int | None])
 # Every block starts with these fields. Kernels set bits in STATUS; only the caller clears them.
 KIND = 0
 STATUS = 1
-SINE = LIFT = 2
+SINE = LIFT = FORCE = 2
 COSINE = DRAG = 3
-HEADER_WORDS = 4
+TORQUE = 5
+AIRSPEED = 8
+ANGLE_OF_ATTACK = 9
+HEADER_WORDS = 10
 
 # The kinds of block.
 PLAIN_BLOCK = 0
@@ -64,5 +67,6 @@ def limit(block: Words, value: int, low: int, high: int, flag: int) -> int:
 
 
 def refuse_block(block: Words) -> int:
+    """The kernel was given another kind of block, and must not read past its header."""
     block[STATUS] |= WRONG_BLOCK
     return 0

@@ -60,3 +60,12 @@ def unit(a: Vector) -> Vector:
     """The direction of a vector that is not zero, to full precision however short it is."""
     sized = divide(a, abs(a.x) + abs(a.y) + abs(a.z))
     return divide(sized, length(sized))
+
+
+def multiply(a: Vector, b: Vector) -> Vector:
+    """Component by component."""
+    return Vector(a.x * b.x, a.y * b.y, a.z * b.z)
+
+
+def advanced(a: Vector, rate: Vector, time: Fix128) -> Vector:
+    return add(a, scale(rate, time))

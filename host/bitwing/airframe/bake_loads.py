@@ -1,0 +1,123 @@
+"""Bakes where a part sits on the body, for the kernels that give its force and torque."""
+
+import math
+from array import array
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from bitwing.airframe.scaling import TWO, WORDS_PER_RAD, fitted, fraction
+from bitwing.models.propeller import COLUMNS, PropellerTable
+from bitwing.models.protocol import load_at
+from bitwing.models.rotor import RotorModel
+from bitwing.models.surface import SurfaceModel
+from bitwing.physics.vector import ORIGIN, Vector
+from bitwing_core.exact.errors import InvalidTable
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.flight import polar, propeller
+from bitwing_core.flight.air import MAX_VELOCITY
+from bitwing_core.flight.products import LOW_BITS
+from bitwing_core.flight.rotor import MAX_SPEED
+from bitwing_core.scales import DENSITY_KG_M3, RATE_RAD_S, VELOCITY_M_S
+
+# `wing_load` holds the flow in Q19, and each force, as rho V^2 C, in Q10.
+_FLOW_BITS, _PRESSURE_BITS = 19, 10
+# A table that is steeper than this, from one cell to the next, would miss the error bound.
+_MAX_STEP = Fraction(1, 8)
+
+
+def _wide(values: Iterable[Fix128], bits: int) -> list[int]:
+    """Constants for `dot_wide`."""
+    words = [round(fraction(value) * TWO ** (bits - 16 + LOW_BITS)) for value in values]
+    return [half for word in words for half in divmod(word, 1 << LOW_BITS)]
+
+
+def _paired(first: Vector, second: Vector, factors: tuple[Fraction, Fraction]) -> list[Fraction]:
+    pairs = zip(first, second, strict=True)
+    return [
+        fraction(value) * factor
+        for pair in pairs
+        for value, factor in zip(pair, factors, strict=True)
+    ]
+
+
+def add_geometry(block: "array[int]", surface: SurfaceModel) -> dict[str, int]:
+    chord, lift = (
+        load_at(surface.position_m, axis, ORIGIN)
+        for axis in (surface.chord_axis, surface.lift_axis)
+    )
+    words = [
+        math.ceil(fraction(surface.max_deflection_rad) * WORDS_PER_RAD),
+        round(fraction(surface.control_effectiveness) * 2**30),
+    ]
+    # The flow along an axis from a rotation is the rate times that axis's own moment arm.
+    for load, sign in ((chord, 1), (lift, -1)):
+        for axis, scale in zip(load, (VELOCITY_M_S, RATE_RAD_S), strict=True):
+            words += _wide((value * sign for value in axis), 32 + _FLOW_BITS - scale.bits)
+    half_area = fraction(surface.area_m2) / 2 / 2**_PRESSURE_BITS
+    bits = {}
+    for name, from_chord, from_lift in zip(("force_n", "moment_nm"), chord, lift, strict=True):
+        constants, shift = fitted(_paired(from_chord, from_lift, (half_area, half_area)), 15)
+        words += constants
+        bits[name] = shift - 16
+    block[polar.GEOMETRY : polar.INDEX] = array("i", words)
+    return bits
+
+
+def add_mounts(
+    block: "array[int]", rotors: Sequence[RotorModel], speed_bits: int
+) -> dict[str, int]:
+    table, diameter = rotors[0].table, fraction(rotors[0].diameter_m)
+    thrusts, thrust_bits = fitted([fraction(value) for value in table.thrust], 29)
+    torques, torque_bits = fitted([fraction(value) for value in table.torque], 29)
+    _check_smooth(thrusts)
+    _check_smooth(torques)
+    # What one word of the kernel's C rho n^2 is worth, in newtons and in newton metres.
+    unit = diameter**4 * TWO ** (88 - 2 * speed_bits - DENSITY_KG_M3.bits)
+    worth = unit / TWO**thrust_bits, unit * diameter / TWO**torque_bits * any(torques)
+
+    pushes = [(rotor.on_body(ONE, ZERO), rotor.on_body(ZERO, ONE)) for rotor in rotors]
+    forces, force_bits = fitted(
+        [fraction(v) * worth[0] for push, _ in pushes for v in push.force_n], 15
+    )
+    moments, moment_bits = fitted(
+        [v for a, b in pushes for v in _paired(a.torque_nm, b.torque_nm, worth)], 15
+    )
+    start = propeller.MOUNTS + len(rotors) * propeller.MOUNT_WORDS
+    block.extend([len(rotors) - 1, start, *_lookup(table, diameter, block[MAX_SPEED], speed_bits)])
+    for n in range(len(rotors)):
+        block.extend(forces[3 * n : 3 * n + 3] + moments[6 * n : 6 * n + 6])
+    block.extend(word for pair in zip(thrusts, torques, strict=True) for word in pair)
+    return {"force_n": force_bits - 16, "moment_nm": moment_bits - 16}
+
+
+def _check_smooth(words: list[int]) -> None:
+    for at, word in enumerate(words):
+        neighbours = words[at + 1 : at + 2] * ((at + 1) % COLUMNS > 0)
+        if any(abs(other - word) > _MAX_STEP * max(map(abs, words)) for other in neighbours):
+            raise InvalidTable(
+                f"has a coefficient that changes by more than {_MAX_STEP} of its peak "
+                f"within 1/{propeller.ADVANCE_CELLS} of the range of advance ratio"
+            )
+
+
+def _lookup(
+    table: PropellerTable, diameter: Fraction, max_speed: int, speed_bits: int
+) -> list[int]:
+    """The fields from INFLOW_REACH to LAST_ROW."""
+    if len(table.thrust) == 1:
+        return [0] * 6
+    # The inflow, in words, at which one word of speed is at the end of the table.
+    per_speed = (
+        fraction(table.max_advance_ratio) * diameter * TWO ** (VELOCITY_M_S.bits - speed_bits)
+    )
+    reach = min(math.ceil(per_speed * max_speed), MAX_VELOCITY)
+    shift = 30 - reach.bit_length()
+    gain = round(TWO ** (30 - shift) / per_speed)
+    rows = len(table.thrust) // COLUMNS - 1
+    low = min(round(fraction(table.low_rev_per_s) * TWO**speed_bits), 1 << 30)
+    row_gain = round(
+        fraction(table.rows_per_rev_per_s) * TWO ** (36 + propeller.SHARE_BITS - speed_bits)
+    )
+    if row_gain >> 31:
+        raise InvalidTable("has sweeps whose speeds are too close together; keep one of them")
+    return [reach, shift, gain, low, row_gain, max((rows << propeller.SHARE_BITS) - 1, 0)]

@@ -1,0 +1,131 @@
+"""The commands that work on an airframe, with no board."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bitwing.cli.common import AirframeArgument, AsJson, Plot, Seed, finish, number
+from bitwing.errors import InputError
+
+MAX_SECONDS = 1_000_000
+
+Warmer = Annotated[str, typer.Option(metavar="K", help="How much warmer than standard the air is.")]
+
+
+class EngineChoice(StrEnum):
+    auto = "auto"
+    python = "python"
+    numba = "numba"
+
+
+def new(
+    file: Annotated[Path, typer.Argument(help="The airframe file to write.")],
+    like: Annotated[str, typer.Option(help="micro-quad, quad or glider.")] = "quad",
+    as_json: AsJson = False,
+) -> None:
+    """Write a commented airframe file to start from."""
+    from bitwing.airframe.reader import BUNDLED, BUNDLED_FOLDER
+
+    if like not in BUNDLED:
+        raise InputError(f"--like is {like!r}; it must be {' or '.join(BUNDLED)}")
+    name = json.dumps("".join(filter(str.isprintable, file.stem))[:64] or like, ensure_ascii=False)
+    text = (BUNDLED_FOLDER / f"{like}.toml").read_text("utf-8")
+    try:
+        with file.open("x", encoding="utf-8") as written:
+            written.write(text.replace(f'name = "{like}"', f"name = {name}"))
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror}") from error
+    finish(
+        as_json, {"file": str(file)}, f"Wrote {file}. Edit it, then check it with `bitwing show`."
+    )
+
+
+def show(
+    airframe: AirframeArgument,
+    altitude_m: Annotated[
+        str, typer.Option("--altitude-m", "--altitude", metavar="M", help="Above sea level.")
+    ] = "0",
+    temperature_offset_k: Warmer = "0",
+    as_json: AsJson = False,
+) -> None:
+    """Print how an airframe hovers or glides."""
+    from bitwing.airframe.reader import load_airframe
+    from bitwing.console import table_text
+    from bitwing.physics.atmosphere import standard_air
+    from bitwing.simulation.performance import figures
+
+    loaded = load_airframe(airframe)
+    altitude = number("--altitude-m", altitude_m, -5000, 86000)
+    found = figures(
+        loaded,
+        standard_air(altitude, number("--temperature-offset-k", temperature_offset_k, -100, 100)),
+    )
+    rows = [
+        [f.label, f"{f.value:,.0f}" if f.value > 1000 else f"{f.value:.4g}", f.unit] for f in found
+    ]
+    facts = {"name": loaded.name} | {figure.key: float(figure.value) for figure in found}
+    finish(as_json, facts, table_text([loaded.name, f"at {altitude} m", ""], rows))
+
+
+def simulate(
+    airframe: AirframeArgument,
+    seconds: Annotated[str, typer.Option(metavar="S", help="How long to fly.")] = "10",
+    height_m: Annotated[
+        str, typer.Option(metavar="M", help="Starting height above the ground.")
+    ] = "500",
+    rate_hz: Annotated[int, typer.Option(min=1, max=100_000, help="Steps a second.")] = 1000,
+    wind_m_s: Annotated[str, typer.Option(metavar="M/S", help="Steady wind from the north.")] = "0",
+    gust_m_s: Annotated[
+        str, typer.Option(metavar="M/S", help="Root mean square of the gusts.")
+    ] = "0",
+    temperature_offset_k: Warmer = "0",
+    seed: Seed = 0,
+    csv: Annotated[Path | None, typer.Option(help="Write the flight to this file.")] = None,
+    sample_hz: Annotated[
+        int, typer.Option(min=1, help="Rows a second, for --csv and --plot.")
+    ] = 100,
+    plot: Plot = None,
+    engine: Annotated[
+        EngineChoice, typer.Option(help="Both engines give the same bits.")
+    ] = EngineChoice.auto,
+    as_json: AsJson = False,
+) -> None:
+    """Fly an airframe from a trimmed hover or glide, with the controls held."""
+    from bitwing.airframe.reader import load_airframe
+    from bitwing.console import progress
+    from bitwing.output import check_plot_path
+    from bitwing.physics.atmosphere import Atmosphere
+    from bitwing.physics.wind import wind
+    from bitwing.simulation.track import fly
+    from bitwing.simulation.vehicle import trimmed_simulation
+
+    check_plot_path(plot)
+    loaded = load_airframe(airframe)
+    steady = (-number("--wind-m-s", wind_m_s, -100, 100), 0, 0)
+    air = Atmosphere(
+        temperature_offset_k=number("--temperature-offset-k", temperature_offset_k, -100, 100),
+        wind=wind(steady, gust_m_s=number("--gust-m-s", gust_m_s, 0, 100), seed=seed),
+    )
+    height = number("--height-m", height_m, 0, 86000)
+    simulation = trimmed_simulation(loaded, height, air, rate_hz, engine.value)
+    steps = simulation.steps_in(number("--seconds", seconds, 0, MAX_SECONDS))
+    simulation.prepare(steps)
+    with progress(f"Simulating {steps:,} steps", steps) as advance:
+        fly(simulation, steps, max(rate_hz // sample_hz, 1), loaded.name, csv, plot, advance)
+
+    position, velocity = ([float(v) for v in vector] for vector in simulation.motion[:2])
+    facts = {
+        "steps": steps,
+        "state_hash": simulation.state_hash,
+        "position_m": position,
+        "velocity_m_s": velocity,
+    }
+    place = "on the ground" if position[2] >= 0 else f"{-position[2]:.3f} m up"
+    text = (
+        f"After {steps:,} steps, {loaded.name} is {place}, {position[0]:z.3f} m north and "
+        f"{position[1]:z.3f} m east of its start.\nState hash: {simulation.state_hash}"
+    )
+    finish(as_json, facts, text)

@@ -1,0 +1,1 @@
+"""Force models. Each follows `protocol.ForceModel`, and runs under CPython and Numba alike."""

@@ -1,0 +1,50 @@
+"""What the integrator asks of a force model. It knows no force law itself."""
+
+from typing import NamedTuple, Protocol
+
+from bitwing.physics.arrays import FixArray
+from bitwing.physics.body import Motion
+from bitwing.physics.medium import Medium
+from bitwing.physics.vector import ORIGIN, Vector, add, cross
+from bitwing_core.exact.fix128 import Fix128
+
+Rates = tuple[Fix128, ...] | FixArray
+
+
+class Load(NamedTuple):
+    """In body axes, with the torque about the centre of mass."""
+
+    force_n: Vector
+    torque_nm: Vector
+
+
+NO_LOAD = Load(ORIGIN, ORIGIN)
+
+
+class ForceModel(Protocol):
+    """A NamedTuple of constants with a `load` method.
+
+    A model with a state also has `initial_state()`, which returns its numbers by name, and one with
+    commands has `initial_commands()`.
+    """
+
+    def load(
+        self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
+    ) -> tuple[Load, Rates]:
+        """The load on the body, and the rate of change of each number in the state."""
+
+
+def load_at(position_m: Vector, force_n: Vector, couple_nm: Vector) -> Load:
+    return Load(force_n, add(cross(position_m, force_n), couple_nm))
+
+
+def add_loads(a: Load, b: Load) -> Load:
+    return Load(add(a.force_n, b.force_n), add(a.torque_nm, b.torque_nm))
+
+
+def point_velocity(velocity_m_s: Vector, rate_rad_s: Vector, position_m: Vector) -> Vector:
+    return add(velocity_m_s, cross(rate_rad_s, position_m))
+
+
+def clamp(value: Fix128, low: Fix128, high: Fix128) -> Fix128:
+    return low if value < low else high if value > high else value

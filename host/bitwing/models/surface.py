@@ -1,0 +1,164 @@
+"""The load of a wing, tail or fin on its body."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from bitwing.models.protocol import Load, Rates, clamp, load_at, point_velocity
+from bitwing.physics.arrays import FixArray
+from bitwing.physics.body import Motion, RigidBody, time_step, world_point
+from bitwing.physics.medium import Medium, velocity_through
+from bitwing.physics.quaternion import to_body, to_world
+from bitwing.physics.vector import (
+    ORIGIN,
+    Vector,
+    add,
+    advanced,
+    dot,
+    length,
+    scale,
+    subtract,
+    unit,
+    vector,
+)
+from bitwing_core.exact import surface
+from bitwing_core.exact.errors import DegenerateAxes, InvalidModel
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128, atan2
+from bitwing_core.exact.polar import Coefficients
+from bitwing_core.exact.rotor import check_density
+
+if TYPE_CHECKING:
+    from bitwing.physics.vector import Numbers
+    from bitwing_core.exact.fix128 import Number
+
+_PARALLEL = Fix128("1e-6")
+
+
+class Curves(Protocol):
+    def coefficients(self, angle_of_attack_rad: Fix128) -> Coefficients: ...
+
+
+class Flow(NamedTuple):
+    """The flow across a surface. Lift and drag are given over the airspeed, in N s/m."""
+
+    along_m_s: Fix128
+    from_below_m_s: Fix128
+    airspeed_m_s: Fix128
+    angle_of_attack_rad: Fix128
+    lift: Fix128
+    drag: Fix128
+
+
+class SurfaceModel(NamedTuple):
+    """The command, from -1 to 1, is the share of `max_deflection_rad`; positive adds lift."""
+
+    polar: Curves
+    area_m2: Fix128
+    chord_axis: Vector
+    lift_axis: Vector
+    position_m: Vector
+    control_effectiveness: Fix128
+    max_deflection_rad: Fix128
+
+    def initial_commands(self) -> dict[str, Fix128]:
+        return {"deflection": ZERO}
+
+    def cross_flow(
+        self, velocity_m_s: Vector, rate_rad_s: Vector, density: Fix128, deflection_rad: Fix128
+    ) -> Flow:
+        """Flow along the span makes no force."""
+        check_density(density)
+        local = point_velocity(velocity_m_s, rate_rad_s, self.position_m)
+        along, from_below = dot(local, self.chord_axis), -dot(local, self.lift_axis)
+        airspeed = (along * along + from_below * from_below).sqrt()
+        if airspeed == ZERO:
+            return Flow(ZERO, ZERO, ZERO, ZERO, ZERO, ZERO)
+        angle = atan2(from_below, along)
+        lift, drag = self.polar.coefficients(angle + self.control_effectiveness * deflection_rad)
+        factor = (density * airspeed >> 1) * self.area_m2
+        return Flow(along, from_below, airspeed, angle, factor * lift, factor * drag)
+
+    def force_of(self, flow: Flow, lift: Fix128, drag: Fix128) -> Vector:
+        forward = scale(self.chord_axis, lift * flow.from_below_m_s - drag * flow.along_m_s)
+        return advanced(forward, self.lift_axis, lift * flow.along_m_s + drag * flow.from_below_m_s)
+
+    def load(
+        self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
+    ) -> tuple[Load, Rates]:
+        deflection = clamp(commands[0], -ONE, ONE) * self.max_deflection_rad
+        velocity, density = velocity_through(body, medium), medium.fluid.density_kg_m3
+        flow = self.cross_flow(velocity, body.angular_velocity_rad_s, density, deflection)
+        return load_at(self.position_m, self.force_of(flow, flow.lift, flow.drag), ORIGIN), ()
+
+
+class SurfaceLoad(NamedTuple):
+    """In world axes, with the torque about the centre of mass. Without flow there is no angle."""
+
+    force_n: Vector
+    lift_n: Vector
+    drag_n: Vector
+    torque_nm: Vector
+    application_point_m: Vector
+    angle_of_attack_rad: Fix128 | None
+    airspeed_m_s: Fix128
+
+
+def orthonormal_axes(chord_axis: Vector, lift_axis: Vector) -> tuple[Vector, Vector]:
+    if ORIGIN not in (chord_axis, lift_axis):
+        chord, lift = unit(chord_axis), unit(lift_axis)
+        normal = subtract(lift, scale(chord, dot(lift, chord)))
+        if length(normal) > _PARALLEL:
+            return chord, unit(normal)
+    raise DegenerateAxes("chord_axis and lift_axis must be neither zero nor parallel")
+
+
+class LiftDragSurface(surface.LiftDragSurface):
+    """A surface on a body. `position_m` is its centre of pressure, from the centre of mass.
+
+    Deflecting its control adds `control_effectiveness` times as much to the angle of attack.
+    """
+
+    def __init__(
+        self,
+        *wing: "Number",
+        chord_axis: "Numbers" = (1, 0, 0),
+        lift_axis: "Numbers" = (0, 0, -1),
+        position_m: "Numbers" = ORIGIN,
+        control_effectiveness: "Number" = 1,
+        max_deflection_rad: "Number" = "0.5",
+        **named_wing: Any,
+    ) -> None:
+        super().__init__(*wing, **named_wing)
+        axes = orthonormal_axes(vector(chord_axis), vector(lift_axis))
+        control = Fix128(control_effectiveness), Fix128(max_deflection_rad)
+        if min(control) < 0:
+            raise InvalidModel("control_effectiveness and max_deflection_rad must be zero or more")
+        self.model = SurfaceModel(self.polar, self.area_m2, *axes, vector(position_m), *control)
+
+    def load(
+        self, body: RigidBody, wind_m_s: "Numbers", density: "Number", deflection_rad: "Number" = 0
+    ) -> SurfaceLoad:
+        now, model = body.motion, self.model
+        velocity = to_body(now.orientation, subtract(now.velocity_m_s, vector(wind_m_s)))
+        flow = model.cross_flow(
+            velocity, now.angular_velocity_rad_s, Fix128(density), Fix128(deflection_rad)
+        )
+        lift, drag = model.force_of(flow, flow.lift, ZERO), model.force_of(flow, ZERO, flow.drag)
+        force, torque = load_at(model.position_m, add(lift, drag), ORIGIN)
+        force, lift, drag, torque = (
+            to_world(now.orientation, v) for v in (force, lift, drag, torque)
+        )
+        angle = flow.angle_of_attack_rad if flow.airspeed_m_s else None
+        point = world_point(now, model.position_m)
+        return SurfaceLoad(force, lift, drag, torque, point, angle, flow.airspeed_m_s)
+
+    def apply(
+        self,
+        body: RigidBody,
+        wind_m_s: "Numbers",
+        density: "Number",
+        time_s: "Number",
+        deflection_rad: "Number" = 0,
+    ) -> SurfaceLoad:
+        """Give the body the load's impulse over `time_s`. An error leaves the body as it was."""
+        load = self.load(body, wind_m_s, density, deflection_rad)
+        body.apply_impulse_at(scale(load.force_n, time_step(time_s)), load.application_point_m)
+        return load

@@ -1,0 +1,77 @@
+"""Orientations: unit quaternions that turn body axes (forward, right, down) into world axes."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from bitwing.physics.vector import Vector, add, cross, scale
+from bitwing_core.exact.errors import DegenerateOrientation
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128, atan2
+
+if TYPE_CHECKING:
+    from bitwing_core.exact.fix128 import Number
+
+
+class Quaternion(NamedTuple):
+    w: Fix128
+    x: Fix128
+    y: Fix128
+    z: Fix128
+
+
+LEVEL = Quaternion(ONE, ZERO, ZERO, ZERO)
+
+
+def normalised(q: Quaternion) -> Quaternion:
+    square = q.w * q.w + q.x * q.x + q.y * q.y + q.z * q.z
+    if square == ZERO:
+        raise DegenerateOrientation("an orientation must not be the zero quaternion")
+    inverse = ONE / square.sqrt()
+    return Quaternion(q.w * inverse, q.x * inverse, q.y * inverse, q.z * inverse)
+
+
+def compose(a: Quaternion, b: Quaternion) -> Quaternion:
+    """The turn `a`, then the turn `b` about the new axes."""
+    return Quaternion(
+        a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z,
+        a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+        a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
+        a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w,
+    )
+
+
+def to_world(q: Quaternion, v: Vector) -> Vector:
+    axis = Vector(q.x, q.y, q.z)
+    half = cross(axis, v)
+    twice = add(half, half)
+    return add(add(v, scale(twice, q.w)), cross(axis, twice))
+
+
+def to_body(q: Quaternion, v: Vector) -> Vector:
+    return to_world(Quaternion(-q.w, q.x, q.y, q.z), v)
+
+
+def turned(q: Quaternion, rate_rad_s: Vector, time_s: Fix128) -> Quaternion:
+    """By Cayley's formula, which with the midpoint rule keeps angular momentum exactly."""
+    half = scale(rate_rad_s, time_s >> 1)
+    return normalised(compose(q, Quaternion(ONE, half.x, half.y, half.z)))
+
+
+def from_euler(roll_rad: "Number", pitch_rad: "Number", yaw_rad: "Number") -> Quaternion:
+    """Yaw, then pitch, then roll."""
+    roll_sine, roll_cosine = (Fix128(roll_rad) >> 1).sin_cos()
+    pitch_sine, pitch_cosine = (Fix128(pitch_rad) >> 1).sin_cos()
+    yaw_sine, yaw_cosine = (Fix128(yaw_rad) >> 1).sin_cos()
+    yaw = Quaternion(yaw_cosine, ZERO, ZERO, yaw_sine)
+    pitch = Quaternion(pitch_cosine, ZERO, pitch_sine, ZERO)
+    return compose(compose(yaw, pitch), Quaternion(roll_cosine, roll_sine, ZERO, ZERO))
+
+
+def to_euler(q: Quaternion) -> Vector:
+    """Roll, pitch and yaw. Pointing straight up or down, the roll counts as zero."""
+    nose = to_world(q, Vector(ONE, ZERO, ZERO))
+    down = to_body(q, Vector(ZERO, ZERO, ONE))
+    level = (nose.x * nose.x + nose.y * nose.y).sqrt()
+    pitch = atan2(-nose.z, level)
+    if level == ZERO:
+        wing = to_world(q, Vector(ZERO, ONE, ZERO))
+        return Vector(ZERO, pitch, atan2(-wing.x, wing.y))
+    return Vector(atan2(down.y, down.z), pitch, atan2(nose.y, nose.x))

@@ -1,0 +1,1 @@
+"""Flies a body under its force models."""

@@ -1,0 +1,70 @@
+"""The figures that `bitwing show` prints."""
+
+from typing import NamedTuple
+
+from bitwing.airframe.schema import Airframe
+from bitwing.physics.medium import Fluid
+from bitwing.simulation.glide import Glider
+from bitwing.simulation.hover import endurance_s, hover, throttle
+from bitwing.simulation.vehicle import is_multirotor, powertrain_of, weight_n
+from bitwing_core.exact.errors import NoTrim
+from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
+from bitwing_core.exact.rotor import ideal_hover_power_w
+
+
+class Figure(NamedTuple):
+    key: str
+    label: str
+    value: Fix128
+    unit: str
+
+
+def figures(airframe: Airframe, air: Fluid) -> list[Figure]:
+    found = [
+        Figure("mass_kg", "mass", airframe.mass_properties.mass_kg, "kg"),
+        Figure("density_kg_m3", "air density", air.density_kg_m3, "kg/m^3"),
+    ]
+    if is_multirotor(airframe):
+        return found + _hovering(airframe, air.density_kg_m3)
+    return found + _gliding(Glider(airframe, air)) if airframe.surface else found
+
+
+def _hovering(airframe: Airframe, density: Fix128) -> list[Figure]:
+    battery, rotors, _ = powertrain_of(airframe)
+    point = hover(rotors, weight_n(airframe), density)
+    share = throttle(battery, point, ONE)
+    if share is None:
+        raise NoTrim(
+            f"it cannot hover here: the motors need {max(point.voltages_v):.3g} V and "
+            f"{point.power_w:.4g} W, more than the battery gives"
+        )
+    areas = [rotor.disk_area_m2 for placed in airframe.rotors.values() for rotor in placed]
+    ideal = sum(
+        (ideal_hover_power_w(t, density, a) for t, a in zip(point.thrusts_n, areas, strict=True)),
+        ZERO,
+    )
+    shaft = sum(
+        (q * n for q, n in zip(point.torques_nm, point.speeds_rev_per_s, strict=True)), ZERO
+    )
+    return [
+        Figure("hover_rpm", "hover speed", max(point.speeds_rev_per_s) * 60, "rpm"),
+        Figure("hover_throttle", "hover throttle, battery full", share, ""),
+        Figure("ideal_power_w", "ideal power", ideal, "W"),
+        Figure("shaft_power_w", "shaft power", shaft * TWO_PI, "W"),
+        Figure("hover_power_w", "electrical power", point.power_w, "W"),
+        Figure(
+            "endurance_min", "endurance, with no reserve", endurance_s(battery, point) / 60, "min"
+        ),
+    ]
+
+
+def _gliding(glider: Glider) -> list[Figure]:
+    best, slow = glider.best(), glider.least_sink()
+    sine, cosine = best.descent_rad.sin_cos()
+    return [
+        Figure("stall_speed_m_s", "stall speed", glider.at(glider.stall_rad).speed_m_s, "m/s"),
+        Figure("best_glide_ratio", "best glide ratio", cosine / sine, ""),
+        Figure("best_glide_speed_m_s", "best glide speed", best.speed_m_s, "m/s"),
+        Figure("min_sink_m_s", "minimum sink", slow.sink_m_s, "m/s"),
+        Figure("min_sink_speed_m_s", "minimum sink speed", slow.speed_m_s, "m/s"),
+    ]

@@ -1,0 +1,71 @@
+"""A simulation's samples as floats, for a CSV file and a plot."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
+from bitwing.physics.arrays import FixArray
+from bitwing.simulation.integrator import ORIENTATION, POSITION, VELOCITY
+from bitwing.simulation.simulation import Simulation
+
+ANGLE_NAMES = ["roll_deg", "pitch_deg", "yaw_deg"]
+
+
+def as_floats(samples: FixArray, width: int) -> Floats:
+    halves = np.frombuffer(samples.memory, dtype=[("low", "<u8"), ("high", "<i8")])
+    # Rounding to the nearer whole keeps a small negative number from cancelling against -1.
+    fraction = halves["low"].view("<i8")
+    floats: Floats = (halves["high"] + (fraction < 0) + fraction / 2.0**64).reshape(-1, width)
+    return floats
+
+
+def euler_deg(quaternions: Floats) -> Floats:
+    w, x, y, z = quaternions.T
+    roll = np.arctan2(2 * (w * x + y * z), w * w - x * x - y * y + z * z)
+    pitch = np.arcsin(np.clip(2 * (w * y - x * z), -1, 1))
+    yaw = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    angles: Floats = np.degrees(np.column_stack([roll, pitch, yaw]))
+    return angles
+
+
+def fly(
+    simulation: Simulation,
+    steps: int,
+    every: int,
+    title: str,
+    csv: Path | None,
+    picture: Path | None,
+    advance: "Callable[[int], None]",
+) -> None:
+    """Run the simulation, writing as it goes, so that memory does not grow with its length."""
+    width, kept = len(simulation.state.numbers), Thinned()
+    with csv_writer(csv, [*simulation.state.index, *ANGLE_NAMES]) as write:
+
+        def record(samples: FixArray) -> None:
+            rows = as_floats(samples, width)
+            rows = np.hstack([rows, euler_deg(rows[:, ORIENTATION : ORIENTATION + 4])])
+            write(rows)
+            kept.add(rows)
+
+        record(simulation.state.numbers)
+        done = simulation.steps
+        for samples in simulation.chunks(steps, every if csv or picture else 0):
+            record(samples)
+            advance(simulation.steps - done)
+            done = simulation.steps
+    if picture:
+        rows = kept.rows
+        velocities = dict(
+            zip(("north", "east", "down"), rows[:, VELOCITY : VELOCITY + 3].T, strict=True)
+        )
+        panels = [
+            Panel("height, m", {"height": -rows[:, POSITION + 2]}),
+            Panel("velocity, m/s", velocities),
+            Panel(
+                "attitude, degrees",
+                dict(zip(("roll", "pitch", "yaw"), rows[:, -3:].T, strict=True)),
+            ),
+        ]
+        plot(picture, title, "time, s", rows[:, 0], panels)

@@ -1,0 +1,101 @@
+"""The operations that give a part's force and torque on the body."""
+
+from fractions import Fraction
+
+from bitwing.airframe.scaling import TWO, fraction
+from bitwing.airframe.schema import Airframe
+from bitwing.models.protocol import load_at
+from bitwing.models.rotor import RotorModel
+from bitwing.models.surface import SurfaceModel
+from bitwing.physics.vector import ORIGIN, Vector, length
+from bitwing.verify.catalogue import ANGLE, DENSITY
+from bitwing.verify.operation import FlightOperation, Quantity
+from bitwing_core import flight
+from bitwing_core.baked import Part
+from bitwing_core.exact.fix128 import Fix128
+from bitwing_core.exact.rotor import rotor_force_n
+from bitwing_core.flight import polar, wing
+from bitwing_core.flight.air import MAX_VELOCITY
+from bitwing_core.flight.rotor import MAX_SPEED
+from bitwing_core.scales import RATE_RAD_S, VELOCITY_M_S
+
+LOAD_BOUND = 5e-4
+TOP_SPEED_M_S = 100
+TOP_RATE_RAD_S = 35
+_DENSE = DENSITY.exact(DENSITY.high)
+
+
+def _velocity(name: str) -> Quantity:
+    top = TOP_SPEED_M_S << VELOCITY_M_S.bits
+    return Quantity(name, TWO**VELOCITY_M_S.bits, -top, top, (MAX_VELOCITY,), full_scale=top)
+
+
+def _outputs(part: Part, force_n: Fix128, moment_nm: Fix128) -> tuple[Quantity, ...]:
+    """Given the largest force and torque in the envelope."""
+    quantities = []
+    for name, key, top in (
+        ("force_{}_n", "force_n", force_n),
+        ("torque_{}_nm", "moment_nm", moment_nm),
+    ):
+        scale = TWO ** part.bits[key]
+        full_scale = max(round(fraction(top) * scale), 1)
+        quantities += [Quantity(name.format(axis), scale, full_scale=full_scale) for axis in "xyz"]
+    return tuple(quantities)
+
+
+def load_operation(airframe: Airframe, part: Part) -> FlightOperation:
+    if part.kind == "rotor":
+        return _rotor_load(part, [rotor.model for rotor in airframe.rotors[part.name]])
+    return _wing_load(part, airframe.surfaces[part.name][1].model)
+
+
+def _wing_load(part: Part, surface: SurfaceModel) -> FlightOperation:
+    def reference(*inputs: Fix128) -> list[Fix128]:
+        flow = surface.cross_flow(Vector(*inputs[:3]), Vector(*inputs[3:6]), *inputs[6:])
+        load = load_at(surface.position_m, surface.force_of(flow, flow.lift, flow.drag), ORIGIN)
+        return [*load.force_n, *load.torque_nm, flow.airspeed_m_s]
+
+    rate, most = TOP_RATE_RAD_S << RATE_RAD_S.bits, part.block[polar.GEOMETRY + wing.MAX_DEFLECTION]
+    inputs = (
+        *(_velocity(f"{axis}_m_s") for axis in ("forward", "right", "down")),
+        *(
+            Quantity(f"{axis}_rad_s", TWO**RATE_RAD_S.bits, -rate, rate)
+            for axis in ("roll", "pitch", "yaw")
+        ),
+        DENSITY,
+        Quantity("deflection_rad", ANGLE.words_per_unit, -most, most),
+    )
+    # A flat plate across the flow has a drag coefficient of two.
+    force = _DENSE * TOP_SPEED_M_S**2 * surface.area_m2
+    outputs = _outputs(part, force, force * length(surface.position_m))
+    outputs += (_velocity("airspeed_m_s"), ANGLE._replace(name="angle_of_attack_rad"))
+    return FlightOperation(
+        "wing_load", part, inputs, outputs, flight.wing_load, reference, LOAD_BOUND, False
+    )
+
+
+def _rotor_load(part: Part, rotors: list[RotorModel]) -> FlightOperation:
+    def reference(mount: Fix128, density: Fix128, speed: Fix128, inflow: Fix128) -> list[Fix128]:
+        rotor = rotors[int(mount)]
+        load = rotor.on_body(*rotor.thrust_and_torque(inflow, density, speed))
+        return [*load.force_n, *load.torque_nm]
+
+    speed = Quantity(
+        "speed_rev_per_s", TWO ** part.bits["speed_rev_per_s"], 0, part.block[MAX_SPEED]
+    )
+    inputs = (
+        Quantity("mount", Fraction(1), 0, len(rotors) - 1),
+        DENSITY,
+        speed,
+        _velocity("inflow_m_s"),
+    )
+    diameter, table = rotors[0].diameter_m, rotors[0].table
+    thrust, torque = (
+        rotor_force_n(max(map(abs, column)), diameter, _DENSE, speed.exact(speed.high))
+        for column in (table.thrust, table.torque)
+    )
+    arm = max(length(rotor.position_m) for rotor in rotors)
+    outputs = _outputs(part, thrust, thrust * arm + torque * diameter)
+    return FlightOperation(
+        "rotor_load", part, inputs, outputs, flight.rotor_load, reference, LOAD_BOUND, False
+    )
