@@ -10,7 +10,7 @@ import mpmath
 import pytest
 
 from bitwing import Fix128
-from bitwing.airframe.bake import bake
+from bitwing.airframe.bake import bake, image_of
 from bitwing.airframe.reader import load_airframe
 from bitwing.link.board import open_board
 from bitwing.link.install import install, write_file
@@ -68,7 +68,7 @@ def installed_port(name="virtual:m0", airframe="quad", files=None):
     """The serial port of a virtual board that holds bitwing and `files`. To bitwing it is real."""
     with virtual_board(profile(name)) as port:
         with open_board(port) as board:
-            image = bake(load_airframe(airframe)).image()
+            image = image_of(bake(load_airframe(airframe)))
             install(board, code_files(board.architecture) | {AIRFRAME_PATH: image})
             for path, content in (files or {}).items():
                 write_file(

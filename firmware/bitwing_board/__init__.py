@@ -32,7 +32,7 @@ __all__ = [
 AIRFRAME_FILE = "airframe.bin"
 
 
-def load_airframe() -> BakedAirframe:
-    """The airframe that was installed with this package."""
+def load_airframe(exact: bool = False) -> BakedAirframe:
+    """The airframe that was installed with this package. `exact_model` needs `exact`."""
     with open(__file__[: __file__.rfind("/") + 1] + AIRFRAME_FILE, "rb") as file:
-        return read_image(file)
+        return read_image(file, exact)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import micropython
 
 from bitwing_core.exact import cordic
+from bitwing_core.exact.calls import exact_model
 from bitwing_core.exact.fix128 import Fix128, atan2
 from bitwing_core.exact.integers import from_bytes, to_bytes
 from bitwing_core.exact.rotor import Rotor, hover_induced_velocity_m_s, ideal_hover_power_w
@@ -18,6 +19,7 @@ __all__ = [
     "LiftDragSurface",
     "Rotor",
     "atan2",
+    "exact_model",
     "hover_induced_velocity_m_s",
     "ideal_hover_power_w",
 ]

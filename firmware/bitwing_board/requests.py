@@ -51,9 +51,9 @@ def _flight_case(
 def _exact_case(name: str, part: Any) -> "Callable[[bytes], bytes]":
     # Imported here, so that the flight tier can be checked on a board with little RAM.
     import bitwing_board.exact  # noqa: F401
-    from bitwing_core.exact.calls import answer
+    from bitwing_core.exact.calls import answer, exact_model
 
-    model = part and part.exact()
+    model = part and exact_model(part)
     return lambda case: answer(name, model, case)
 
 

@@ -1,9 +1,10 @@
 """Integer flight physics that gives the same bits on a MicroPython board and on the desktop."""
 
+from bitwing.models.rotor import Rotor
+from bitwing.models.surface import LiftDragSurface
 from bitwing_core.exact import errors as exact_errors
 from bitwing_core.exact.fix128 import PI, Fix128, atan2
-from bitwing_core.exact.rotor import Rotor, hover_induced_velocity_m_s, ideal_hover_power_w
-from bitwing_core.exact.surface import LiftDragSurface
+from bitwing_core.exact.rotor import hover_induced_velocity_m_s, ideal_hover_power_w
 
 __all__ = [
     "PI",

@@ -7,16 +7,13 @@ import json
 import struct
 from array import array
 from binascii import crc32
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bitwing_core.flight import HEADER_WORDS
 from bitwing_core.scales import Scale
 
 if TYPE_CHECKING:
     from io import BufferedIOBase
-
-    from bitwing_core.exact.rotor import Rotor
-    from bitwing_core.exact.surface import LiftDragSurface
 
 MAGIC = b"BWA1"
 _MAX_HEADER_BYTES = 16384
@@ -52,17 +49,6 @@ class Part:
 
         def __getattr__(self, quantity: str) -> Scale: ...
 
-    def exact(self) -> "Rotor | LiftDragSurface":
-        """The exact model that the block was baked from."""
-        # Imported here, so that a board that only flies spends no RAM on the exact tier.
-        from bitwing_core.exact.fix128 import from_raw
-        from bitwing_core.exact.rotor import Rotor
-        from bitwing_core.exact.surface import LiftDragSurface
-
-        model: Any = Rotor if self.kind == "rotor" else LiftDragSurface
-        built: Rotor | LiftDragSurface = model(*[from_raw(raw) for raw in self.parameters])
-        return built
-
 
 class BakedAirframe:
     def __init__(self, name: str, parts: list[Part]) -> None:
@@ -76,15 +62,9 @@ class BakedAirframe:
         names = ", ".join(part.name for part in self.parts)
         raise KeyError(f"{self.name} has no part '{name}', only {names}")
 
-    def image(self) -> bytes:
-        parts = [[p.name, p.kind, p.bits, p.parameters, len(p.block)] for p in self.parts]
-        header = json.dumps([self.name, parts], separators=(",", ":")).encode()
-        blocks = b"".join(bytes(part.block) for part in self.parts)
-        start = MAGIC + struct.pack("<II", len(header), crc32(header)) + header
-        return start + blocks + struct.pack("<I", crc32(blocks))
 
-
-def read_image(stream: "BufferedIOBase") -> BakedAirframe:
+def read_image(stream: "BufferedIOBase", exact: bool = True) -> BakedAirframe:
+    """Without `exact`, the parts leave out their exact models' parameters, which saves RAM."""
     start = stream.read(12)
     if len(start) != 12 or start[:4] != MAGIC:
         raise DamagedImage("this is not a baked airframe")
@@ -98,7 +78,7 @@ def read_image(stream: "BufferedIOBase") -> BakedAirframe:
         block = new_block(words)
         stream.readinto(block)
         checksum = crc32(block, checksum)
-        parts.append(Part(part_name, kind, bits, parameters, block))
+        parts.append(Part(part_name, kind, bits, parameters if exact else [], block))
     if stream.read(4) != struct.pack("<I", checksum):
         raise DamagedImage("the baked airframe's tables are damaged")
     return BakedAirframe(name, parts)

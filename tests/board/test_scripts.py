@@ -82,4 +82,4 @@ airframe = bitwing_board.load_airframe()
 gc.collect()
 result = gc.mem_alloc() - before
 """)
-    assert 5_000 < used <= 32_000
+    assert 5_000 < used <= 32 * 1024

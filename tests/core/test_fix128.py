@@ -124,3 +124,46 @@ def test_trigonometry_matches_alice_physics_to_its_accuracy():
         ours = (*row["angle"].sin_cos(), atan2(row["y"], row["x"]))
         for value, key in zip(ours, ("out_sin", "out_cos", "out_atan2"), strict=True):
             assert abs(value - row[key]) < 2**-46
+
+
+@given(st.integers(-46 * ONE, 43 * ONE) | raws(66))
+def test_exp_holds_to_62_bits(raw):
+    expected = mpmath.exp(raw * ULP)
+    assert abs(real(Fix128.from_raw(raw).exp()) - expected) <= expected * 2**-61 + ULP
+
+
+@given(raws(126).map(abs).filter(bool))
+def test_log_holds_for_any_positive_number(raw):
+    assert abs(real(Fix128.from_raw(raw).log()) - mpmath.log(raw * ULP)) <= 6 * ULP
+
+
+@given(raws(64), st.booleans())
+def test_inverse_sine_and_cosine_hold_up_to_their_ends(raw, near_one):
+    value = Fix128.from_raw(ONE - abs(raw) if near_one else raw)
+    assert abs(real(value.asin()) - mpmath.asin(real(value))) <= 4 * ULP
+    assert abs(real(value.acos()) - mpmath.acos(real(value))) <= 4 * ULP
+
+
+@given(st.floats(0.01, 100), st.floats(-8, 8))
+def test_a_power_is_close(base, exponent):
+    expected = mpmath.mpf(base) ** real(Fix128(exponent))
+    assert abs(real(Fix128(base) ** exponent) - expected) <= expected * 2**-55 + 8 * ULP
+
+
+def test_whole_powers_are_products_and_the_rest_need_a_positive_base():
+    assert (Fix128(-3) ** 3, Fix128(2) ** -2, Fix128(0) ** 0, Fix128(0) ** "0.5") == (
+        -27,
+        0.25,
+        1,
+        0,
+    )
+    assert (Fix128(0).exp(), Fix128(1).log()) == (1, 0)
+    for calculate, error in [
+        (lambda: Fix128(-1) ** "0.5", errors.NonPositiveLogarithm),
+        (lambda: Fix128(0).log(), errors.NonPositiveLogarithm),
+        (lambda: Fix128(0) ** -1, errors.DivisionByZero),
+        (lambda: Fix128("43.67").exp(), errors.FixOverflow),
+        (lambda: Fix128("1.0001").asin(), errors.RatioOutOfRange),
+    ]:
+        with pytest.raises(error):
+            calculate()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bitwing.airframe.bake import bake
+from bitwing.airframe.bake import bake, image_of
 from bitwing.airframe.reader import load_airframe
 from bitwing_core import wire
 from bitwing_core.baked import DamagedImage, read_image
@@ -32,7 +32,7 @@ def test_any_flipped_bit_or_lost_byte_never_gives_another_frame():
 
 def test_an_image_reads_back_and_damage_is_noticed():
     baked = bake(load_airframe("quad"))
-    image = baked.image()
+    image = image_of(baked)
     assert read_image(io.BytesIO(image))["main"].block == baked["main"].block
     for at in range(len(image)):
         for damaged in (image[:at], image[:at] + bytes([image[at] ^ 1]) + image[at + 1 :]):

@@ -74,6 +74,7 @@ def coefficients(angle: float, out: list[float] = _RESULTS) -> None:
 
 @micropython.native
 def wing_load(
+    mount: int,
     u: float,
     v: float,
     w: float,

@@ -1,11 +1,15 @@
 """Turns an airframe's exact models into the blocks of words that its kernels take."""
 
+import json
+import struct
+from binascii import crc32
+
 from bitwing.airframe.bake_loads import add_geometry, add_mounts
 from bitwing.airframe.bake_polar import bake_polar
 from bitwing.airframe.bake_rotor import bake_rotor
 from bitwing.airframe.schema import Airframe
 from bitwing.errors import InputError
-from bitwing_core.baked import BakedAirframe, Part
+from bitwing_core.baked import MAGIC, BakedAirframe, Part
 from bitwing_core.exact.errors import InvalidTable
 
 
@@ -19,10 +23,20 @@ def bake(airframe: Airframe) -> BakedAirframe:
         except InvalidTable as error:
             raise InputError(f"{airframe.name}: [rotor.{name}] {error}") from None
         parts.append(Part(name, "rotor", bits, [value.raw for value in section.parameters], block))
-    for name, (described, surface) in airframe.surfaces.items():
-        block = bake_polar(surface.polar)
-        bits = add_geometry(block, surface.model)
+    for name, described in airframe.surface.items():
+        halves = described.placed(airframe.centre_m)
+        block = bake_polar(halves[0].polar)
+        bits = add_geometry(block, [half.model for half in halves])
         parts.append(
             Part(name, "surface", bits, [value.raw for value in described.parameters], block)
         )
     return BakedAirframe(airframe.name, parts)
+
+
+def image_of(baked: BakedAirframe) -> bytes:
+    """The bytes that `read_image` reads."""
+    parts = [[p.name, p.kind, p.bits, p.parameters, len(p.block)] for p in baked.parts]
+    header = json.dumps([baked.name, parts], separators=(",", ":"), ensure_ascii=False).encode()
+    blocks = b"".join(bytes(part.block) for part in baked.parts)
+    start = MAGIC + struct.pack("<II", len(header), crc32(header)) + header
+    return start + blocks + struct.pack("<I", crc32(blocks))

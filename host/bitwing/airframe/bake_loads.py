@@ -40,26 +40,26 @@ def _paired(first: Vector, second: Vector, factors: tuple[Fraction, Fraction]) -
     ]
 
 
-def add_geometry(block: "array[int]", surface: SurfaceModel) -> dict[str, int]:
-    chord, lift = (
-        load_at(surface.position_m, axis, ORIGIN)
-        for axis in (surface.chord_axis, surface.lift_axis)
-    )
-    words = [
-        math.ceil(fraction(surface.max_deflection_rad) * WORDS_PER_RAD),
-        round(fraction(surface.control_effectiveness) * 2**30),
-    ]
-    # The flow along an axis from a rotation is the rate times that axis's own moment arm.
-    for load, sign in ((chord, 1), (lift, -1)):
-        for axis, scale in zip(load, (VELOCITY_M_S, RATE_RAD_S), strict=True):
-            words += _wide((value * sign for value in axis), 32 + _FLOW_BITS - scale.bits)
-    half_area = fraction(surface.area_m2) / 2 / 2**_PRESSURE_BITS
-    bits = {}
-    for name, from_chord, from_lift in zip(("force_n", "moment_nm"), chord, lift, strict=True):
-        constants, shift = fitted(_paired(from_chord, from_lift, (half_area, half_area)), 15)
-        words += constants
-        bits[name] = shift - 16
-    block[polar.GEOMETRY : polar.INDEX] = array("i", words)
+def add_geometry(block: "array[int]", halves: Sequence[SurfaceModel]) -> dict[str, int]:
+    """The halves are mirror images, so they come to the same scales."""
+    block[polar.GEOMETRY], block[polar.LAST_MOUNT] = len(block), len(halves) - 1
+    bits: dict[str, int] = {}
+    for surface in halves:
+        chord, lift = (
+            load_at(surface.position_m, axis, ORIGIN)
+            for axis in (surface.chord_axis, surface.lift_axis)
+        )
+        block.append(math.ceil(fraction(surface.max_deflection_rad) * WORDS_PER_RAD))
+        block.append(round(fraction(surface.control_effectiveness) * 2**30))
+        # The flow along an axis from a rotation is the rate times that axis's own moment arm.
+        for load, sign in ((chord, 1), (lift, -1)):
+            for axis, scale in zip(load, (VELOCITY_M_S, RATE_RAD_S), strict=True):
+                block.extend(_wide((value * sign for value in axis), 32 + _FLOW_BITS - scale.bits))
+        half_area = fraction(surface.area_m2) / 2 / 2**_PRESSURE_BITS
+        for name, from_chord, from_lift in zip(("force_n", "moment_nm"), chord, lift, strict=True):
+            values = _paired(from_chord, from_lift, (half_area, half_area))
+            shift = bits.setdefault(name, fitted(values, 15)[1] - 16) + 16
+            block.extend(round(value * TWO**shift) for value in values)
     return bits
 
 

@@ -13,8 +13,6 @@ from bitwing_core.flight import TURN
 from bitwing_core.flight import polar as fields
 from bitwing_core.flight.words import KIND, SURFACE_BLOCK
 
-_ALONG = 1 << 15
-
 
 def bake_polar(polar: Polar) -> "array[int]":
     cells = range(0, TURN, 1 << fields.CELL_BITS)
@@ -46,5 +44,6 @@ def _parabola(first: Fraction, middle: Fraction, last: Fraction, reach: Fraction
     """Through three evenly spaced values, the last of which lies at t = `reach`."""
     bend = round(2 * (first - 2 * middle + last) / reach**2 * (1 << 14)) if reach else 0
     slope = (last - first) / reach - bend * reach / (1 << 14) if reach else 0
-    # The kernel rounds the slope down to Q14; half a step makes that round to nearest.
-    return [round(first * (1 << 28)), round(slope * (1 << 29)) + _ALONG // 2, bend]
+    # The kernel rounds down to Q14, and the bend's offset of half a step makes that to nearest.
+    packed = (round(slope * (1 << 14) - Fraction(bend, 1 << 14)) << 14) + bend + fields.BEND_ZERO
+    return [round(first * (1 << 28)), packed]

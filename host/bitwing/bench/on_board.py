@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
+from bitwing.airframe.bake import image_of
 from bitwing.bench.report import Measurement, chosen_names
 from bitwing.bench.rows import Row, rows
 from bitwing.compiler.strip import strip
@@ -69,7 +70,7 @@ def _measure_row(board: Board, row: Row, seed: int) -> Measurement:
     words, floats = row.cases(seed)
     module, name, part, *_ = row.operation.selection()
     board.repl.interrupt(soft_reset=True)
-    board.repl.upload(row.airframe.image())
+    board.repl.upload(image_of(row.airframe))
     board.repl.run(_OURS, module=module, name=name, part=part)
     ours, heap = _time(board, words, "block, ")
 

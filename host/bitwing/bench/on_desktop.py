@@ -1,6 +1,5 @@
 """The desktop's benchmark rows, each beside the fastest peer."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -31,8 +30,10 @@ def _jsbsim(aircraft: str, knots: int) -> float | None:
     if find_spec("jsbsim") is None:
         messages.print("JSBSim is the baseline here. To get it: pip install '.[bench]'")
         return None
-    os.environ["JSBSIM_DEBUG"] = "0"
-    peer = import_module("jsbsim").FGFDMExec(None)
+    jsbsim = import_module("jsbsim")
+    jsbsim.set_logger(jsbsim.FGLogger())  # The default one prints to standard output.
+    peer = jsbsim.FGFDMExec(None)
+    peer.set_debug_level(0)
     peer.load_model(aircraft)
     peer.set_dt(0.001)
     peer["ic/h-sl-ft"], peer["ic/vc-kts"] = 30_000, knots

@@ -95,7 +95,15 @@ def rows() -> Iterator[Row]:
     }
     yield row("coefficients", [(zero - stall, zero + stall)], **wing)
 
-    cruise = [(15.0, 35.0), (-2.0, 2.0), (-1.0, 1.5), *[(-1.0, 1.0)] * 3, density, (-0.3, 0.3)]
+    cruise = [
+        (0, 0),
+        (15.0, 35.0),
+        (-2.0, 2.0),
+        (-1.0, 1.5),
+        *[(-1.0, 1.0)] * 3,
+        density,
+        (-0.3, 0.3),
+    ]
     yield row("wing_load", cruise, **wing, **_geometry(surface.model))
     flying = [(0, 3), density, (top_speed / 4, top_speed), (-5, 10)]
     yield row(

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from bitwing.compiler.source import WORD_MAX, WORD_MIN, Function, definition
 from bitwing.errors import CheckError
-from bitwing_core.flight.words import SMALL_MAX, view
+from bitwing_core.flight.words import SMALL_MAX, outside, view
 
 
 class KernelFault(CheckError):
@@ -36,6 +36,12 @@ def _view(words: Any, start: int) -> Any:
     return view(words, _index(start))
 
 
+def _outside(value: int, low: int, high: int) -> bool:
+    if low > high:
+        raise OverflowError(f"the limits {low} and {high} are the wrong way round")
+    return outside(value, low, high)
+
+
 def _divide(numerator: int, divisor: int) -> int:
     # MicroPython rounds down by moving the numerator away from zero first (py/smallint.c).
     if (numerator < 0) != (divisor < 0) and abs(numerator) + abs(divisor) - 1 > WORD_MAX:
@@ -43,6 +49,7 @@ def _divide(numerator: int, divisor: int) -> int:
     return numerator // divisor
 
 
+_GUARDED: dict[object, Function] = {view: _view, outside: _outside}
 _CHECKS = {f"_{check.__name__}": check for check in (_overflow, _count, _index, _divide)}
 _WITHIN_WORD = f"(__word if {WORD_MIN} <= (__word := 0) <= {WORD_MAX} else __overflow(__word))"
 
@@ -112,7 +119,7 @@ class _Instrument(ast.NodeTransformer):
         if not inspect.isfunction(value):
             return node
         name = f"__helper_{id(value)}"
-        self.scope[name] = _view if value is view else _instrumented(value)
+        self.scope[name] = _GUARDED.get(value) or _instrumented(value)
         return ast.copy_location(ast.Name(name, ast.Load()), node)
 
     visit_Attribute = visit_Name

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from bitwing.compiler.paths import Path, Refusal, merge, word
 from bitwing.compiler.program import Program, Return, Statement, Store, Value, Variable
 from bitwing.compiler.source import Function, KernelError, definition, is_pointer
-from bitwing_core.flight.words import view
+from bitwing_core.flight.words import outside, view
 
 MAX_UNROLL = 256
 MAX_STEPS = 200_000
@@ -286,6 +286,8 @@ class _Frame:
         arguments.apply_defaults()
         if callee is view:
             return path.let("view", *_element(*arguments.args))
+        if callee is outside:
+            return path.compute("outside", *arguments.args)
         if callee in self.callers:
             raise Refusal("helpers are inlined, so they cannot be recursive")
         frame = _Frame(callee, self.callers, self.budget)

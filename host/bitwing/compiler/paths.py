@@ -7,6 +7,7 @@ from typing import Any
 
 from bitwing.compiler.program import If, Let, Statement, Value, Variable
 from bitwing.compiler.source import WORD_MAX, WORD_MIN
+from bitwing_core.flight.words import outside
 
 OPERATIONS: dict[str, Callable[..., int]] = {
     "+": operator.add,
@@ -26,6 +27,7 @@ OPERATIONS: dict[str, Callable[..., int]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "neg": operator.neg,
+    "outside": outside,
 }
 COMMUTATIVE = {"+", "*", "&", "|", "^", "==", "!="}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "<<": 0, ">>": 0, "&": -1, "|": 0, "^": 0}
@@ -55,7 +57,7 @@ class Path:
     computed: dict[tuple[object, ...], Variable] = field(default_factory=dict)
 
     def let(self, operation: str, *operands: Value) -> Variable:
-        target = Variable(pointer=operation == "view")
+        target = Variable(operation == "view", (operation, *operands))
         self.body.append(Let(target, operation, operands))
         return target
 
@@ -70,7 +72,7 @@ class Path:
                 raise Refusal(f"a shift by {right} differs between processors; use 0 to 31")
             if operation in ("//", "%") and right == 0:
                 raise Refusal("division by zero")
-            if isinstance(left, int):
+            if all(isinstance(operand, int) for operand in operands):
                 return word(OPERATIONS[operation](*operands))
             if right == _NEUTRAL.get(operation):
                 return left
@@ -82,6 +84,17 @@ class Path:
                 return self.compute(
                     "<<" if operation == "*" else ">>", left, right.bit_length() - 1
                 )
+            # A chain of the same operation on constants folds into one.
+            if isinstance(left, Variable) and left.made_by[:1] == (operation,):
+                inner, constant = left.made_by[1:]
+                if operation in ("^", "&", "|") and isinstance(constant, int):
+                    return self.compute(operation, inner, OPERATIONS[operation](constant, right))
+                if (
+                    operation in ("<<", ">>")
+                    and isinstance(constant, int)
+                    and constant + right < 32
+                ):
+                    return self.compute(operation, inner, constant + right)
         key = (operation, frozenset(operands) if operation in COMMUTATIVE else tuple(operands))
         if key not in self.computed:
             self.computed[key] = self.let(operation, *operands)

@@ -10,6 +10,7 @@ class Variable:
     """Assigned once on each path: a word, or the address of words."""
 
     pointer: bool = False
+    made_by: tuple[object, ...] = ()
 
 
 Value = int | Variable
@@ -17,7 +18,7 @@ Value = int | Variable
 
 @dataclass(eq=False)
 class Let:
-    """`operation` is a Python operator, or one of neg, copy, load and view."""
+    """`operation` is a Python operator, or one of neg, outside, copy, load and view."""
 
     target: Variable
     operation: str

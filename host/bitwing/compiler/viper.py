@@ -7,7 +7,7 @@ from bitwing.compiler.paths import COMMUTATIVE
 from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable, walk
 from bitwing.compiler.schedule import nest, prune
 from bitwing.compiler.slots import REGISTERS, allocate
-from bitwing.compiler.source import Function, KernelError, is_kernel
+from bitwing.compiler.source import WORD_MIN, Function, KernelError, is_kernel
 
 # Xtensa wraps frame offsets past 256 words without an error, and expressions need some of them.
 MAX_LOCALS = 200
@@ -91,6 +91,8 @@ class _Writer:
                 return difference, operation == "!="
             case Let(_, "<" | ">=" as operation, (left, 0)):
                 return self.binary(">>", left, 31), operation == "<"
+            case Let(_, "outside", operands):
+                return self.outside(*operands), True
             case Let(_, operation, (left, right)) if operation in _MIRRORED:
                 return self.binary(operation, left, right), True
         return self.word(value), True
@@ -120,6 +122,8 @@ class _Writer:
                 return self.word(left)
             case "neg":
                 return f"(-{self.word(left)})"
+            case "outside":
+                return f"int{self.outside(*let.operands)}"
             case "load":
                 return f"{self.words(left)}[{self.word(right)}]"
             case "view" if isinstance(right, int):
@@ -128,6 +132,15 @@ class _Writer:
                 return f"(({self.word(right)} << 2) + {self.word(left)})"
         text = self.binary(let.operation, left, right)
         return f"int{text}" if let.operation in _MIRRORED else text
+
+    def outside(self, value: Value, low: Value, high: Value) -> str:
+        """Both differences may wrap: as unsigned words they are still right."""
+        if isinstance(low, int) and isinstance(high, int):
+            span = _literal((high - low - WORD_MIN) % (1 << 32) + WORD_MIN)
+        else:
+            span = self.word(high) if low == 0 else self.binary("-", high, low)
+        offset = self.word(value) if low == 0 else self.binary("-", value, low)
+        return f"(uint({offset}) > uint({span}))"
 
     def binary(self, operation: str, left: Value, right: Value) -> str:
         # The left operand is spilled while the right is worked out, unless the right is simple.

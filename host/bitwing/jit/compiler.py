@@ -42,9 +42,11 @@ def _clone(function: Any) -> FunctionType:
 
 def _register(function: Any) -> None:
     """Make the function callable from compiled code, by itself or as a method."""
-    overload(function, strict=False)(lambda *kinds, **named: _clone(function))
+    overload(function, strict=False, jit_options={"forceinline": True})(
+        lambda *kinds, **named: _clone(function)
+    )
 
-    @lower_builtin((_Methods, function), types.VarArg(types.Any))  # type: ignore[untyped-decorator]
+    @lower_builtin((_Methods, function), types.VarArg(types.Any))
     def call_method(context: Any, builder: Any, sig: Any, values: Any) -> Any:
         callee = context.typing_context.resolve_value_type(function)
         sig = callee.get_call_type(context.typing_context, sig.args, {})

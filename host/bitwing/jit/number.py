@@ -113,6 +113,8 @@ def _product_function(module: Any) -> Any:
     if function.is_declaration:
         function.linkage = "linkonce_odr"
         function.attributes.add("noinline")
+        function.attributes.add("readnone")
+        function.attributes.add("nounwind")
         builder = ir.IRBuilder(function.append_basic_block())
         highs = [builder.ashr(factor, I128(64)) for factor in function.args]
         lows = [builder.and_(factor, I128((1 << 64) - 1)) for factor in function.args]

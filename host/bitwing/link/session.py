@@ -55,6 +55,7 @@ class Session:
 
     def load(self, image: bytes) -> None:
         """Put a baked airframe in the board's RAM."""
+        self.close()
         self._setup.clear()
         self._set_up(image, wire.LOAD)
 
@@ -95,10 +96,11 @@ class Session:
     def _recover(self) -> None:
         self.restarts += 1
         self.close()
-        self._repl.interrupt()
 
     def _connect(self) -> FrameLink:
         if self._link is None:
+            # Earlier work leaves the heap in pieces too small for the larger kernels and tables.
+            self._repl.interrupt(soft_reset=True)
             self._repl.run("import bitwing_board.server", patience_s=5)
             with suppress(Garbled):  # The handshake will fail, and that is tried again.
                 self._repl.transport.start(_START)

@@ -18,13 +18,19 @@ class Quaternion(NamedTuple):
 
 
 LEVEL = Quaternion(ONE, ZERO, ZERO, ZERO)
+_NEARLY_UNIT, _THREE_QUARTERS, _FIVE_EIGHTHS = ONE >> 16, ONE * 3 / 4, ONE * 5 / 8
 
 
 def normalised(q: Quaternion) -> Quaternion:
     square = q.w * q.w + q.x * q.x + q.y * q.y + q.z * q.z
     if square == ZERO:
         raise DegenerateOrientation("an orientation must not be the zero quaternion")
-    inverse = ONE / square.sqrt()
+    excess = square - ONE
+    if abs(excess) < _NEARLY_UNIT:
+        # The series for 1 / sqrt(1 + e), whose next term is below 2^-64.
+        inverse = ONE - (excess >> 1) * (ONE - excess * (_THREE_QUARTERS - excess * _FIVE_EIGHTHS))
+    else:
+        inverse = ONE / square.sqrt()
     return Quaternion(q.w * inverse, q.x * inverse, q.y * inverse, q.z * inverse)
 
 

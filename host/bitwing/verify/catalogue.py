@@ -15,7 +15,7 @@ from bitwing.verify.operation import (
 )
 from bitwing_core import flight, scales
 from bitwing_core.baked import Part
-from bitwing_core.exact.calls import call
+from bitwing_core.exact.calls import call, exact_model
 from bitwing_core.exact.fix128 import HALF_PI, ONE, PI, RAW_MAX, Fix128
 from bitwing_core.exact.surface import LiftDragSurface
 from bitwing_core.flight import TURN, air, polar, rotor
@@ -58,7 +58,7 @@ def _kernel(
     bound: float,
 ) -> FlightOperation:
     """A kernel whose reference is the exact operation of the same name."""
-    reference = partial(call, name, part and part.exact())
+    reference = partial(call, name, part and exact_model(part))
     return FlightOperation(
         name, part, inputs, outputs, getattr(flight, name), reference, bound, len(outputs) == 1
     )
@@ -116,7 +116,7 @@ def _rotor_operations(part: Part) -> Iterator[Operation]:
         return Quantity(name, TWO ** part.bits[name], 0, high, full_scale=max(high, 1))
 
     def at_full_scale(name: str, operation: str, *inputs: Fix128) -> Quantity:
-        (value,) = call(operation, part.exact(), *inputs)
+        (value,) = call(operation, exact_model(part), *inputs)
         return quantity(name, round(fraction(value) * TWO ** part.bits[name]))
 
     speed = quantity("speed_rev_per_s", part.block[rotor.MAX_SPEED])
@@ -140,13 +140,13 @@ def _rotor_operations(part: Part) -> Iterator[Operation]:
 
 
 def _surface_operations(part: Part) -> Iterator[Operation]:
-    knots = tuple(part.block[polar.SEGMENTS + polar.START :: polar.SEGMENT_WORDS])
+    knots = tuple(part.block[polar.SEGMENTS : part.block[polar.GEOMETRY] : polar.SEGMENT_WORDS])
     angle = ANGLE._replace(edges=knots)
     yield _kernel(
         "coefficients", part, (angle,), _numbers("lift drag", _RATIO_SCALE), COEFFICIENT_BOUND
     )
 
-    surface = part.exact()
+    surface = exact_model(part)
     assert isinstance(surface, LiftDragSurface)
     corners = tuple(corner.raw for corner in surface.polar.corners_rad())
     angle = _widened(ANGLE)._replace(edges=corners)

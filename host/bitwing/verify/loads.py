@@ -46,17 +46,24 @@ def _outputs(part: Part, force_n: Fix128, moment_nm: Fix128) -> tuple[Quantity, 
 def load_operation(airframe: Airframe, part: Part) -> FlightOperation:
     if part.kind == "rotor":
         return _rotor_load(part, [rotor.model for rotor in airframe.rotors[part.name]])
-    return _wing_load(part, airframe.surfaces[part.name][1].model)
+    return _wing_load(
+        part, [half.model for half in airframe.surface[part.name].placed(airframe.centre_m)]
+    )
 
 
-def _wing_load(part: Part, surface: SurfaceModel) -> FlightOperation:
-    def reference(*inputs: Fix128) -> list[Fix128]:
+def _wing_load(part: Part, halves: list[SurfaceModel]) -> FlightOperation:
+    def reference(mount: Fix128, *inputs: Fix128) -> list[Fix128]:
+        surface = halves[int(mount)]
         flow = surface.cross_flow(Vector(*inputs[:3]), Vector(*inputs[3:6]), *inputs[6:])
         load = load_at(surface.position_m, surface.force_of(flow, flow.lift, flow.drag), ORIGIN)
         return [*load.force_n, *load.torque_nm, flow.airspeed_m_s]
 
-    rate, most = TOP_RATE_RAD_S << RATE_RAD_S.bits, part.block[polar.GEOMETRY + wing.MAX_DEFLECTION]
+    rate, most = (
+        TOP_RATE_RAD_S << RATE_RAD_S.bits,
+        part.block[part.block[polar.GEOMETRY] + wing.MAX_DEFLECTION],
+    )
     inputs = (
+        Quantity("mount", Fraction(1), 0, len(halves) - 1),
         *(_velocity(f"{axis}_m_s") for axis in ("forward", "right", "down")),
         *(
             Quantity(f"{axis}_rad_s", TWO**RATE_RAD_S.bits, -rate, rate)
@@ -66,8 +73,8 @@ def _wing_load(part: Part, surface: SurfaceModel) -> FlightOperation:
         Quantity("deflection_rad", ANGLE.words_per_unit, -most, most),
     )
     # A flat plate across the flow has a drag coefficient of two.
-    force = _DENSE * TOP_SPEED_M_S**2 * surface.area_m2
-    outputs = _outputs(part, force, force * length(surface.position_m))
+    force = _DENSE * TOP_SPEED_M_S**2 * halves[0].area_m2
+    outputs = _outputs(part, force, force * length(halves[0].position_m))
     outputs += (_velocity("airspeed_m_s"), ANGLE._replace(name="angle_of_attack_rad"))
     return FlightOperation(
         "wing_load", part, inputs, outputs, flight.wing_load, reference, LOAD_BOUND, False

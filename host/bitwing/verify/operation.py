@@ -86,7 +86,7 @@ class ExactOperation(Operation):
 
     @cached_property
     def _model(self) -> object:
-        return self.part and self.part.exact()
+        return self.part and calls.exact_model(self.part)
 
     def selection(self) -> Selection:
         return Selection(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, tee
 from typing import NamedTuple
 
+from bitwing.airframe.bake import image_of
 from bitwing.console import progress
 from bitwing.errors import CheckError
 from bitwing.link.board import Board
@@ -62,7 +63,7 @@ def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
     total = sum(job.size for job in jobs)
     with progress(f"Comparing {total:,} cases on {board.name}", total) as advance:
         for airframe, own_jobs in groupby(jobs, lambda job: job.subject.airframe):
-            session.load(airframe.image())
+            session.load(image_of(airframe))
             for job in own_jobs:
                 _run_job(session, job, outcome, advance)
             # Cases can miss a flipped low bit in a table; the checksum cannot.

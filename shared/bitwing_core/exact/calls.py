@@ -6,10 +6,13 @@ from bitwing_core.exact.air import air_density_kg_m3
 from bitwing_core.exact.errors import DivisionByZero, FixOverflow, ModelError
 from bitwing_core.exact.fix128 import Fix128, atan2, from_raw
 from bitwing_core.exact.integers import from_bytes, to_bytes
-from bitwing_core.exact.rotor import hover_induced_velocity_m_s, ideal_hover_power_w
+from bitwing_core.exact.rotor import Rotor, hover_induced_velocity_m_s, ideal_hover_power_w
+from bitwing_core.exact.surface import LiftDragSurface
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+    from bitwing_core.baked import Part
 
 NUMBER_BYTES = 16
 NUMBERS, ERROR = b"=", b"!"
@@ -42,6 +45,14 @@ CALLS: "dict[str, Callable[..., Any]]" = {
     "lift_slope": lambda surface: surface.lift_slope_per_rad,
     "coefficients": lambda surface, angle: surface.coefficients(angle),
 }
+
+
+def exact_model(part: "Part") -> "Rotor | LiftDragSurface":
+    """The model that the part's block was baked from."""
+    if not part.parameters:
+        raise ValueError("load the airframe with exact=True")
+    parameters = [from_raw(raw) for raw in part.parameters]
+    return (Rotor if part.kind == "rotor" else LiftDragSurface)(*parameters)
 
 
 def call(name: str, model: object, *arguments: Fix128) -> "tuple[Fix128, ...]":

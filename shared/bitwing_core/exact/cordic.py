@@ -11,6 +11,7 @@ BITS = 90
 _GUARD_BITS = BITS - 64
 _HALF = 1 << (_GUARD_BITS - 1)
 _HALF_Q64 = 1 << 63
+_LEAST = -1 << 127
 _SERIES_BITS = 160
 
 
@@ -77,6 +78,8 @@ def sin_cos(angle: int) -> tuple[int, int]:
 
 def atan2(y: int, x: int) -> int:
     """The angle, in [-pi, pi], of a vector that is not zero."""
+    if x == _LEAST or y == _LEAST:  # Its size does not fit in 128 bits.
+        x, y = x >> 1, y >> 1
     run, rise = abs(x), abs(y)
     excess = bit_length(run | rise) - BITS
     if excess > 0:

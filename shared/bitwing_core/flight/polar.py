@@ -21,21 +21,23 @@ CELL_BITS = 22
 CELLS = TURN >> CELL_BITS
 MAX_SPLITS = 5
 
-# A surface's block holds the geometry for `wing_load`, the index, the segments
-# and a last START of one turn.
-GEOMETRY = HEADER_WORDS
-INDEX = GEOMETRY + 38
+# A surface's block holds the index, the segments and a last START of one turn. GEOMETRY says where
+# the mounts for `wing_load` follow.
+GEOMETRY, LAST_MOUNT, INDEX = range(HEADER_WORDS, HEADER_WORDS + 3)
 SEGMENTS = INDEX + CELLS
 
 # A segment holds START, PACE = 2^31 / its width, and a parabola each for lift and drag.
-START, PACE, LIFT_CURVE, DRAG_CURVE, SEGMENT_WORDS = 0, 1, 2, 5, 8
-# A parabola is BASE (Q28) + SLOPE (Q29) t + BEND (Q14) t^2, for t from 0 to 1 along the segment.
-BASE, SLOPE, BEND = 0, 1, 2
+START, PACE, LIFT_CURVE, DRAG_CURVE, SEGMENT_WORDS = 0, 1, 2, 4, 6
+# A parabola is BASE + SLOPE t + bend t^2, for t from 0 to 1 along the segment. Both words are in
+# Q28, and the lowest bits of SLOPE also hold the bend, in Q14 and offset by BEND_ZERO.
+BASE, SLOPE = 0, 1
+BEND_ZERO = 1 << 13
 
 
 def _parabola(segment: Words, curve: int, along: int) -> int:
-    slope = (segment[curve + BEND] * along + segment[curve + SLOPE]) >> 15
-    return (slope * along >> 1) + segment[curve + BASE]
+    packed = segment[curve + SLOPE]
+    bend = (packed & (2 * BEND_ZERO - 1)) - BEND_ZERO
+    return ((((bend * along >> 1) + packed) >> 14) * along >> 1) + segment[curve + BASE]
 
 
 def lift_drag(surface: Words, angle: int) -> tuple[int, int]:

@@ -21,16 +21,19 @@ _TWO_PI_Q11 = (cordic.PI >> 51) + 1 >> 1
 _INVERSE_TWO_PI_Q18 = (1 << 82) // cordic.PI + 1 >> 1
 
 
+def _turn(x: int, y: int, angle: int, step: int, clockwise: bool) -> tuple[int, int, int]:
+    if clockwise:
+        return x + (y >> step), y - (x >> step), angle + _ANGLES[step]
+    return x - (y >> step), y + (x >> step), angle - _ANGLES[step]
+
+
 def sine_cosine(angle: int) -> tuple[int, int]:
     """Both in Q28."""
     quarters = ((angle >> 25) + 1) >> 1
     rest = ((angle & (QUARTER_TURN - 1)) ^ _EIGHTH_TURN) - _EIGHTH_TURN
     x, y = _START, 0
     for step in _STEPS:
-        if rest < 0:
-            x, y, rest = x + (y >> step), y - (x >> step), rest + _ANGLES[step]
-        else:
-            x, y, rest = x - (y >> step), y + (x >> step), rest - _ANGLES[step]
+        x, y, rest = _turn(x, y, rest, step, rest < 0)
 
     small = (rest >> 3) * _TWO_PI_Q11 >> 15  # Radians in Q21, within 2^-6.
     sag = small * small >> 22  # Half its square, in Q21.
@@ -56,10 +59,7 @@ def angle_and_length(y: int, x: int) -> tuple[int, int]:
     if rise > run:
         run, rise, angle = rise, -run, QUARTER_TURN
     for step in _STEPS:
-        if rise < 0:
-            run, rise, angle = run - (rise >> step), rise + (run >> step), angle - _ANGLES[step]
-        else:
-            run, rise, angle = run + (rise >> step), rise - (run >> step), angle + _ANGLES[step]
+        run, rise, angle = _turn(run, rise, angle, step, rise >= 0)
     small = (rise << 6) // (run >> 14)  # Radians in Q20, within 2^-6.
     angle += small * _INVERSE_TWO_PI_Q18 >> 10
     length = mul_high(run + ((rise >> 9) * small >> 12), _GAIN_Q31)

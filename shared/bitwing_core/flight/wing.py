@@ -1,7 +1,7 @@
 """The force and torque of a surface on its body."""
 
 from bitwing_core.flight.air import MAX_VELOCITY, limit_density
-from bitwing_core.flight.polar import GEOMETRY, lift_drag
+from bitwing_core.flight.polar import GEOMETRY, LAST_MOUNT, lift_drag
 from bitwing_core.flight.products import dot_short, dot_wide
 from bitwing_core.flight.trigonometry import angle_and_length
 from bitwing_core.flight.words import (
@@ -20,15 +20,16 @@ from bitwing_core.flight.words import (
     view,
 )
 
-# A surface's geometry. The first two rows turn the body's motion into the flow at the surface, in
+# A mount. The first two rows turn the body's motion into the flow at the surface, in
 # Q19 m/s. OUTPUTS turns the forces along the chord and lift axes into the body's force and torque.
-MAX_DEFLECTION, EFFECTIVENESS, ALONG, FROM_BELOW, OUTPUTS = 0, 1, 2, 14, 26
+MAX_DEFLECTION, EFFECTIVENESS, ALONG, FROM_BELOW, OUTPUTS, MOUNT_WORDS = 0, 1, 2, 14, 26, 38
 _MAX_FLOW = MAX_VELOCITY >> 3
 
 
 @kernel
 def wing_load(
     surface: Words,
+    mount: int,
     forward: int,
     right: int,
     down: int,
@@ -40,12 +41,15 @@ def wing_load(
 ) -> None:
     """From the body's velocity through the air and its rotation rates, both in body axes.
 
+    Mount 0 is the surface, and mount 1 the left half of a mirrored one.
     Leaves three words each at FORCE and TORQUE, and AIRSPEED and ANGLE_OF_ATTACK.
     """
     if surface[KIND] != SURFACE_BLOCK:
         refuse_block(surface)
         return
-    geometry, motion = view(surface, GEOMETRY), (forward, right, down, roll, pitch, yaw)
+    mount = limit(surface, mount, 0, surface[LAST_MOUNT], INPUT_LIMITED)
+    geometry = view(surface, mount * MOUNT_WORDS + surface[GEOMETRY])
+    motion = forward, right, down, roll, pitch, yaw
     along = (
         limit(surface, dot_wide(geometry, ALONG, motion), -_MAX_FLOW, _MAX_FLOW, SPEED_LIMITED) << 4
     )

@@ -55,14 +55,16 @@ def mul_high(a: int, b: int) -> int:
     return a_high * b_high + (a_high * (b & 0xFFFF) >> 16) + (b_high * (a & 0xFFFF) >> 16)
 
 
+def outside(value: int, low: int, high: int) -> bool:
+    """For low <= high. On the board it is one unsigned comparison."""
+    return not low <= value <= high
+
+
 def limit(block: Words, value: int, low: int, high: int, flag: int) -> int:
     """`value` held within [low, high], setting `flag` in the block's status if it was not."""
-    if value < low:
+    if outside(value, low, high):
         block[STATUS] |= flag
-        value = low
-    elif value > high:
-        block[STATUS] |= flag
-        value = high
+        return low if value < low else high
     return value
 
 
