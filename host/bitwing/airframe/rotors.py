@@ -1,7 +1,7 @@
 """The tables of an airframe file that describe rotors and what drives them."""
 
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -11,10 +11,18 @@ from bitwing.models.motor import Motor, motor
 from bitwing.models.propeller import PropellerTable, Sweep, propeller_table
 from bitwing.models.rotor import SPINS, Rotor
 from bitwing.physics.vector import ORIGIN, Vector, subtract, vector
-from bitwing_core.exact.fix128 import ZERO, Fix128
+from bitwing_core.exact.fix128 import TWO_PI, ZERO, Fix128
 
 MAX_MOUNTS = 16
 Position = Annotated[Vector, each_within("-20", "20")]
+
+
+class Drive(NamedTuple):
+    """The voltage (throttle times the battery's) that holds a speed and a thrust in still air."""
+
+    idle_v: Fix128
+    volts_per_rev_per_s: Fix128
+    volts_per_n: Fix128
 
 
 class MotorSection(Section):
@@ -89,6 +97,18 @@ class RotorSection(Section):
             for each in sorted(self.sweep, key=lambda each: each.speed_rev_per_s)
         ]
         return propeller_table(sweeps) if sweeps else None
+
+    @property
+    def drive(self) -> Drive | None:
+        """What the control tick uses to turn thrust into throttle."""
+        if self.motor is None:
+            return None
+        voltage = self.motor.model.steady_voltage
+        idle, arm_m = (
+            voltage(ZERO, ZERO),
+            self.diameter_m * self.torque_coefficient / self.thrust_coefficient,
+        )
+        return Drive(idle, voltage(ZERO, TWO_PI) - idle, voltage(arm_m, ZERO) - idle)
 
     def placed(self, centre_m: Vector) -> list[Rotor]:
         """One for each mount or, if there are none, one at the centre of mass."""

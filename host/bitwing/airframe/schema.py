@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from bitwing.airframe.control import ControlSection
 from bitwing.airframe.fields import Section, each_within, within
 from bitwing.airframe.rotors import BatterySection, Position, RotorSection
 from bitwing.airframe.surfaces import SurfaceSection
@@ -49,6 +50,7 @@ class Airframe(Section):
     name: Name
     mass: dict[Name, MassSection] = Field(default_factory=dict, max_length=1000)
     drag: dict[Name, DragSection] = Field(default_factory=dict, max_length=MAX_PARTS)
+    control: ControlSection = Field(default_factory=ControlSection)
     battery: BatterySection | None = None
     rotor: dict[Name, RotorSection] = Field(default_factory=dict, max_length=MAX_PARTS)
     surface: dict[Name, SurfaceSection] = Field(default_factory=dict, max_length=MAX_PARTS)

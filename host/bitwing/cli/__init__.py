@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from bitwing.cli import checks, vehicles
+from bitwing.cli import checks, measured, vehicles
 from bitwing.errors import BitwingError, InputError
 from bitwing_core.exact.errors import DivisionByZero, FixOverflow, ModelError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (checks.verify, checks.bench, vehicles.new, vehicles.show, vehicles.simulate):
+for command in (*checks.COMMANDS, *vehicles.COMMANDS, *measured.COMMANDS):
     app.command()(command)
 
 

@@ -73,3 +73,6 @@ def bench(
 
         rows = on_board.measure(board_or_default(board), row or [], seed)
     finish(as_json, {"rows": [each.facts() for each in rows]}, report.text(rows))
+
+
+COMMANDS = verify, bench

@@ -129,3 +129,6 @@ def simulate(
         f"{position[1]:z.3f} m east of its start.\nState hash: {simulation.state_hash}"
     )
     finish(as_json, facts, text)
+
+
+COMMANDS = new, show, simulate
