@@ -19,6 +19,8 @@ soak: $(READY)
 bench: $(READY)
 	$(BIN)/bitwing bench --board virtual:m0
 	$(BIN)/bitwing bench --board virtual:m4f
+	$(BIN)/bitwing bench --board virtual:rv32
+	$(BIN)/bitwing bench --board desktop
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -10,11 +10,12 @@ import mpmath
 import pytest
 
 from bitwing import Fix128
-from bitwing.airframe.bake import bake, image_of
+from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
 from bitwing.link.board import open_board
-from bitwing.link.install import install, write_file
-from bitwing.package import AIRFRAME_PATH, code_files
+from bitwing.link.files import write_file
+from bitwing.link.install import install
+from bitwing.package import package_files
 from bitwing.profiles import profile
 from bitwing.virtual.board import virtual_board
 
@@ -22,7 +23,7 @@ mpmath.mp.prec = 300
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
-BOARDS = ["virtual:m0", "virtual:m4f"]
+BOARDS = ["virtual:m0", "virtual:m4f", "virtual:rv32"]
 ULP = mpmath.mpf(2) ** -64
 
 WING = {
@@ -64,15 +65,14 @@ def module_from(folder, source, name="own_kernels"):
 
 
 @contextmanager
-def installed_port(name="virtual:m0", airframe="quad", files=None):
+def installed_port(name="virtual:m0", airframe="quad", files=None, flash=None, **faults):
     """The serial port of a virtual board that holds bitwing and `files`. To bitwing it is real."""
-    with virtual_board(profile(name)) as port:
+    with virtual_board(profile(name), flash, **faults) as port:
         with open_board(port) as board:
-            image = image_of(bake(load_airframe(airframe)))
-            install(board, code_files(board.architecture) | {AIRFRAME_PATH: image})
+            install(board, package_files(board.architecture, bake(load_airframe(airframe))))
             for path, content in (files or {}).items():
                 write_file(
-                    board,
+                    board.repl,
                     path,
                     textwrap.dedent(content).encode() if isinstance(content, str) else content,
                 )

@@ -1,22 +1,31 @@
 """Builds the files that go on a board."""
 
+import json
 import subprocess
 import tempfile
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
+from types import ModuleType
 
 import mpy_cross
 
+from bitwing.airframe.bake import image_of
+from bitwing.compiler.own import own_kernels
 from bitwing.compiler.strip import strip
 from bitwing.compiler.viper import viper_module
 from bitwing.errors import InputError
+from bitwing.userfiles import replacing
 from bitwing_board import AIRFRAME_FILE
 from bitwing_core import flight
+from bitwing_core.baked import BakedAirframe
 
 PACKAGES = ("bitwing_core", "bitwing_board")
 ARCHITECTURES = ("armv6m", "armv7m", "xtensawin", "rv32imc")
+OWN_FOLDER = "bitwing_board/own/"
 AIRFRAME_PATH = f"bitwing_board/{AIRFRAME_FILE}"
 # The flight tier becomes one viper module, and benchmarks go to RAM when they are run.
 _NOT_COPIED = ("bitwing_core/flight/", "bitwing_board/bench/")
@@ -53,3 +62,52 @@ def code_files(architecture: str) -> dict[str, bytes]:
     with ThreadPoolExecutor() as pool:
         compiled = pool.map(lambda name: compile_module(name, sources[name], architecture), sources)
         return {f"{name}.mpy": code for name, code in zip(sources, compiled, strict=True)}
+
+
+def own_module_name(module: ModuleType) -> str:
+    """The name by which the board imports a file of the user's kernels."""
+    return (OWN_FOLDER + module.__name__).replace("/", ".")
+
+
+def _own_sources(modules: Sequence[ModuleType]) -> dict[str, str]:
+    sources = {
+        OWN_FOLDER + each.__name__: viper_module(each, own_kernels(each)) for each in modules
+    }
+    if len(sources) < len(modules):
+        raise InputError("two files of kernels have the same name; rename one")
+    return sources
+
+
+def own_files(architecture: str, modules: Sequence[ModuleType]) -> dict[str, bytes]:
+    sources = _own_sources(modules).items()
+    return {f"{name}.mpy": compile_module(name, source, architecture) for name, source in sources}
+
+
+def package_files(
+    architecture: str, airframe: BakedAirframe, modules: Sequence[ModuleType] = ()
+) -> dict[str, bytes]:
+    """Everything that `flash` installs, by its path in the board's library."""
+    return (
+        code_files(architecture)
+        | own_files(architecture, modules)
+        | {AIRFRAME_PATH: image_of(airframe)}
+    )
+
+
+def generated_viper(airframe: BakedAirframe, modules: Sequence[ModuleType]) -> str:
+    """Of the user's kernels or, if there are none, of ours."""
+    sources = _own_sources(modules) or board_sources()
+    generated = (item for item in sources.items() if "(v0: " in item[1] or modules)
+    return "\n\n".join(f"# {name}.py\n{source}" for name, source in generated)
+
+
+def write_package(folder: Path, contents: Mapping[str, bytes]) -> Path:
+    """The files and their manifest for mip, whose path it returns."""
+    manifest = {"urls": [[name, name] for name in contents], "version": version("bitwing")}
+    for name, content in {
+        **contents,
+        "package.json": json.dumps(manifest, indent=1).encode(),
+    }.items():
+        with replacing(folder / name, make_folders=True) as file:
+            file.write(content)
+    return folder / "package.json"

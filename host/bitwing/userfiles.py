@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,12 +23,14 @@ def read_text(path: Path, max_megabytes: int) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, make_folders: bool = False) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path` if all goes well."""
     special = path.exists() and not path.is_file()
     target = path if special else path.resolve()
     partial = target if special else target.with_name(f"{target.name}.{os.getpid()}.partial")
     try:
+        if make_folders:
+            path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file
         if not special:
@@ -37,4 +39,5 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
     finally:
         if not special:
-            partial.unlink(missing_ok=True)
+            with suppress(OSError):
+                partial.unlink()

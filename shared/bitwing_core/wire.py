@@ -24,6 +24,9 @@ QUIT = 0x51
 AGAIN = 0x41
 FAILED = 0x46
 
+# What an armed flight loop answers to Ctrl-C, which it does not obey.
+ARMED_NOTICE = b"bitwing is armed"
+
 END = b"\n"
 _ESCAPES = ((b"\x1b", b"\x1b["), (END, b"\x1bJ"), (b"\x03", b"\x1bC"), (b"\x04", b"\x1bD"))
 

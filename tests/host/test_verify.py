@@ -170,6 +170,8 @@ def test_bad_usage_is_status_2(bitwing, arguments):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, bitwing.cli; bitwing.cli.main(['--help']); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    code = "import sys, bitwing.cli; bitwing.cli.main(['--help']); print('', *sys.modules)"
+    loaded = (
+        subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1].split()
+    )
     assert not {"pydantic", "numpy", "numba", "unicorn", "mpremote", "rich"} & set(loaded)

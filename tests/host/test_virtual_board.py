@@ -6,7 +6,7 @@ import pytest
 import serial
 
 from bitwing.link.board import open_board
-from bitwing.link.install import write_file
+from bitwing.link.files import write_file
 from bitwing.profiles import profile
 from bitwing.virtual.board import virtual_board
 from support import BOARDS
@@ -16,7 +16,7 @@ from support import BOARDS
 def test_main_runs_from_flash_after_a_power_cycle_until_ctrl_c(name, tmp_path):
     flash = tmp_path / "flash.bin"
     with virtual_board(profile(name), flash) as port, open_board(port) as board:
-        write_file(board, "main.py", b"print('flying', input())\nwhile True: pass\n")
+        write_file(board.repl, "main.py", b"print('flying', input())\nwhile True: pass\n")
     with virtual_board(profile(name), flash) as port, serial.Serial(port, timeout=10) as line:
         line.write(b"now\r")
         assert line.read_until(b"flying now").endswith(b"flying now")

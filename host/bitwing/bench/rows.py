@@ -28,6 +28,8 @@ class Row(NamedTuple):
     operation: FlightOperation
     ranges: list[tuple[float, float]]
     constants: dict[str, object]
+    # The source that defines the float function, if it is not one of ours. Empty if there is none.
+    own_baseline: str | None = None
 
     def cases(self, seed: int) -> tuple[list[tuple[int, ...]], list[tuple[float, ...]]]:
         """The same inputs as words and as floats."""

@@ -2,11 +2,11 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 
-from bitwing.cli import checks, measured, vehicles
+from bitwing.cli import boards, checks, measured, vehicles
 from bitwing.errors import BitwingError, InputError
 from bitwing_core.exact.errors import DivisionByZero, FixOverflow, ModelError
 
@@ -17,7 +17,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (*checks.COMMANDS, *vehicles.COMMANDS, *measured.COMMANDS):
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    *checks.COMMANDS,
+    *boards.COMMANDS,
+    *vehicles.COMMANDS,
+    *measured.COMMANDS,
+)
+for command in _COMMANDS:
     app.command()(command)
 
 

@@ -7,6 +7,7 @@ import typer
 
 from bitwing.cli.common import (
     AsJson,
+    KernelFiles,
     OptionalAirframe,
     OptionalBoard,
     Seed,
@@ -31,17 +32,25 @@ def verify(
         list[str] | None, typer.Option(help="Only this operation, or the tier flight or exact.")
     ] = None,
     part: Annotated[str | None, typer.Option(help="Only this rotor or surface.")] = None,
+    kernel: KernelFiles = None,
     as_json: AsJson = False,
 ) -> None:
     """Check that a board computes the same bits as the desktop."""
     from bitwing.airframe.reader import BUNDLED
+    from bitwing.compiler.own import load_kernels
     from bitwing.link.board import open_board
     from bitwing.link.install import ensure_code
-    from bitwing.verify import own_cases, plan, report, run
+    from bitwing.package import own_files
+    from bitwing.verify import own_cases, own_kernels, plan, report, run
 
     if inputs and case:
         raise InputError("give --inputs or --case, not both")
-    subjects = plan.subjects(BUNDLED if airframe is None else [airframe], operation or [], part)
+    labels = BUNDLED if airframe is None else [airframe]
+    modules = [load_kernels(path) for path in kernel or ()]
+    if modules:
+        subjects = plan.select(own_kernels.own_subjects(labels, modules), operation or [], part)
+    else:
+        subjects = plan.subjects(labels, operation or [], part)
     if inputs:
         jobs = own_cases.jobs_from_file(subjects, inputs)
     elif case is not None:
@@ -49,9 +58,11 @@ def verify(
     else:
         jobs = plan.seeded_jobs(subjects, cases, seed)
     with open_board(board_or_default(board)) as opened:
-        ensure_code(opened)
+        ensure_code(opened, own_files(opened.architecture, modules))
         outcome = run.run_jobs(opened, jobs)
-    facts = report.summary(outcome, ["--board", opened.name]) | {"board": opened.name, "seed": seed}
+    facts = report.summary(
+        outcome, ["--board", opened.name, *(f"--kernel={path}" for path in kernel or ())]
+    ) | {"board": opened.name, "seed": seed}
     finish(as_json, facts, report.text(outcome, facts), outcome.passed)
 
 
@@ -59,6 +70,7 @@ def bench(
     board: OptionalBoard = None,
     row: Annotated[list[str] | None, typer.Option(help="Only this row.")] = None,
     seed: Seed = 0,
+    kernel: KernelFiles = None,
     as_json: AsJson = False,
 ) -> None:
     """Time each kernel against floats or, with --board desktop, the desktop against its peers."""
@@ -71,7 +83,7 @@ def bench(
     else:
         from bitwing.bench import on_board
 
-        rows = on_board.measure(board_or_default(board), row or [], seed)
+        rows = on_board.measure(board_or_default(board), row or [], seed, kernel or [])
     finish(as_json, {"rows": [each.facts() for each in rows]}, report.text(rows))
 
 

@@ -23,6 +23,9 @@ RequiredBoard = Annotated[str, typer.Option("--board", help=_BOARD_HELP)]
 OptionalBoard = Annotated[
     str | None, typer.Option("--board", help=f"{_BOARD_HELP} Default: {DEFAULT_BOARD}.")
 ]
+KernelFiles = Annotated[
+    list[Path] | None, typer.Option("--kernel", help="A file of your own kernels.")
+]
 Seed = Annotated[int, typer.Option(help="Seed of the random inputs.")]
 Plot = Annotated[Path | None, typer.Option(help="Draw a plot to this .png, .svg or .pdf file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

@@ -68,8 +68,9 @@ def lower(kernel: Function) -> Program:
     with frame.blame(node):
         parameters = []
         for parameter in node.args.args:
-            annotation = parameter.annotation and ast.unparse(parameter.annotation)
-            if annotation != "int" and not is_pointer(parameter):
+            if parameter.annotation is None or not (
+                is_pointer(parameter) or _is_int(kernel, parameter)
+            ):
                 raise Refusal(f"annotate `{parameter.arg}` as int or Words")
             parameters.append(Variable(is_pointer(parameter)))
         if node.args.defaults or len(parameters) != len(inspect.signature(kernel).parameters):
@@ -83,6 +84,11 @@ def lower(kernel: Function) -> Program:
                     raise Refusal("a kernel returns one int on every path, or nothing on any")
                 path.body.append(Return((word(value),)))
     return Program(kernel.__name__, frame.place(node), parameters, body)
+
+
+def _is_int(kernel: Function, parameter: ast.arg) -> bool:
+    hint = inspect.get_annotations(kernel, eval_str=True)[parameter.arg]
+    return getattr(hint, "__origin__", hint) is int
 
 
 def _leaves(node: ast.AST) -> bool:

@@ -86,7 +86,7 @@ class Path:
                 )
             # A chain of the same operation on constants folds into one.
             if isinstance(left, Variable) and left.made_by[:1] == (operation,):
-                inner, constant = left.made_by[1:]
+                inner, constant = left.made_by[1], left.made_by[-1]
                 if operation in ("^", "&", "|") and isinstance(constant, int):
                     return self.compute(operation, inner, OPERATIONS[operation](constant, right))
                 if (

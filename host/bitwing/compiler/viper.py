@@ -1,5 +1,6 @@
 """Writes a kernel as one viper function, in the forms that take the fewest instructions."""
 
+from collections.abc import Mapping
 from types import ModuleType
 
 from bitwing.compiler.lower import lower
@@ -14,13 +15,14 @@ MAX_LOCALS = 200
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
-def viper_module(module: ModuleType) -> str:
-    """The module's public kernels and integer constants, as source for the board."""
+def viper_module(module: ModuleType, kernels: Mapping[str, Function] | None = None) -> str:
+    """Source for the board: the module's public integers, and its public kernels or these."""
     names = getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"])
     values = {name: getattr(module, name) for name in names}
     constants = [f"{name} = {value}" for name, value in values.items() if type(value) is int]
-    kernels = [viper_function(value, name) for name, value in values.items() if is_kernel(value)]
-    return "\n\n\n".join(["\n".join(constants), *kernels]).lstrip() + "\n"
+    kernels = kernels or {name: value for name, value in values.items() if is_kernel(value)}
+    functions = [viper_function(kernel, name) for name, kernel in kernels.items()]
+    return "\n\n\n".join(["\n".join(constants), *functions]).lstrip() + "\n"
 
 
 def viper_function(kernel: Function, name: str) -> str:

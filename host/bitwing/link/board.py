@@ -1,13 +1,15 @@
 """Opens the board that `--board` names, and finds out what it is."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
 from bitwing.errors import BoardError, CheckError
-from bitwing.link.repl import Repl
+from bitwing.link.ports import usb_id
+from bitwing.link.repl import BoardSilent, Repl
 from bitwing.link.transport import Transport
-from bitwing.profiles import VIRTUAL_PREFIX, profile
+from bitwing.profiles import VIRTUAL_PREFIX, candidates, firmware_steps, profile
 
 MPY_VERSION = (6, 3)
 # By the number in `sys.implementation._mpy`. Thumb firmware loads any build at or below its own.
@@ -21,8 +23,9 @@ _ARCHITECTURES = {
 _IDENTIFY = """\
 import struct, sys
 i = sys.implementation
+recorder = sys.modules.get('bitwing_board.recorder')
 result = (getattr(i, '_mpy', 0), tuple(i.version[:3]), getattr(i, '_machine', sys.platform),
- struct.calcsize('P') * 8, sys.path)
+ struct.calcsize('P') * 8, sys.path, bool(recorder and recorder.unsaved()))
 """
 
 
@@ -44,8 +47,8 @@ class Board(NamedTuple):
 
 
 @contextmanager
-def open_board(name: str) -> Iterator[Board]:
-    """The board at its raw REPL, freshly soft-reset."""
+def open_board(name: str, reset: bool = True) -> Iterator[Board]:
+    """The board at its raw REPL, soft-reset if `reset`. A board that is armed is left alone."""
     with ExitStack() as stack:
         port = name
         if name.startswith(VIRTUAL_PREFIX):
@@ -53,13 +56,32 @@ def open_board(name: str) -> Iterator[Board]:
 
             port = stack.enter_context(virtual_board(profile(name)))
         repl = Repl(stack.enter_context(closing(Transport(port))))
-        repl.interrupt(soft_reset=True)
-        mpy, release, machine, word_bits, search_path = repl.run(_IDENTIFY)
-        version = ".".join(map(str, release))
+        try:
+            repl.interrupt()
+        except BoardSilent as error:
+            steps = firmware_steps(candidates(usb=usb_id(port)))
+            raise BoardError(f"{error} If it has no MicroPython yet:\n\n{steps}") from None
+        mpy, release, machine, word_bits, search_path, unsaved = repl.run(_IDENTIFY)
         if word_bits != 32:
             raise CheckError(f"{name} has {word_bits}-bit words. Use a 32-bit microcontroller.")
-        if (mpy & 0xFF, mpy >> 8 & 3) != MPY_VERSION:
-            raise BoardError(f"{name} runs MicroPython {version}; install one from 1.23 to 1.29")
-        if mpy >> 10 & 15 not in _ARCHITECTURES:
-            raise BoardError(f"{name}'s MicroPython {version} cannot load native code")
-        yield Board(name, repl, _ARCHITECTURES[mpy >> 10 & 15], machine, search_path)
+        architecture = _ARCHITECTURES.get(mpy >> 10 & 15)
+        if (mpy & 0xFF, mpy >> 8 & 3) != MPY_VERSION or architecture is None:
+            fault = (
+                "cannot load native code"
+                if release >= (1, 23) and not architecture
+                else "is not a supported release"
+            )
+            raise BoardError(
+                f"MicroPython {'.'.join(map(str, release))} on {name} ({machine}) {fault}. "
+                f"Copy your files off it first.\n\n"
+                f"{firmware_steps(candidates(machine, usb_id(port)))}"
+            )
+        if reset and unsaved:
+            raise BoardError(
+                f"{name} holds a flight log in RAM that is not saved. Download it first: "
+                f"bitwing logs --board {shlex.quote(name)} --download ."
+            )
+        if reset:
+            repl.interrupt(soft_reset=True)
+            search_path = repl.run("import sys\nresult = sys.path")
+        yield Board(name, repl, architecture, machine, search_path)

@@ -58,7 +58,7 @@ class FrameLink:
                     raise BoardException(f"the board on {self._transport.port} raised {cause}")
                 return reply.payload
             heard = heard or noise
-            if not heard and time.monotonic() - started > SILENCE_S / 3:
+            if not heard and time.monotonic() - started > SILENCE_S / 2:
                 raise BoardRestarted(f"the board on {self._transport.port} stopped answering")
             self.resends += 1
             self._received = b""

@@ -1,98 +1,141 @@
-"""Puts our files on a board, and checks that those on it are ours."""
+"""Puts our files on a board, and checks that those on it are ours.
 
-import hashlib
+While files change, a gate makes every import of bitwing fail. So a power cut leaves the old
+install, the new one, or one that refuses to run until it is flashed again.
+"""
+
 import shlex
-from base64 import b64encode
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from bitwing.errors import CheckError
+from bitwing.console import progress
+from bitwing.errors import BoardError, CheckError
 from bitwing.link.board import Board
-from bitwing.link.repl import CHUNK_BYTES
-from bitwing.package import AIRFRAME_PATH, PACKAGES, code_files
+from bitwing.link.files import file_hash, hashes, remove_file, set_aside, write_file
+from bitwing.link.repl import BoardException, BoardRestarted
+from bitwing.package import AIRFRAME_PATH, OWN_FOLDER, PACKAGES, code_files
 
-# Hashes whatever an import of our packages could reach. It runs none of it.
-_SURVEY = """\
-import hashlib, os
-result = {}
-def visit(path):
- try:
-  folder = os.stat(path)[0] & 0x4000
- except OSError:
-  return
- if folder:
-  for name in os.listdir(path):
-   visit(path + '/' + name)
-  return
- digest = hashlib.sha256()
- with open(path, 'rb') as file:
-  while True:
-   data = file.read(512)
-   if not data: break
-   digest.update(data)
- result[path] = B.hexlify(digest.digest()[:8]).decode()
-for path in paths:
- for ending in ('', '.py', '.mpy'):
-  visit(path + ending)
-"""
+# MicroPython takes a .py before a .mpy, and everything of ours imports this package first.
+GATE = "bitwing_core/__init__.py"
+GATE_CODE = b"raise ImportError('bitwing is only partly installed: run bitwing flash again')\n"
+ATTEMPTS = 3
 
-_OPEN = """\
-import os
-for end in range(1, len(path)):
- if path[end] == '/':
-  try: os.mkdir(path[:end])
-  except OSError: pass
-file = open(path, 'wb')
-"""
+Files = Mapping[str, bytes]
+
+
+class Changes(NamedTuple):
+    """Paths on the board."""
+
+    written: list[str]
+    removed: list[str]
+    set_aside: list[str]
 
 
 def library(board: Board) -> str:
     """The folder that packages go in: /lib on most boards, /flash/lib on a pyboard or Teensy."""
-    return next((path for path in board.search_path if path.endswith("/lib")), "/lib")
+    folders = (path for path in board.search_path if not path.startswith(("/rom", "/sd")))
+    return next((path for path in folders if path.endswith("/lib")), "/lib")
 
 
-def file_hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def _survey(board: Board) -> tuple[dict[str, str], list[str]]:
+    """The hash of each file in our packages by its name there, and whatever would shadow them."""
+    path, home = board.search_path, f"{library(board)}/"
+    earlier = path[: path.index(library(board))] if library(board) in path else []
+    folders = [folder and f"{folder.rstrip('/')}/" for folder in earlier if folder != ".frozen"]
+    rivals = [
+        folder + name + end
+        for folder in folders
+        for name in PACKAGES
+        for end in ("", ".py", ".mpy")
+    ]
+    found = hashes(board.repl, [*rivals, *(home + name for name in PACKAGES)])
+    ours = {
+        path.removeprefix(home): digest for path, digest in found.items() if path.startswith(home)
+    }
+    shadows = [
+        rival for rival in rivals if any(f"{path}/".startswith(f"{rival}/") for path in found)
+    ]
+    shadows += [home + name for name in ours if name.endswith(".py") and name != GATE]
+    return {
+        name: ours[name] for name in ours if name.endswith(".mpy") or name in (AIRFRAME_PATH, GATE)
+    }, shadows
 
 
-def survey(board: Board) -> dict[str, str]:
-    """The hash of each file in our packages, by its path on the board."""
-    path = board.search_path
-    searched = path[: path.index(library(board))] if library(board) in path else []
-    folders = [folder and f"{folder.rstrip('/')}/" for folder in (*searched, library(board))]
-    paths = [folder + name for folder in folders if folder != ".frozen/" for name in PACKAGES]
-    found: dict[str, str] = board.repl.run(_SURVEY, patience_s=10, paths=paths)
-    return found
+def install(board: Board, files: Files) -> Changes:
+    """Write what differs. The board's other files are not touched."""
+    changes = Changes([], [], [])
+    for _ in range(ATTEMPTS):
+        try:
+            if _update(board, files, changes):
+                return changes
+        except BoardRestarted:
+            board.repl.interrupt(soft_reset=True)
+        except BoardException as error:
+            if "ENOSPC" not in str(error) and not str(error).endswith(": 28"):
+                raise
+            raise BoardError(
+                f"the flash of {board.name} is full. Download and delete its logs; flash again."
+            ) from None
+    raise BoardError(f"the files on {board.name} do not read back as they were written")
 
 
-def write_file(board: Board, path: str, content: bytes) -> None:
-    board.repl.run(_OPEN, path=path)
-    for at in range(0, len(content), CHUNK_BYTES):
-        chunk = b64encode(content[at : at + CHUNK_BYTES])
-        board.repl.run(f"file.tell()=={at} and file.write(B.a2b_base64({chunk!r}))")
-    board.repl.run("file.close()")
+def _update(board: Board, files: Files, changes: Changes) -> bool:
+    """Whether the board already held the files. If not, this is one try at putting them there."""
+    home, repl = library(board), board.repl
+    found, shadows = _survey(board)
+    stale = [name for name in files if found.get(name) != file_hash(files[name])]
+    extra = [name for name in found if name not in files and name not in (GATE, AIRFRAME_PATH)]
+    # Users' kernels have ours inlined, so they can stay only while ours do.
+    if GATE not in found and not any(name in stale for name in code_files(board.architecture)):
+        extra = [name for name in extra if not name.startswith(OWN_FOLDER)]
+    if not stale and not extra and not shadows:
+        if GATE in found:
+            remove_file(repl, f"{home}/{GATE}")
+        return True
+
+    if found.get(GATE) != file_hash(GATE_CODE):
+        write_file(repl, f"{home}/{GATE}", GATE_CODE)
+    for path in shadows:
+        set_aside(repl, path)
+        changes.set_aside.append(path)
+    for name in extra:
+        remove_file(repl, f"{home}/{name}")
+        changes.removed.append(f"{home}/{name}")
+    with progress(f"Writing {len(stale)} files to {board.name}", len(stale)) as advance:
+        for name in stale:
+            write_file(repl, f"{home}/{name}", files[name])
+            changes.written[:] = dict.fromkeys([*changes.written, f"{home}/{name}"])
+            advance(1)
+    written = hashes(repl, [f"{home}/{name}" for name in stale])
+    if written == {f"{home}/{name}": file_hash(files[name]) for name in stale}:
+        remove_file(repl, f"{home}/{GATE}")
+    return False
 
 
-def install(board: Board, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        write_file(board, f"{library(board)}/{name}", content)
-
-
-def ensure_code(board: Board) -> None:
-    """Check that the board holds this release's code, after installing it on a board of ours."""
-    files = code_files(board.architecture)
+def ensure_code(board: Board, extra: Files | None = None) -> None:
+    """Check that the board holds this release's code and `extra`. A board of ours is given them."""
+    files = code_files(board.architecture) | dict(extra or {})
     if board.is_ours:
         install(board, files)
-    expected = {f"{library(board)}/{name}": file_hash(content) for name, content in files.items()}
-    found = survey(board)
-    found.pop(f"{library(board)}/{AIRFRAME_PATH}", None)
-    if found == expected:
         return
-    remedy = f"Run: bitwing flash AIRFRAME --board {shlex.quote(board.name)}"
+    found, shadows = _survey(board)
+    names = (
+        name
+        for name in (*files, *found)
+        if name in files or not name.startswith((OWN_FOLDER, AIRFRAME_PATH))
+    )
+    differing = sorted({n for n in names if n not in files or found.get(n) != file_hash(files[n])})
     if not found:
-        raise CheckError(f"bitwing is not installed on {board.name}. {remedy}")
-    differing = sorted(path for path in found | expected if found.get(path) != expected.get(path))
-    more = f" and {len(differing) - 3} more" if len(differing) > 3 else ""
+        fault = "bitwing is not installed"
+    elif GATE in found:
+        fault = "bitwing is only partly installed"
+    elif shadows:
+        fault = f"{', '.join(shadows)} would be imported instead of bitwing's own code"
+    elif differing:
+        more = f" and {len(differing) - 3} more" if len(differing) > 3 else ""
+        fault = f"the hash of {', '.join(differing[:3])}{more} differs from the desktop's"
+    else:
+        return
     raise CheckError(
-        f"the code on {board.name} differs from this bitwing's: "
-        f"{', '.join(differing[:3])}{more}. {remedy}"
+        f"on {board.name}, {fault}. Run: bitwing flash AIRFRAME --board {shlex.quote(board.name)}"
     )

@@ -8,9 +8,10 @@ from typing import Any
 
 from bitwing.errors import BoardError
 from bitwing.link.transport import Garbled, Transport
+from bitwing_core.wire import ARMED_NOTICE
 
 # A board that has answered nothing for this long is given up.
-SILENCE_S = 3.0
+SILENCE_S = 2.4
 ATTEMPTS = 10
 CHUNK_BYTES = 768
 
@@ -58,7 +59,11 @@ class BoardException(BoardError):
     """Code raised an exception on the board."""
 
 
-class BoardRestarted(BoardError):
+class BoardSilent(BoardError):
+    """No MicroPython prompt answers."""
+
+
+class BoardRestarted(BoardException):
     """The board lost its variables part of the way through a job."""
 
 
@@ -76,17 +81,21 @@ class Repl:
                 self.transport.enter_raw_repl(False, patience_s)
                 if soft_reset:
                     self._ready = False
-                    self.transport.enter_raw_repl(True, SILENCE_S)
+                    self.transport.enter_raw_repl(True, SILENCE_S / 2)
                 return
-            except Garbled:
-                if time.monotonic() > deadline:
+            except Garbled as error:
+                if ARMED_NOTICE.decode() in str(error):
                     raise BoardError(
+                        f"the board on {self.transport.port} is armed. Land and disarm it first."
+                    ) from None
+                if time.monotonic() > deadline:
+                    raise BoardSilent(
                         f"the board on {self.transport.port} is silent: no MicroPython prompt "
                         "answers. Check the port, and reset the board."
                     ) from None
-                patience_s = 0.5
+                patience_s = 0.3
 
-    def run(self, code: str, patience_s: float = 2, **variables: object) -> Any:
+    def run(self, code: str, patience_s: float = 1.8, **variables: object) -> Any:
         """Run code that is safe to repeat, and return the literal that it leaves in `result`."""
         source = "".join(f"{name}={value!r}\n" for name, value in variables.items()) + code
         checksum = crc32(source.encode())
@@ -123,4 +132,9 @@ def _read_answer(output: bytes, traceback: bytes, checksum: int) -> Any:
     if claimed != str(crc32(text, checksum)).encode():
         last_line = traceback.strip().rpartition(b"\n")[2].decode(errors="replace")
         raise Garbled(last_line or "damaged answers")
-    return ast.literal_eval(text.decode())
+    try:
+        return ast.literal_eval(text.decode())
+    except (ValueError, SyntaxError):
+        raise BoardException(
+            f"the board's result is not a literal: {text[4:-1].decode()}"
+        ) from None

@@ -38,7 +38,7 @@ def _batches(cases: Iterable[bytes]) -> Iterator[Request]:
     batch: list[bytes] = []
     for case in cases:
         batch.append(case)
-        if (len(batch) + 1) * max(len(case), 4) > PAYLOAD_BYTES:
+        if (len(batch) + 1) * max(len(case), 8) > PAYLOAD_BYTES:
             yield wire.RUN, bytes([len(batch)]) + b"".join(batch)
             batch = []
     if batch:
@@ -101,7 +101,7 @@ class Session:
         if self._link is None:
             # Earlier work leaves the heap in pieces too small for the larger kernels and tables.
             self._repl.interrupt(soft_reset=True)
-            self._repl.run("import bitwing_board.server", patience_s=5)
+            self._repl.run("import bitwing_board.server", patience_s=2)
             with suppress(Garbled):  # The handshake will fail, and that is tried again.
                 self._repl.transport.start(_START)
             self._link = FrameLink(self._repl.transport)

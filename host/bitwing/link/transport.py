@@ -28,7 +28,9 @@ class _Bounded(SerialTransport):  # type: ignore[misc]
 
     def read_until(self, count: int, ending: bytes, *_: Any, **__: Any) -> Any:
         limit = self.patience_s
-        return super().read_until(count, ending, timeout=limit, timeout_overall=limit + 2)
+        return super().read_until(
+            count, ending, timeout=limit, timeout_overall=limit * 8 if ending == b"\x04" else limit
+        )
 
 
 class Transport:
@@ -43,23 +45,24 @@ class Transport:
         except ValueError as error:
             raise BoardError(f"cannot open {port}: {error}") from None
         self._serial: serial.Serial = self._mpremote.serial
-        self._serial.write_timeout = 2
+        self._serial.write_timeout = 1.8
         # This makes mpremote block on each byte, where it would otherwise sleep for 10 ms.
         self._mpremote.is_pty = True
 
     @contextmanager
     def _guard(self, timeout_s: float) -> Iterator[None]:
+        unexpected = io.StringIO()
         try:
             if self._serial.timeout != timeout_s:
                 self._serial.timeout = timeout_s
-            with redirect_stdout(io.StringIO()):  # mpremote prints what it did not expect.
+            with redirect_stdout(unexpected):  # mpremote prints what it did not expect.
                 yield
         except serial.SerialTimeoutException:
             raise BoardError(f"the board on {self.port} has stopped taking data") from None
         except OSError as error:
             raise BoardError(f"lost {self.port}: {error}") from None
         except (TransportError, ValueError, struct.error) as error:
-            raise Garbled(str(error)) from None
+            raise Garbled(f"{error} {unexpected.getvalue()[-200:]}".strip()) from None
 
     def enter_raw_repl(self, soft_reset: bool, patience_s: float) -> None:
         """Interrupt what is running. A soft reset runs boot.py, but not main.py."""
@@ -69,8 +72,8 @@ class Transport:
             self._mpremote.enter_raw_repl(soft_reset)
 
     def start(self, code: str) -> None:
-        self._mpremote.patience_s = 1
-        with self._guard(1):
+        self._mpremote.patience_s = 0.5
+        with self._guard(0.5):
             self._mpremote.exec_raw_no_follow(code)
 
     def follow(self, patience_s: float) -> tuple[bytes, bytes]:
@@ -95,6 +98,7 @@ class Transport:
     def close(self) -> None:
         """Leave the board at its ordinary prompt."""
         with suppress(OSError):
+            self._serial.write_timeout = 0.2
             self._serial.write(b"\r\x03")
             self._mpremote.exit_raw_repl()
         with suppress(OSError):

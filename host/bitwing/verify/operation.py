@@ -52,6 +52,8 @@ class Operation:
     outputs: tuple[Quantity, ...]
 
     word_bits = 32
+    # Whether it takes any word at all, as ours do, or only those in its envelope.
+    total: bool = field(default=True, kw_only=True)
 
     def selection(self) -> Selection:
         raise NotImplementedError

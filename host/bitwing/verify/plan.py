@@ -82,3 +82,14 @@ def seeded_jobs(chosen: list[Subject], total: int, seed: int) -> list[Job]:
         cases = itertools.chain(fixed, random_cases(operation, end - start, chooser))
         jobs.append(Job(subject, cases, len(fixed) + end - start))
     return jobs
+
+
+def sampled_jobs(chosen: list[Subject], each: int) -> list[Job]:
+    """A quick check: about this many cases an operation, edges and random ones mixed."""
+    jobs = []
+    for subject in chosen:
+        chooser, edges = random.Random(0), edge_cases(subject.operation)
+        cases = chooser.sample(edges, min(len(edges), each // 2))
+        cases += random_cases(subject.operation, each // 2, chooser)
+        jobs.append(Job(subject, cases, len(cases)))
+    return jobs

@@ -58,6 +58,13 @@ class Outcome:
         return not self.mismatches and not any(tally.too_far for tally in self.tallies.values())
 
 
+def check_on_desktop(jobs: list[Job]) -> None:
+    """Raises if a kernel overflows, before any of it reaches a board."""
+    for job in jobs:
+        for case in job.cases:
+            job.subject.operation.answer(case)
+
+
 def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
     outcome, session = Outcome(), Session(board.repl)
     total = sum(job.size for job in jobs)
@@ -82,11 +89,11 @@ def _run_job(session: Session, job: Job, outcome: Outcome, advance: Callable[[in
     )
     tally = outcome.tallies.setdefault(operation.name, Tally(bound, operation.outputs[0]))
     session.select(operation.selection())
-    sent, kept = tee(job.cases)
+    # The desktop goes first: a case that it refuses could crash the board.
+    sent, kept = tee((case, operation.answer(case)) for case in job.cases)
     try:
-        answers = session.run(map(operation.encode, sent))
-        for done, (answer, case) in enumerate(zip(answers, kept, strict=True), 1):
-            expected = operation.answer(case)
+        answers = session.run(operation.encode(case) for case, _ in sent)
+        for done, (answer, (case, expected)) in enumerate(zip(answers, kept, strict=True), 1):
             if answer != expected:
                 tally.mismatches += 1
                 if len(tally.examples) < EXAMPLES_KEPT:

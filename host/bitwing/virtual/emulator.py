@@ -152,9 +152,17 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
-def main(core: str, firmware: str, serial: int, flash: str, flash_bytes: int) -> None:
+def main(
+    core: str,
+    firmware: str,
+    serial: int,
+    flash: str,
+    flash_bytes: int,
+    receive_bytes: int = 0,
+    cut_at_write: int = 0,
+) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    peripherals = SerialPort(serial), Flash(Path(flash), flash_bytes)
+    peripherals = SerialPort(serial, receive_bytes), Flash(Path(flash), flash_bytes, cut_at_write)
     while True:
         try:
             _run(CORES[core], Path(firmware), *peripherals)

@@ -12,7 +12,7 @@ from pathlib import Path
 from bitwing.cache import cached, digest
 from bitwing.console import progress
 from bitwing.errors import BoardError
-from bitwing.profiles import PROFILE_FOLDER, Profile
+from bitwing.profiles import PROFILE_FOLDER, VirtualProfile
 from bitwing.virtual.source import FOLDERS, SOURCE_VARIABLE, VERSION, micropython_source
 
 PORT = PROFILE_FOLDER / "virtual"
@@ -20,7 +20,7 @@ PORT = PROFILE_FOLDER / "virtual"
 BUILD_STEPS = 250
 
 
-def firmware(board: Profile) -> Path:
+def firmware(board: VirtualProfile) -> Path:
     """The board's ELF file."""
     for package in ("unicorn", "ziglang", "elftools", "capstone"):
         if find_spec(package) is None:
@@ -33,7 +33,7 @@ def firmware(board: Profile) -> Path:
     return cached(name, lambda scratch: _build(board, scratch))
 
 
-def _build(board: Profile, scratch: Path) -> Path:
+def _build(board: VirtualProfile, scratch: Path) -> Path:
     if shutil.which("make") is None:
         raise BoardError(
             "building a virtual board needs GNU make. Install it with `sudo apt install make` "

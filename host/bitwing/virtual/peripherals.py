@@ -9,6 +9,7 @@ from pathlib import Path
 
 from unicorn.unicorn import Uc
 
+RING_BYTES = 511
 ERASED = b"\xff"
 # A Pico's USB port gives up on a host that has stopped reading after this long.
 SEND_TIMEOUT_S = 0.5
@@ -17,7 +18,8 @@ SEND_TIMEOUT_S = 0.5
 class SerialPort:
     """The board's end of a pseudo-terminal."""
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, lossy_bytes: int) -> None:
+        self._lossy_bytes = lossy_bytes
         self._descriptor = descriptor
         self._unheard = False
         os.set_blocking(descriptor, False)
@@ -25,7 +27,9 @@ class SerialPort:
     def receive(self, core: Uc, address: int, room: int, wait_ms: int) -> int:
         if not select.select([self._descriptor] if room else [], [], [], wait_ms / 1000)[0]:
             return 0
-        data = os.read(self._descriptor, room)
+        data = os.read(self._descriptor, 1 << 16 if self._lossy_bytes else room)
+        if self._lossy_bytes:
+            data = data[: max(self._lossy_bytes - (RING_BYTES - room), 0)]
         core.mem_write(address, data)
         return len(data)
 
@@ -52,7 +56,8 @@ class Clock:
 class Flash:
     """Flash memory kept in a file, so that it outlives the emulator."""
 
-    def __init__(self, path: Path, size: int) -> None:
+    def __init__(self, path: Path, size: int, cut_at_write: int) -> None:
+        self._writes_left = cut_at_write
         if not path.exists():
             path.write_bytes(ERASED * size)
         with path.open("r+b") as file:
@@ -63,11 +68,17 @@ class Flash:
         return 0
 
     def write(self, core: Uc, address: int, length: int, offset: int) -> int:
-        self._memory[offset : offset + length] = core.mem_read(address, length)
-        return 0
+        return self._change(offset, core.mem_read(address, length))
 
     def erase(self, core: Uc, length: int, offset: int, _: int) -> int:
-        self._memory[offset : offset + length] = ERASED * length
+        return self._change(offset, ERASED * length)
+
+    def _change(self, offset: int, data: bytes) -> int:
+        self._writes_left -= 1
+        if self._writes_left == 0:
+            self._memory[offset : offset + len(data) // 2] = data[: len(data) // 2]
+            os._exit(0)
+        self._memory[offset : offset + len(data)] = data
         return 0
 
     def size(self, core: Uc, *_: int) -> int:

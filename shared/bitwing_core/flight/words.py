@@ -6,9 +6,12 @@ kernel compiler turns it and its helpers into one viper function for the board.
 
 from array import array
 from collections.abc import Callable
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-Words: TypeAlias = "array[int] | memoryview"
+if TYPE_CHECKING:
+    Words: TypeAlias = array[int] | memoryview
+else:
+    Words = array | memoryview
 Function = TypeVar("Function", bound=Callable[..., int | None])
 
 # Every block starts with these fields. Kernels set bits in STATUS; only the caller clears them.

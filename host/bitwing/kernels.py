@@ -1,0 +1,58 @@
+"""What a file of your own kernels imports. The compiler inlines all of it."""
+
+from typing import Annotated, NamedTuple
+
+from bitwing_core.flight.polar import lift_drag
+from bitwing_core.flight.roots import inverse_root, norm, normalise, root
+from bitwing_core.flight.trigonometry import TURN, angle_and_length, sine_cosine
+from bitwing_core.flight.words import (
+    HEADER_WORDS,
+    STATUS,
+    Words,
+    kernel,
+    limit,
+    mul_high,
+    outside,
+    view,
+)
+
+__all__ = [
+    "HEADER_WORDS",
+    "STATUS",
+    "TURN",
+    "Between",
+    "RotorWords",
+    "Size",
+    "SurfaceWords",
+    "Words",
+    "angle_and_length",
+    "inverse_root",
+    "kernel",
+    "lift_drag",
+    "limit",
+    "mul_high",
+    "norm",
+    "normalise",
+    "outside",
+    "root",
+    "sine_cosine",
+    "view",
+]
+
+
+class Between(NamedTuple):
+    """The words that an input may take, ends included: `Annotated[int, Between(0, 1000)]`."""
+
+    low: int
+    high: int
+
+
+class Size(NamedTuple):
+    """The length of a kernel's own block: `Annotated[Words, Size(16)]`."""
+
+    words: int
+
+
+# A kernel whose block is one of these is checked on each part of that kind.
+RotorWords = Annotated[Words, "rotor"]
+SurfaceWords = Annotated[Words, "surface"]
