@@ -10,8 +10,8 @@ import mpmath
 import pytest
 
 from bitwing import Fix128
-from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
+from bitwing.control.bake import bake_flyable
 from bitwing.link.board import open_board
 from bitwing.link.files import write_file
 from bitwing.link.install import install
@@ -69,7 +69,10 @@ def installed_port(name="virtual:m0", airframe="quad", files=None, flash=None, *
     """The serial port of a virtual board that holds bitwing and `files`. To bitwing it is real."""
     with virtual_board(profile(name), flash, **faults) as port:
         with open_board(port) as board:
-            install(board, package_files(board.architecture, bake(load_airframe(airframe))))
+            install(
+                board,
+                package_files(board.architecture, bake_flyable(load_airframe(airframe)).baked),
+            )
             for path, content in (files or {}).items():
                 write_file(
                     board.repl,

@@ -1,6 +1,8 @@
 """What a script on the board imports: the kernels, the baked airframe and the scales."""
 
-from bitwing_core import flight
+import sys
+from typing import TYPE_CHECKING
+
 from bitwing_core.baked import BakedAirframe, new_block, read_image
 from bitwing_core.scales import (
     ANGLE_DEG,
@@ -13,6 +15,9 @@ from bitwing_core.scales import (
     TEMPERATURE_K,
     VELOCITY_M_S,
 )
+
+if TYPE_CHECKING:
+    from bitwing_core import flight
 
 __all__ = [
     "ANGLE_DEG",
@@ -32,7 +37,21 @@ __all__ = [
 AIRFRAME_FILE = "airframe.bin"
 
 
+def __getattr__(name: str) -> object:
+    """The kernels load when a script asks for them. The flight loop does not."""
+    # MicroPython also comes here for a submodule that `from ... import` has yet to load.
+    module = f"{'bitwing_core' if name == 'flight' else __name__}.{name}"
+    if name not in ("flight", "exact", "loop", "recorder", "drivers", "own"):
+        raise AttributeError(name)
+    __import__(module)
+    return sys.modules[module]
+
+
+def airframe_path() -> str:
+    return __file__[: __file__.rfind("/") + 1] + AIRFRAME_FILE
+
+
 def load_airframe(exact: bool = False) -> BakedAirframe:
     """The airframe that was installed with this package. `exact_model` needs `exact`."""
-    with open(__file__[: __file__.rfind("/") + 1] + AIRFRAME_FILE, "rb") as file:
+    with open(airframe_path(), "rb") as file:
         return read_image(file, exact)

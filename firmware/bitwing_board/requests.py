@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import micropython
 
-from bitwing_core import flight, wire
+from bitwing_core import wire
 from bitwing_core.baked import BakedAirframe, new_block, read_image
+from bitwing_core.control.layout import CONSTANTS, CONTROL_BLOCK, INPUTS
+from bitwing_core.control.recording import CHECKSUM
+from bitwing_core.flight.words import HEADER_WORDS, KIND, STATUS
 
 if TYPE_CHECKING:
     from array import array
@@ -37,13 +40,36 @@ def _flight_case(
     scope: dict[str, Any] = {"lock": micropython.heap_lock, "unlock": micropython.heap_unlock}
     exec(_LOCKED_CALL.format(",".join(f"a{n}" for n in range(inputs))), scope)
     call, layout = scope["call"], f"<{inputs}i"
-    written = memoryview(block)[flight.STATUS : flight.STATUS + 1 + results]
+    written = memoryview(block)[STATUS : STATUS + 1 + results]
     zeros = new_block(len(written))
 
     def run(case: bytes) -> bytes:
         written[:] = zeros
         returned = call(kernel, block, struct.unpack(layout, case))
         return struct.pack("<i", returned or 0) + bytes(written)
+
+    return run
+
+
+def _tick_case(
+    tick: "Callable[[array[int]], None]", baked: "array[int]"
+) -> "Callable[[bytes], bytes]":
+    """The state carries on from case to case. The answer is all of it, and the log's checksum."""
+    from bitwing_core.ring import Ring
+
+    block = baked[:]
+    ring, words = Ring(block, 1), memoryview(block)
+    ring.open()
+
+    def run(case: bytes) -> bytes:
+        io.BytesIO(case).readinto(words[INPUTS:CONSTANTS])
+        micropython.heap_lock()
+        try:
+            tick(block)
+            ring.add()
+        finally:
+            micropython.heap_unlock()
+        return bytes(words[STATUS:INPUTS]) + bytes(ring.pages[0][CHECKSUM : CHECKSUM + 1])
 
     return run
 
@@ -69,9 +95,7 @@ class Requests:
         if kind == wire.HELLO:
             return struct.pack("<HB", wire.PROTOCOL, struct.calcsize("P") * 8)
         if kind == wire.CHECKSUM:
-            blocks = [
-                memoryview(part.block)[flight.HEADER_WORDS :] for part in self._airframe.parts
-            ]
+            blocks = [memoryview(part.block)[HEADER_WORDS:] for part in self._airframe.parts]
             return b"".join(struct.pack("<I", crc32(block)) for block in blocks)
         if kind == wire.UPLOAD:
             self._upload.write(payload)
@@ -92,9 +116,16 @@ class Requests:
         """Choose what RUN calls: a kernel in `module` or, if that is empty, an exact operation."""
         part = self._airframe[part_name] if part_name else None
         if module:
-            __import__(module)
-            block = part.block if part else new_block(flight.HEADER_WORDS + results)
-            self._case = _flight_case(getattr(sys.modules[module], name), block, inputs, results)
+            if module not in sys.modules:
+                __import__(module)
+            kernel = getattr(sys.modules[module], name)
+            block = part.block if part else new_block(HEADER_WORDS + results)
+            is_tick = block[KIND] == CONTROL_BLOCK
+            self._case = (
+                _tick_case(kernel, block)
+                if is_tick
+                else _flight_case(kernel, block, inputs, results)
+            )
         else:
             self._case = _exact_case(name, part)
 
@@ -104,6 +135,6 @@ class Requests:
         size = (len(payload) - 1) // count
         for index in range(count):
             answer = self._case(payload[1 + index * size : 1 + (index + 1) * size])
-            answers.append(len(answer))
+            answers.extend(struct.pack("<H", len(answer)))
             answers.extend(answer)
         return bytes(answers)

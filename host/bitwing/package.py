@@ -16,26 +16,47 @@ import mpy_cross
 from bitwing.airframe.bake import image_of
 from bitwing.compiler.own import own_kernels
 from bitwing.compiler.strip import strip
-from bitwing.compiler.viper import viper_module
+from bitwing.compiler.viper import viper_function, viper_module
 from bitwing.errors import InputError
 from bitwing.userfiles import replacing
 from bitwing_board import AIRFRAME_FILE
 from bitwing_core import flight
 from bitwing_core.baked import BakedAirframe
+from bitwing_core.control import glider, layout, multirotor, recording
 
 PACKAGES = ("bitwing_core", "bitwing_board")
 ARCHITECTURES = ("armv6m", "armv7m", "xtensawin", "rv32imc")
 OWN_FOLDER = "bitwing_board/own/"
 AIRFRAME_PATH = f"bitwing_board/{AIRFRAME_FILE}"
 # The flight tier becomes one viper module, and benchmarks go to RAM when they are run.
-_NOT_COPIED = ("bitwing_core/flight/", "bitwing_board/bench/")
+_NOT_COPIED = ("bitwing_core/flight/", "bitwing_core/control/", "bitwing_board/bench/")
+
+
+# Each of our ticks, by the name of the module in which the board has it as `tick`.
+TICKS = {
+    f"bitwing_core.control.{tick.__name__}": tick
+    for tick in (
+        multirotor.quad_tick,
+        multirotor.hexa_tick,
+        multirotor.octo_tick,
+        glider.glider_tick,
+    )
+}
 
 
 def compile_module(name: str, source: str, architecture: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source_file, compiled = Path(folder, "module.py"), Path(folder, "module.mpy")
         source_file.write_text(source, encoding="utf-8")
-        arguments = [f"-march={architecture}", "-s", f"{name}.py", "-o", compiled, source_file]
+        arguments = [
+            f"-march={architecture}",
+            "-O3",
+            "-s",
+            f"{name}.py",
+            "-o",
+            compiled,
+            source_file,
+        ]
         compiler = mpy_cross.run(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         complaint = compiler.communicate()[0].decode().strip()
         if compiler.returncode or complaint:
@@ -58,10 +79,28 @@ def board_sources() -> dict[str, str]:
 
 @cache
 def code_files(architecture: str) -> dict[str, bytes]:
-    sources = board_sources()
+    sources = board_sources() | {
+        _path(module): viper_module(module) for module in (layout, recording)
+    }
+    # MicroPython needs no empty __init__, and on a pyboard each file takes up 512 bytes.
+    sources = {name: source for name, source in sources.items() if source.strip()}
     with ThreadPoolExecutor() as pool:
         compiled = pool.map(lambda name: compile_module(name, sources[name], architecture), sources)
         return {f"{name}.mpy": code for name, code in zip(sources, compiled, strict=True)}
+
+
+def _path(module: ModuleType) -> str:
+    return module.__name__.replace(".", "/")
+
+
+def tick_path(name: str) -> str:
+    return name.replace(".", "/") + ".mpy"
+
+
+@cache
+def tick_file(name: str, architecture: str) -> bytes:
+    """One of our ticks. A board is given only the one that its airframe needs."""
+    return compile_module(name, viper_function(TICKS[name], "tick") + "\n", architecture)
 
 
 def own_module_name(module: ModuleType) -> str:
@@ -87,8 +126,14 @@ def package_files(
     architecture: str, airframe: BakedAirframe, modules: Sequence[ModuleType] = ()
 ) -> dict[str, bytes]:
     """Everything that `flash` installs, by its path in the board's library."""
+    ticks = {
+        tick_path(p.name): tick_file(p.name, architecture)
+        for p in airframe.parts
+        if p.name in TICKS
+    }
     return (
         code_files(architecture)
+        | ticks
         | own_files(architecture, modules)
         | {AIRFRAME_PATH: image_of(airframe)}
     )
@@ -96,7 +141,12 @@ def package_files(
 
 def generated_viper(airframe: BakedAirframe, modules: Sequence[ModuleType]) -> str:
     """Of the user's kernels or, if there are none, of ours."""
-    sources = _own_sources(modules) or board_sources()
+    ticks = {
+        part.name: viper_function(TICKS[part.name], "tick")
+        for part in airframe.parts
+        if part.name in TICKS
+    }
+    sources = _own_sources(modules) or board_sources() | ticks
     generated = (item for item in sources.items() if "(v0: " in item[1] or modules)
     return "\n\n".join(f"# {name}.py\n{source}" for name, source in generated)
 

@@ -9,7 +9,7 @@ from array import array
 from binascii import crc32
 from typing import TYPE_CHECKING
 
-from bitwing_core.flight import HEADER_WORDS
+from bitwing_core.flight.words import HEADER_WORDS
 from bitwing_core.scales import Scale
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MAGIC = b"BWA1"
 _MAX_HEADER_BYTES = 16384
+_MAX_BLOCK_WORDS = 16384
 
 
 class DamagedImage(ValueError):
@@ -32,7 +33,7 @@ def new_block(words: int = HEADER_WORDS) -> "array[int]":
 
 
 class Part:
-    """A rotor or surface. Each quantity in `bits` is an attribute that holds its `Scale`."""
+    """A rotor, a surface or the tick. Each quantity in `bits` is a `Scale` attribute."""
 
     def __init__(
         self, name: str, kind: str, bits: dict[str, int], parameters: list[int], block: "array[int]"
@@ -55,6 +56,12 @@ class BakedAirframe:
         self.name = name
         self.parts = parts
 
+    def control(self) -> Part:
+        """The control tick's part. It is named after the module that holds the tick."""
+        if not self.parts or self.parts[-1].kind not in ("multirotor", "glider"):
+            raise ValueError(f"{self.name} has no control tick")
+        return self.parts[-1]
+
     def __getitem__(self, name: str) -> Part:
         for part in self.parts:
             if part.name == name:
@@ -75,7 +82,7 @@ def read_image(stream: "BufferedIOBase", exact: bool = True) -> BakedAirframe:
     name, descriptions = json.loads(header)
     parts, checksum = [], 0
     for part_name, kind, bits, parameters, words in descriptions:
-        block = new_block(words)
+        block = new_block(min(words, _MAX_BLOCK_WORDS))
         stream.readinto(block)
         checksum = crc32(block, checksum)
         parts.append(Part(part_name, kind, bits, parameters if exact else [], block))

@@ -78,6 +78,7 @@ import gc
 gc.collect()
 before = gc.mem_alloc()
 import bitwing_board
+bitwing_board.flight
 airframe = bitwing_board.load_airframe()
 gc.collect()
 result = gc.mem_alloc() - before

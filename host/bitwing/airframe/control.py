@@ -1,10 +1,64 @@
 """The tables of an airframe file that set up the control tick."""
 
-from typing import Annotated
+from fractions import Fraction
+from typing import Annotated, Self
 
-from bitwing.airframe.fields import Section, within
-from bitwing_core.exact.fix128 import Fix128
+from pydantic import Field, model_validator
+
+from bitwing.airframe.fields import Section, each_within, within
+from bitwing.physics.vector import ORIGIN, Vector
+from bitwing.units import PI
+from bitwing_core.exact.fix128 import ZERO, Fix128
+
+Counts = Annotated[Vector, each_within("-4096", "4096")]
+Pulse = Annotated[Fix128, within("100", "2500")]
+
+
+class SensorSection(Section):
+    """The defaults are for an MPU-6050 at its widest ranges, with x forward and the chip on top."""
+
+    mounting_rad: Annotated[Vector, each_within(-2 * PI, 2 * PI)] = Vector(Fix128(PI), ZERO, ZERO)
+    gyro_counts_per_deg_s: Annotated[Fix128, within("8", "300")] = Fix128("16.4")
+    gyro_bias_counts: Counts = ORIGIN
+    accel_counts_per_g: Annotated[Fix128, within("1000", "17000")] = Fix128(2048)
+    accel_bias_counts: Counts = ORIGIN
+    # A 16-bit reading of 3.3 V behind an 11:1 divider. Zero means that there is no sensor.
+    battery_counts_per_v: Annotated[Fix128, within("0", "65535")] = Fix128(
+        Fraction(65535) / Fraction("36.3")
+    )
+    pitot_counts_per_pa: Annotated[Fix128, within("0.25", "100")] = Fix128(8)
+    pitot_zero_counts: Annotated[Fix128, within("-32768", "32767")] = ZERO
+    channel_low_counts: Annotated[Fix128, within("0", "4095")] = Fix128(172)
+    channel_high_counts: Annotated[Fix128, within("0", "4095")] = Fix128(1811)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.channel_high_counts - self.channel_low_counts < 200:
+            raise ValueError("needs channel_high_counts at least 200 above channel_low_counts")
+        return self
 
 
 class ControlSection(Section):
-    rate_hz: Annotated[Fix128, within("50", "2000")] = Fix128(250)
+    """A gain that is left out is worked out from the airframe."""
+
+    rate_hz: Annotated[Fix128, within("100", "2000")] = Fix128(250)
+    ring_kib: Annotated[Fix128, within("8", "8192")] = Fix128(128)
+    field_altitude_m: Annotated[Fix128, within("-500", "9000")] = ZERO
+    radio_timeout_s: Annotated[Fix128, within("0.15", "5")] = Fix128("0.5")
+    failsafe_descent_s: Annotated[Fix128, within("0", "300")] = Fix128(20)
+    max_tilt_rad: Annotated[Fix128, within(PI / 36, PI / 4)] = Fix128(PI / 6)
+    max_yaw_rate_rad_s: Annotated[Fix128, within("0", PI)] = Fix128(PI * 2 / 3)
+    tilt_correction_per_s: Annotated[Fix128, within("0.01", "3")] = Fix128("0.25")
+    rate_gain_per_s: Annotated[Fix128, within("0", "60")] = ZERO
+    angle_gain_per_s: Annotated[Fix128, within("0", "15")] = ZERO
+    min_pulse_us: Pulse = Fix128(1000)
+    max_pulse_us: Pulse = Fix128(2000)
+    servo_centre_us: Annotated[tuple[Fix128, ...], each_within("500", "2500", None)] = ()
+    servo_travel_us: Annotated[tuple[Fix128, ...], each_within("-1000", "1000", None)] = ()
+    sensors: SensorSection = Field(default_factory=SensorSection)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.max_pulse_us - self.min_pulse_us < 100:
+            raise ValueError("needs max_pulse_us at least 100 above min_pulse_us")
+        return self

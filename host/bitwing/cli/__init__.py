@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from bitwing.cli import boards, checks, measured, vehicles
+from bitwing.cli import boards, checks, flights, measured, vehicles
 from bitwing.errors import BitwingError, InputError
 from bitwing_core.exact.errors import DivisionByZero, FixOverflow, ModelError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *checks.COMMANDS,
     *boards.COMMANDS,
+    *flights.COMMANDS,
     *vehicles.COMMANDS,
     *measured.COMMANDS,
 )

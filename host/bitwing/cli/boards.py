@@ -57,27 +57,39 @@ def flash(
     as_json: AsJson = False,
 ) -> None:
     """Install bitwing and an airframe on a board, then verify it briefly."""
-    from bitwing.airframe.bake import bake
     from bitwing.airframe.reader import load_airframe
     from bitwing.compiler.own import load_kernels
+    from bitwing.control.bake import bake_flyable
     from bitwing.link.board import open_board
     from bitwing.link.install import install
+    from bitwing.logs.on_board import ring_seconds
     from bitwing.package import package_files
-    from bitwing.verify import own_kernels, plan, report, run
+    from bitwing.verify import own_kernels, plan, report, run, ticks
 
     modules = [load_kernels(path) for path in kernel or ()]
     subjects = plan.subjects([airframe], ["flight"]) + own_kernels.own_subjects([airframe], modules)
-    jobs = plan.sampled_jobs(subjects, FLASH_CASES)
+    baked, tick = bake_flyable(load_airframe(airframe), modules)
+    jobs = plan.sampled_jobs([*subjects, *ticks.tick_subjects([airframe], modules)], FLASH_CASES)
     run.check_on_desktop(jobs)
-    baked = bake(load_airframe(airframe))
     with open_board(board) as opened:
         changes = install(opened, package_files(opened.architecture, baked, modules))
         outcome = run.run_jobs(opened, jobs)
+        ring_s = ring_seconds(opened) if tick else None
     facts: dict[str, Any] = report.summary(
         outcome, ["--board", board, *(f"--kernel={path}" for path in kernel or ())]
     )
-    facts |= {"files_written": len(changes.written), **changes._asdict(), "machine": opened.machine}
+    facts |= {
+        "files_written": len(changes.written),
+        **changes._asdict(),
+        "machine": opened.machine,
+        "ring_seconds": ring_s,
+    }
     lines = [f"{baked.name} is on {opened.machine}: {len(changes.written)} files written."]
+    if tick:
+        lines.append(
+            f"Its tick is {baked.control().name}. "
+            f"The ring holds the last {ring_s:.1f} s of a flight."
+        )
     lines += [f"Removed {path}" for path in changes.removed]
     lines += [
         f"Renamed {path} to end in .shadowed: it would have hidden bitwing's code"
@@ -104,13 +116,13 @@ def build(
     as_json: AsJson = False,
 ) -> None:
     """Write the files that flash installs, as a mip package for each architecture."""
-    from bitwing.airframe.bake import bake
     from bitwing.airframe.reader import load_airframe
     from bitwing.compiler.own import load_kernels
+    from bitwing.control.bake import bake_flyable
     from bitwing.package import ARCHITECTURES, generated_viper, package_files, write_package
 
     modules = [load_kernels(path) for path in kernel or ()]
-    baked = bake(load_airframe(airframe))
+    baked = bake_flyable(load_airframe(airframe), modules).baked
     if viper:
         source = generated_viper(baked, modules)
         finish(as_json, {"viper": source}, source)

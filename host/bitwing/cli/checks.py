@@ -38,19 +38,23 @@ def verify(
     """Check that a board computes the same bits as the desktop."""
     from bitwing.airframe.reader import BUNDLED
     from bitwing.compiler.own import load_kernels
+    from bitwing.control.bake import own_tick
     from bitwing.link.board import open_board
     from bitwing.link.install import ensure_code
     from bitwing.package import own_files
-    from bitwing.verify import own_cases, own_kernels, plan, report, run
+    from bitwing.verify import own_cases, own_kernels, plan, report, run, ticks
 
     if inputs and case:
         raise InputError("give --inputs or --case, not both")
     labels = BUNDLED if airframe is None else [airframe]
     modules = [load_kernels(path) for path in kernel or ()]
     if modules:
-        subjects = plan.select(own_kernels.own_subjects(labels, modules), operation or [], part)
+        subjects = own_kernels.own_subjects(labels, modules)
+        subjects += ticks.tick_subjects([airframe or "quad"], modules) if own_tick(modules) else []
     else:
-        subjects = plan.subjects(labels, operation or [], part)
+        subjects = plan.subjects(labels)
+        subjects += [] if inputs or case is not None else ticks.tick_subjects(labels)
+    subjects = plan.select(subjects, operation or [], part)
     if inputs:
         jobs = own_cases.jobs_from_file(subjects, inputs)
     elif case is not None:
@@ -61,7 +65,8 @@ def verify(
         ensure_code(opened, own_files(opened.architecture, modules))
         outcome = run.run_jobs(opened, jobs)
     facts = report.summary(
-        outcome, ["--board", opened.name, *(f"--kernel={path}" for path in kernel or ())]
+        outcome,
+        ["--board", opened.name, f"--seed={seed}", *(f"--kernel={path}" for path in kernel or ())],
     ) | {"board": opened.name, "seed": seed}
     finish(as_json, facts, report.text(outcome, facts), outcome.passed)
 
@@ -81,9 +86,9 @@ def bench(
 
         rows = on_desktop.measure(row or [])
     else:
-        from bitwing.bench import on_board
+        from bitwing.bench import run
 
-        rows = on_board.measure(board_or_default(board), row or [], seed, kernel or [])
+        rows = run.measure(board_or_default(board), row or [], seed, kernel or [])
     finish(as_json, {"rows": [each.facts() for each in rows]}, report.text(rows))
 
 

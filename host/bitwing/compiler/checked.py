@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from bitwing.compiler.source import WORD_MAX, WORD_MIN, Function, definition
 from bitwing.errors import CheckError
-from bitwing_core.flight.words import SMALL_MAX, outside, view
+from bitwing_core.flight.words import SMALL_MAX, outside, view, wrapping_product
 
 
 class KernelFault(CheckError):
@@ -49,7 +49,11 @@ def _divide(numerator: int, divisor: int) -> int:
     return numerator // divisor
 
 
-_GUARDED: dict[object, Function] = {view: _view, outside: _outside}
+_GUARDED: dict[object, Function] = {
+    view: _view,
+    outside: _outside,
+    wrapping_product: wrapping_product,
+}
 _CHECKS = {f"_{check.__name__}": check for check in (_overflow, _count, _index, _divide)}
 _WITHIN_WORD = f"(__word if {WORD_MIN} <= (__word := 0) <= {WORD_MAX} else __overflow(__word))"
 

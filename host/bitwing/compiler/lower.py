@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from bitwing.compiler.paths import Path, Refusal, merge, word
 from bitwing.compiler.program import Program, Return, Statement, Store, Value, Variable
 from bitwing.compiler.source import Function, KernelError, definition, is_pointer
-from bitwing_core.flight.words import outside, view
+from bitwing_core.flight.words import outside, view, wrapping_product
 
 MAX_UNROLL = 256
 MAX_STEPS = 200_000
@@ -53,6 +53,9 @@ def _int(value: int) -> int:
 
 # Viper would call these built-ins with boxed arguments.
 _INLINED: dict[object, Function] = {abs: _abs, min: _min, max: _max, int: _int}
+
+
+_PRIMITIVES: dict[object, str] = {outside: "outside", wrapping_product: "wrap"}
 
 
 class _End(NamedTuple):
@@ -214,7 +217,7 @@ class _Frame:
             case ast.Attribute(owner, name) if hasattr(holder := self.value(owner, path), name):
                 return getattr(holder, name)
             case ast.Tuple(items):
-                return tuple(self.value(item, path) for item in items)
+                return self.spread(items, path)
             case ast.Subscript(container, index):
                 return self.item(self.value(container, path), index, path)
             case ast.BinOp(left, operator, right):
@@ -245,11 +248,22 @@ class _Frame:
             case ast.Call(callee, arguments, keywords):
                 return self.call(
                     self.value(callee, path),
-                    [self.value(argument, path) for argument in arguments],
+                    list(self.spread(arguments, path)),
                     {str(keyword.arg): self.value(keyword.value, path) for keyword in keywords},
                     path,
                 )
         raise Refusal(f"kernels cannot use `{ast.unparse(node)}`")
+
+    def spread(self, items: list[ast.expr], path: Path) -> tuple[Any, ...]:
+        values: list[Any] = []
+        for item in items:
+            if not isinstance(item, ast.Starred):
+                values.append(self.value(item, path))
+            elif isinstance(inner := self.value(item.value, path), tuple):
+                values += inner
+            else:
+                raise Refusal("only a tuple can be spread with `*`")
+        return tuple(values)
 
     def look_up(self, name: str, path: Path) -> Any:
         local = name in self.function.__code__.co_varnames
@@ -281,8 +295,8 @@ class _Frame:
     ) -> Any:
         callee = _INLINED.get(callee, callee)
         try:
-            if callee in (range, len):
-                return callee(*given)
+            if callee in (range, len) or hasattr(callee, "_fields"):
+                return callee(*given, **named)
             if not inspect.isfunction(callee):
                 raise Refusal(f"kernels cannot call {getattr(callee, '__name__', 'this')}")
             arguments = inspect.signature(callee).bind(*given, **named)
@@ -292,8 +306,8 @@ class _Frame:
         arguments.apply_defaults()
         if callee is view:
             return path.let("view", *_element(*arguments.args))
-        if callee is outside:
-            return path.compute("outside", *arguments.args)
+        if callee in _PRIMITIVES:
+            return path.compute(_PRIMITIVES[callee], *arguments.args)
         if callee in self.callers:
             raise Refusal("helpers are inlined, so they cannot be recursive")
         frame = _Frame(callee, self.callers, self.budget)

@@ -7,7 +7,7 @@ from typing import Any
 
 from bitwing.compiler.program import If, Let, Statement, Value, Variable
 from bitwing.compiler.source import WORD_MAX, WORD_MIN
-from bitwing_core.flight.words import outside
+from bitwing_core.flight.words import outside, wrapping_product
 
 OPERATIONS: dict[str, Callable[..., int]] = {
     "+": operator.add,
@@ -28,6 +28,7 @@ OPERATIONS: dict[str, Callable[..., int]] = {
     "!=": operator.ne,
     "neg": operator.neg,
     "outside": outside,
+    "wrap": wrapping_product,
 }
 COMMUTATIVE = {"+", "*", "&", "|", "^", "==", "!="}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "<<": 0, ">>": 0, "&": -1, "|": 0, "^": 0}
@@ -124,7 +125,8 @@ def merge(ends: list[tuple[Path, Any]]) -> Any:
     if all(value == first for value in values):
         return first
     if all(isinstance(value, tuple) and len(value) == len(first) for value in values):
-        return tuple(merge([(path, value[i]) for path, value in ends]) for i in range(len(first)))
+        items = (merge([(path, value[i]) for path, value in ends]) for i in range(len(first)))
+        return getattr(first, "_make", tuple)(items)
     pointers = {isinstance(value, Variable) and value.pointer for value in values}
     if len(pointers) > 1 or not all(isinstance(value, Value) for value in values):
         raise Refusal("the branches give different kinds of value, or one gives none")

@@ -18,7 +18,7 @@ Value = int | Variable
 
 @dataclass(eq=False)
 class Let:
-    """`operation` is a Python operator, or one of neg, outside, copy, load and view."""
+    """`operation` is a Python operator, or one of neg, outside, wrap, copy, load and view."""
 
     target: Variable
     operation: str

@@ -2,8 +2,10 @@
 
 import ast
 from collections.abc import Mapping
+from importlib import import_module
 
 _TYPING_MODULES = ("typing", "collections.abc", "__future__")
+_KERNEL_MODULES = ("bitwing_core.flight.", "bitwing_core.control.")
 _VIPER = "micropython.viper"
 
 
@@ -24,15 +26,31 @@ def _unquoted(annotation: ast.expr | None) -> ast.expr | None:
 
 class _Strip(ast.NodeTransformer):
     def __init__(self, constants: Mapping[str, object]) -> None:
-        self.constants = constants
+        self.constants = dict(constants)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id in self.constants:
             return ast.parse(repr(self.constants[node.id]), mode="eval").body
         return node
 
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        dotted = ast.unparse(node)
+        return (
+            self.visit_Name(ast.Name(dotted))
+            if dotted in self.constants
+            else self.generic_visit(node)
+        )
+
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
-        return None if node.module in _TYPING_MODULES else node
+        if node.module in _TYPING_MODULES:
+            return None
+        if (node.module or "").startswith(_KERNEL_MODULES):
+            # These modules are not on the board as they stand, and constants there would cost RAM.
+            module = vars(import_module(node.module or ""))
+            fixed = [name for name in node.names if type(module[name.name]) is int]
+            self.constants |= {name.asname or name.name: module[name.name] for name in fixed}
+            node.names = [name for name in node.names if name not in fixed]
+        return node if node.names else None
 
     def visit_If(self, node: ast.If) -> ast.AST | None:
         return None if ast.unparse(node.test) == "TYPE_CHECKING" else self.generic_visit(node)

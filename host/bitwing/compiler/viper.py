@@ -126,6 +126,8 @@ class _Writer:
                 return f"(-{self.word(left)})"
             case "outside":
                 return f"int{self.outside(*let.operands)}"
+            case "wrap":
+                return self.binary("*", left, right)
             case "load":
                 return f"{self.words(left)}[{self.word(right)}]"
             case "view" if isinstance(right, int):

@@ -67,9 +67,8 @@ def write_file(repl: Repl, path: str, content: bytes) -> None:
     repl.run("file.close()" + _SYNC)
 
 
-def read_stream(repl: Repl, opener: str, **variables: object) -> bytes:
-    """All of the seekable stream that the expression `opener` gives."""
-    repl.run(f"stream = {opener}", **variables)  # type: ignore[arg-type]
+def read_file(repl: Repl, path: str) -> bytes:
+    repl.run("stream = open(path, 'rb')", path=path)
     content = bytearray()
     while chunk := b64decode(
         repl.run(f"stream.seek({len(content)})\nresult=B.b2a_base64(stream.read({CHUNK_BYTES}))")

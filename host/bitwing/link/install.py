@@ -8,12 +8,23 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from bitwing.compiler.source import Function
+from bitwing.compiler.viper import viper_function
 from bitwing.console import progress
 from bitwing.errors import BoardError, CheckError
 from bitwing.link.board import Board
 from bitwing.link.files import file_hash, hashes, remove_file, set_aside, write_file
 from bitwing.link.repl import BoardException, BoardRestarted
-from bitwing.package import AIRFRAME_PATH, OWN_FOLDER, PACKAGES, code_files
+from bitwing.package import (
+    AIRFRAME_PATH,
+    OWN_FOLDER,
+    PACKAGES,
+    TICKS,
+    code_files,
+    compile_module,
+    tick_file,
+    tick_path,
+)
 
 # MicroPython takes a .py before a .mpy, and everything of ours imports this package first.
 GATE = "bitwing_core/__init__.py"
@@ -119,6 +130,11 @@ def ensure_code(board: Board, extra: Files | None = None) -> None:
         install(board, files)
         return
     found, shadows = _survey(board)
+    files |= {
+        tick_path(name): tick_file(name, board.architecture)
+        for name in TICKS
+        if tick_path(name) in found
+    }
     names = (
         name
         for name in (*files, *found)
@@ -139,3 +155,10 @@ def ensure_code(board: Board, extra: Files | None = None) -> None:
     raise CheckError(
         f"on {board.name}, {fault}. Run: bitwing flash AIRFRAME --board {shlex.quote(board.name)}"
     )
+
+
+def tick_for_ram(board: Board, name: str, tick: Function) -> dict[str, bytes]:
+    """The tick as a module for the board's RAM, or nothing if the same is installed."""
+    compiled = compile_module(name, viper_function(tick, "tick") + "\n", board.architecture)
+    path = f"{library(board)}/{tick_path(name)}"
+    return {} if hashes(board.repl, [path]) == {path: file_hash(compiled)} else {name: compiled}

@@ -47,7 +47,7 @@ except ImportError:
 mount(Ram(), '/bitwing_ram')
 sys.path.insert(0, '/bitwing_ram')
 try:
- __import__(name)
+ sys.modules[alias] = __import__(name)
 finally:
  sys.path.pop(0)
  umount('/bitwing_ram')
@@ -124,7 +124,7 @@ class Repl:
 
     def import_from_ram(self, name: str, compiled: bytes) -> None:
         self.upload(compiled)
-        self.run(_IMPORT_FROM_RAM, name=name)
+        self.run(_IMPORT_FROM_RAM, name=name.replace(".", "_"), alias=name)
 
 
 def _read_answer(output: bytes, traceback: bytes, checksum: int) -> Any:

@@ -3,7 +3,7 @@
 import json
 import struct
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,8 +13,8 @@ from bitwing.link.repl import BoardRestarted, Repl
 from bitwing.link.transport import Garbled
 from bitwing_core import wire
 
-# Two frames of this size fit in the window, so the line is busy while the board works.
-PAYLOAD_BYTES = 112
+# Three frames of this size fit in the window, so both directions are busy while the board works.
+PAYLOAD_BYTES = 72
 MAX_RESTARTS = 3
 _START = "import bitwing_board.server as server\nserver.serve()"
 
@@ -51,11 +51,13 @@ class Session:
         self._link: FrameLink | None = None
         # What a restarted server must be told again, by the kind of its last request.
         self._setup: dict[int, list[Request]] = {}
+        self._modules: Mapping[str, bytes] = {}
         self.resends = self.restarts = 0
 
-    def load(self, image: bytes) -> None:
-        """Put a baked airframe in the board's RAM."""
+    def load(self, image: bytes, modules: Mapping[str, bytes] | None = None) -> None:
+        """Put a baked airframe in the board's RAM, and compiled modules by their import names."""
         self.close()
+        self._modules = modules or {}
         self._setup.clear()
         self._set_up(image, wire.LOAD)
 
@@ -67,8 +69,9 @@ class Session:
         for reply in self._exchange(_batches(cases)):
             at = 0
             while at < len(reply):
-                yield reply[at + 1 : at + 1 + reply[at]]
-                at += 1 + reply[at]
+                (length,) = struct.unpack_from("<H", reply, at)
+                yield reply[at + 2 : at + 2 + length]
+                at += 2 + length
 
     def table_checksums(self) -> list[int]:
         """The CRC-32 of each loaded part's constants, as they are in the board's RAM now."""
@@ -101,6 +104,8 @@ class Session:
         if self._link is None:
             # Earlier work leaves the heap in pieces too small for the larger kernels and tables.
             self._repl.interrupt(soft_reset=True)
+            for name, compiled in self._modules.items():
+                self._repl.import_from_ram(name, compiled)
             self._repl.run("import bitwing_board.server", patience_s=2)
             with suppress(Garbled):  # The handshake will fail, and that is tried again.
                 self._repl.transport.start(_START)

@@ -6,9 +6,9 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
-from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.own import load_kernels
+from bitwing.control.bake import bake_flyable
 from bitwing.link.board import Board, open_board
 from bitwing.link.install import ensure_code
 from bitwing.package import package_files
@@ -38,7 +38,8 @@ class BoardUnderTest:
 @contextmanager
 def board_under_test(name: str, airframe: str, kernels: Sequence[Path]) -> Iterator[BoardUnderTest]:
     """A virtual board is given the files. A real one must have been flashed with the same."""
-    baked, modules = bake(load_airframe(airframe)), [load_kernels(path) for path in kernels]
+    modules = [load_kernels(path) for path in kernels]
+    baked = bake_flyable(load_airframe(airframe), modules).baked
     with open_board(name) as board:
         ensure_code(board, package_files(board.architecture, baked, modules))
         yield BoardUnderTest(board, baked)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from bitwing.verify.operation import Case, Operation, Quantity
 
+EDGE_TICKS = 240
+
 
 def _limits(quantity: Quantity, operation: Operation) -> tuple[int, int]:
     half = 1 << (operation.word_bits - 1)
@@ -25,6 +27,8 @@ def _held(words: Iterable[int], limits: list[tuple[int, int]]) -> Case:
 
 
 def edge_cases(operation: Operation) -> list[Case]:
+    if sequence := operation.sequence(EDGE_TICKS, random.Random(0)):
+        return list(sequence)
     edges = [_edges(quantity, operation) for quantity in operation.inputs]
     if len(edges) <= 2:
         return list(itertools.product(*edges))
@@ -42,6 +46,9 @@ def edge_cases(operation: Operation) -> list[Case]:
 
 def random_cases(operation: Operation, count: int, chooser: random.Random) -> Iterator[Case]:
     """Mostly even over the envelope; some small, some near an edge, and some any word at all."""
+    if sequence := operation.sequence(count, chooser):
+        yield from sequence
+        return
     bits = operation.word_bits
     least = -1 << (bits - 1)
     inputs = [(quantity, _edges(quantity, operation)) for quantity in operation.inputs]

@@ -1,8 +1,9 @@
 """An operation that both sides can run: its quantities, its bytes on the wire, and its result."""
 
+import random
 import struct
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -71,6 +72,16 @@ class Operation:
 
     def describe(self, answer: bytes) -> str:
         raise NotImplementedError
+
+    def differences(self, board: bytes, desktop: bytes) -> tuple[str, str]:
+        return self.describe(board), self.describe(desktop)
+
+    def restart(self) -> None:
+        """For an operation whose state carries on from case to case: go back to the start."""
+
+    def sequence(self, count: int, chooser: random.Random) -> Iterator[Case] | None:
+        """For the same: cases in an order that matters."""
+        return None
 
     def hex(self, word: int) -> str:
         return f"0x{word % (1 << self.word_bits):0{self.word_bits // 4}x}"

@@ -17,6 +17,7 @@ from bitwing.compiler.source import (
     definition,
     is_pointer,
 )
+from bitwing.control.bake import OWN_TICK
 from bitwing.kernels import Between, Size
 from bitwing.package import own_module_name
 from bitwing.verify.operation import FlightOperation, Quantity
@@ -66,7 +67,12 @@ def _operations(
 
 def own_subjects(labels: Sequence[str], modules: Sequence[ModuleType]) -> list[Subject]:
     found: list[Subject] = []
-    kernels = [(module, *item) for module in modules for item in own_kernels(module).items()]
+    kernels = [
+        (module, *item)
+        for module in modules
+        for item in own_kernels(module).items()
+        if item[0] != OWN_TICK
+    ]
     for index, label in enumerate(labels if kernels else ()):
         airframe = bake(load_airframe(label))
         operations = [each for kernel in kernels for each in _operations(*kernel, airframe)]

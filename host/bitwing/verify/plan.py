@@ -89,7 +89,8 @@ def sampled_jobs(chosen: list[Subject], each: int) -> list[Job]:
     jobs = []
     for subject in chosen:
         chooser, edges = random.Random(0), edge_cases(subject.operation)
-        cases = chooser.sample(edges, min(len(edges), each // 2))
+        in_order = subject.operation.sequence(0, chooser) is not None
+        cases = edges if in_order else chooser.sample(edges, min(len(edges), each // 2))
         cases += random_cases(subject.operation, each // 2, chooser)
         jobs.append(Job(subject, cases, len(cases)))
     return jobs

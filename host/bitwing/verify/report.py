@@ -6,6 +6,7 @@ from typing import Any
 
 from bitwing.console import table_text
 from bitwing.verify.run import Mismatch, Outcome, Tally
+from bitwing.verify.ticks import TickOperation
 
 MISMATCHES_SHOWN = 10
 
@@ -30,16 +31,23 @@ def summary(outcome: Outcome, command: Sequence[str]) -> dict[str, Any]:
 def _example(mismatch: Mismatch, command: Sequence[str]) -> dict[str, str]:
     label, _, operation = mismatch.subject
     repeat = ["bitwing", "verify", label, *command, "--operation", operation.name]
-    if operation.part:
+    if isinstance(operation, TickOperation):
+        repeat += ["--cases", str(mismatch.number)]
+    elif operation.part:
         repeat += ["--part", operation.part.name]
-    if mismatch.case:
+    if mismatch.case and not isinstance(operation, TickOperation):
         pairs = zip(operation.inputs, mismatch.case, strict=True)
         repeat += ["--case", ",".join(f"{q.name}={operation.hex(word)}" for q, word in pairs)]
     return {
         "operation": operation.name,
         "inputs": operation.show(operation.inputs, mismatch.case),
-        "board": operation.describe(mismatch.board),
-        "desktop": operation.describe(mismatch.desktop),
+        **dict(
+            zip(
+                ("board", "desktop"),
+                operation.differences(mismatch.board, mismatch.desktop),
+                strict=True,
+            )
+        ),
         "repeat": shlex.join(repeat),
     }
 

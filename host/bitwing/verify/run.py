@@ -1,5 +1,6 @@
 """Runs the jobs on both sides and compares the answers."""
 
+import random
 from binascii import crc32
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,10 +11,12 @@ from bitwing.airframe.bake import image_of
 from bitwing.console import progress
 from bitwing.errors import CheckError
 from bitwing.link.board import Board
+from bitwing.link.install import tick_for_ram
 from bitwing.link.repl import BoardException
 from bitwing.link.session import Session
 from bitwing.verify.operation import Case, FlightOperation, Quantity
 from bitwing.verify.plan import Job, Subject
+from bitwing.verify.ticks import TickOperation
 from bitwing_core.flight import HEADER_WORDS
 
 EXAMPLES_KEPT = 3
@@ -24,6 +27,7 @@ class Mismatch(NamedTuple):
     case: Case
     board: bytes
     desktop: bytes
+    number: int
 
 
 @dataclass
@@ -70,8 +74,13 @@ def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
     total = sum(job.size for job in jobs)
     with progress(f"Comparing {total:,} cases on {board.name}", total) as advance:
         for airframe, own_jobs in groupby(jobs, lambda job: job.subject.airframe):
-            session.load(image_of(airframe))
-            for job in own_jobs:
+            first, *others = own_jobs
+            operation, in_ram = first.subject.operation, {}
+            if isinstance(operation, TickOperation):
+                session.close()
+                in_ram = tick_for_ram(board, airframe.control().name, operation.tick)
+            session.load(image_of(airframe), in_ram)
+            for job in (first, *others):
                 _run_job(session, job, outcome, advance)
             # Cases can miss a flipped low bit in a table; the checksum cannot.
             for part, checksum in zip(airframe.parts, session.table_checksums(), strict=True):
@@ -89,15 +98,24 @@ def _run_job(session: Session, job: Job, outcome: Outcome, advance: Callable[[in
     )
     tally = outcome.tallies.setdefault(operation.name, Tally(bound, operation.outputs[0]))
     session.select(operation.selection())
+    operation.restart()
+    restarts = session.restarts
     # The desktop goes first: a case that it refuses could crash the board.
     sent, kept = tee((case, operation.answer(case)) for case in job.cases)
     try:
         answers = session.run(operation.encode(case) for case, _ in sent)
         for done, (answer, (case, expected)) in enumerate(zip(answers, kept, strict=True), 1):
+            if session.restarts != restarts and isinstance(operation, TickOperation):
+                # The board has lost the tick's state, so both sides start a new sequence.
+                left = job.size - done + 1
+                rest = Job(job.subject, operation.sequence(left, random.Random(done)), left)
+                tally.cases += done - 1
+                session.close()
+                return _run_job(session, rest, outcome, advance)
             if answer != expected:
                 tally.mismatches += 1
                 if len(tally.examples) < EXAMPLES_KEPT:
-                    tally.examples.append(Mismatch(job.subject, case, answer, expected))
+                    tally.examples.append(Mismatch(job.subject, case, answer, expected, done))
             error = operation.error(case, expected)
             if error is not None:
                 tally.worst_error = max(tally.worst_error or 0, error)
@@ -109,3 +127,4 @@ def _run_job(session: Session, job: Job, outcome: Outcome, advance: Callable[[in
         raise
     advance(job.size % 100)
     tally.cases += job.size
+    return None

@@ -58,6 +58,11 @@ def mul_high(a: int, b: int) -> int:
     return a_high * b_high + (a_high * (b & 0xFFFF) >> 16) + (b_high * (a & 0xFFFF) >> 16)
 
 
+def wrapping_product(a: int, b: int) -> int:
+    """The low word of a * b. It is for hashes: the one place where a kernel may wrap."""
+    return (a * b + (1 << 31) & 0xFFFFFFFF) - (1 << 31)
+
+
 def outside(value: int, low: int, high: int) -> bool:
     """For low <= high. On the board it is one unsigned comparison."""
     return not low <= value <= high

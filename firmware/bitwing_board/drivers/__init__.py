@@ -1,0 +1,1 @@
+"""Small drivers for the flight loop. None uses the heap once it is set up."""

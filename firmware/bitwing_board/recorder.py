@@ -1,0 +1,124 @@
+"""Keeps a flight in RAM, streams it to a UART, and saves it to flash once the aircraft is down."""
+
+import os
+from gc import collect, mem_free  # type: ignore[attr-defined]
+from typing import TYPE_CHECKING, Any
+
+from bitwing_board import airframe_path
+from bitwing_core.baked import new_block
+from bitwing_core.control.layout import PERIOD, RING_KIB
+from bitwing_core.control.recording import PAGE_TICKS, PAGE_WORDS
+from bitwing_core.ring import Ring, heading, page_bytes, wants_heading
+
+if TYPE_CHECKING:
+    from array import array
+
+FOLDER = "logs"
+# Left free for saving, for the REPL and for your own code.
+SPARE_RAM_BYTES = 24 * 1024
+LEAST_PAGES = 3
+
+current: "Recorder | None" = None
+
+
+def unsaved() -> bool:
+    return current is not None and current.first_unsaved < current.ring.begun
+
+
+def needed_baud(period_us: int) -> int:
+    """Ten bits a byte, and a fifth to spare for the headings."""
+    return 4 * PAGE_WORDS * 12 * (1_000_000 // PAGE_TICKS) // period_us
+
+
+def _heading() -> bytes:
+    with open(airframe_path(), "rb") as file:
+        return heading(file.read())
+
+
+class Recorder:
+    """`uart` needs a transmit buffer, and a `write` that takes what fits and does not wait."""
+
+    def __init__(self, block: "array[int]", uart: Any = None, baud: int = 0) -> None:
+        global current
+        if uart and baud < needed_baud(block[PERIOD]):
+            raise ValueError(
+                f"the log needs at least {needed_baud(block[PERIOD])} baud, not {baud}"
+            )
+        self._uart, self._heading = uart, _heading() if uart else b""
+        # Twice what a tick adds, so that the stream catches up and a tick is never long.
+        self._burst = 8 * PAGE_WORDS // PAGE_TICKS
+        self._page = self._offset = self.first_unsaved = 0
+        self._in_heading = True
+        self.ring = Ring(block, 0)
+        collect()
+        while len(self.ring.pages) < LEAST_PAGES or (
+            len(self.ring.pages) < block[RING_KIB] * 256 // PAGE_WORDS
+            and mem_free() > SPARE_RAM_BYTES + 4 * PAGE_WORDS
+        ):
+            self.ring.pages.append(new_block(PAGE_WORDS))
+            collect()
+        current = self
+
+    def seconds(self) -> float:
+        """Of flight that the ring is sure to hold."""
+        return (len(self.ring.pages) - 2) * PAGE_TICKS * self.ring.block[PERIOD] / 1e6
+
+    def stream(self) -> None:
+        """Hands the UART a little of what is finished. It uses no heap."""
+        ring = self.ring
+        if not self._uart or self._page >= ring.finished():
+            return
+        if self._page < ring.oldest():
+            self._page, self._offset = ring.finished() - 1, 0
+        page = ring.page(self._page)
+        heading_now = self._in_heading and wants_heading(page)
+        size = len(self._heading) if heading_now else page_bytes(page)
+        count = min(size - self._offset, self._burst)
+        self._offset += (
+            self._uart.write(self._heading if heading_now else page, self._offset, count) or 0
+        )
+        if self._offset == size:
+            self._offset, self._in_heading = 0, not heading_now
+            self._page += not heading_now
+
+    def pieces(self) -> "list[bytes | memoryview]":
+        """The unsaved pages as a log, without a copy of them."""
+        top, ring = self._heading or _heading(), self.ring
+        pieces: list[bytes | memoryview] = []
+        for number in range(max(self.first_unsaved, ring.oldest()), ring.begun):
+            page = ring.page(number)
+            if wants_heading(page) or not pieces:
+                pieces.append(top)
+            pieces.append(memoryview(page)[: page_bytes(page) // 4])
+        return pieces
+
+    def mark_saved(self) -> None:
+        self.first_unsaved = self.ring.begun
+
+    def save(self) -> "str | None":
+        """Writes a new file and returns its path. If it does not fit, the flight stays in RAM."""
+        path = None
+        try:
+            if FOLDER not in os.listdir():
+                os.mkdir(FOLDER)
+            digits = ["".join(c for c in name if c.isdigit()) for name in os.listdir(FOLDER)]
+            name = (
+                f"{FOLDER}/flight-{max([0] + [int(text) for text in digits if text]) + 1:04d}.bwlog"
+            )
+            with open(name, "wb") as file:
+                path = name
+                for piece in self.pieces():
+                    # A full FAT filesystem takes less than it is given, and raises nothing.
+                    if file.write(piece) != len(piece) * (1 if isinstance(piece, bytes) else 4):
+                        raise OSError(28)
+            if hasattr(os, "sync"):
+                os.sync()
+        except (OSError, MemoryError):
+            if path:
+                try:  # noqa: SIM105 (MicroPython has no contextlib)
+                    os.remove(path)
+                except OSError:
+                    pass
+            return None
+        self.mark_saved()
+        return path

@@ -1,0 +1,75 @@
+"""Times whole ticks on a board. The same viper loop hands both sides each tick's inputs."""
+
+from typing import Any
+
+from bitwing.airframe.bake import image_of
+from bitwing.bench.on_board import bench_source, time_cases, unit_of
+from bitwing.bench.report import Measurement
+from bitwing.bench.ticks import Stretch, baseline_constants, stretch
+from bitwing.link.board import Board
+from bitwing.package import compile_module, tick_file
+from bitwing_core.control.layout import INPUT_WORDS, INPUTS
+
+RECORDED_ROW = "quad_tick_recorded"
+
+_LOOP = f"""
+@micropython.viper
+def feed(block: ptr32, case: ptr32):
+    for n in range({INPUT_WORDS}):
+        block[{INPUTS} + n] = case[n]
+
+@micropython.native
+def loop(function, block, cases, rounds, feed=feed):
+    for _ in range(rounds):
+        for case in cases:
+            feed(block, case)
+            function(block)
+"""
+_LOAD_BLOCK = """
+import io
+from bitwing_core import baked
+block = baked.read_image(io.BytesIO(upload)).control().block
+del upload
+"""
+_RECORDED = """
+from bitwing_core.ring import Ring
+ring = Ring(block, 2)
+ring.open()
+def function(block, tick=ours.tick, add=ring.add):
+    tick(block)
+    add()
+"""
+
+
+def _load_block(board: Board, flown: Stretch) -> None:
+    board.repl.interrupt(soft_reset=True)
+    board.repl.upload(image_of(flown.airframe))
+    board.repl.run(_LOAD_BLOCK)
+
+
+def load_tick_baseline(board: Board, name: str, flown: Stretch) -> None:
+    """Leaves `function` and `block` ready for the stretch's first inputs."""
+    control = flown.airframe.control()
+    constants, state = baseline_constants(control.block, control.kind)
+    _load_block(board, flown)
+    source = bench_source("tick_baseline", constants)
+    board.repl.import_from_ram("baseline", compile_module("baseline", source, board.architecture))
+    board.repl.run(
+        "import baseline\nbaseline.STATE[:] = state\nfunction = getattr(baseline, name)",
+        state=state,
+        name=name,
+    )
+
+
+def measure_tick(board: Board, row: str, seed: int) -> Measurement:
+    """The row with recording is set against the same float tick, which records nothing."""
+    name = row.removesuffix("_recorded")
+    flown = stretch(name, seed)
+    cases: list[Any] = flown.inputs
+    _load_block(board, flown)
+    board.repl.import_from_ram("ours", tick_file(flown.airframe.control().name, board.architecture))
+    board.repl.run("import ours\nfunction = ours.tick" + _RECORDED * (row == RECORDED_ROW))
+    ours, heap = time_cases(board, cases, _LOOP)
+    load_tick_baseline(board, name, flown)
+    baseline, baseline_heap = time_cases(board, cases, _LOOP)
+    return Measurement(row, board.name, ours, baseline, unit_of(board), heap, baseline_heap)

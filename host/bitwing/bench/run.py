@@ -1,0 +1,37 @@
+"""Chooses the rows for a board, and measures them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from bitwing.bench.on_board import measure_row
+from bitwing.bench.on_board_ticks import RECORDED_ROW, measure_tick
+from bitwing.bench.own import own_rows
+from bitwing.bench.report import Measurement, chosen_names
+from bitwing.bench.rows import rows
+from bitwing.bench.ticks import TICK_ROWS
+from bitwing.compiler.own import load_kernels
+from bitwing.console import progress
+from bitwing.link.board import open_board
+from bitwing.link.install import ensure_code
+from bitwing.package import own_files
+
+
+def measure(
+    board_name: str, names: Sequence[str], seed: int, kernels: Sequence[Path]
+) -> list[Measurement]:
+    modules = [load_kernels(path) for path in kernels]
+    known: dict[str, Callable[..., Measurement]] = {
+        row.name: partial(measure_row, row=row)
+        for row in (own_rows(modules) if modules else rows())
+    }
+    if not modules:
+        known |= {name: partial(measure_tick, row=name) for name in (*TICK_ROWS, RECORDED_ROW)}
+    chosen, results = chosen_names(names, known), []
+    with open_board(board_name) as board:
+        ensure_code(board, own_files(board.architecture, modules))
+        with progress(f"Timing {len(chosen)} rows on {board.name}", len(chosen)) as advance:
+            for name in chosen:
+                results.append(known[name](board, seed=seed))
+                advance(1)
+    return results

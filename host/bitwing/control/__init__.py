@@ -1,0 +1,1 @@
+"""Bakes an airframe's control tick."""

@@ -1,0 +1,1 @@
+"""Hardware in the loop: the simulator and a board's control tick, in lockstep."""

@@ -1,0 +1,162 @@
+"""The simulated aircraft as its flight controller meets it: noisy counts out, pulses in."""
+
+from array import array
+
+from bitwing.airframe.scaling import fraction
+from bitwing.airframe.schema import Airframe
+from bitwing.control.glider import servos
+from bitwing.hil.scenario import Scenario
+from bitwing.models.protocol import clamp
+from bitwing.physics.atmosphere import Atmosphere
+from bitwing.physics.body import GRAVITY, STANDARD_GRAVITY_M_S2
+from bitwing.physics.medium import velocity_through
+from bitwing.physics.noise import random_word
+from bitwing.physics.quaternion import from_euler, to_body
+from bitwing.physics.vector import dot, scale, subtract
+from bitwing.physics.wind import wind
+from bitwing.simulation import integrator
+from bitwing.simulation.vehicle import (
+    POWER,
+    force_models,
+    is_multirotor,
+    powertrain_of,
+    trimmed_simulation,
+)
+from bitwing.units import PI
+from bitwing_core.control import allocation, glider
+from bitwing_core.control import layout as at
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+
+LEAST_RATE_HZ = 500
+# The standard deviation of each sensor's noise.
+_GYRO_RAD_S, _ACCEL_G, _BATTERY_SHARE, _PITOT_PA, _PRESSURE_PA = map(
+    Fix128, ("0.005", "0.02", "0.002", "1", "1")
+)
+_GYRO_BIAS_RAD_S = Fix128("0.02")
+_SPIKE_ONE_IN = 500
+_DRAWS = 16
+
+
+def _counts(value: Fix128, low: int = -32768, high: int = 32767) -> int:
+    return min(max(value.raw + (1 << 63) >> 64, low), high)
+
+
+class World:
+    """Until `step` is first called, the aircraft is held still in its starting attitude."""
+
+    def __init__(
+        self, airframe: Airframe, scenario: Scenario, block: "array[int]", seed: int
+    ) -> None:
+        self._sensors, self._block, self._seed, self._readings = (
+            airframe.control.sensors,
+            block,
+            seed,
+            0,
+        )
+        self._mounting = from_euler(*self._sensors.mounting_rad)
+        self._per_rad_s = Fix128(fraction(self._sensors.gyro_counts_per_deg_s) * 180 / PI)
+        self._power = powertrain_of(airframe) if is_multirotor(airframe) else None
+        self._servos = (
+            [f"surface.{name}.deflection" for name in servos(airframe)] if not self._power else []
+        )
+
+        tick_hz = Fix128(10**6) / block[at.PERIOD]
+        longest = [
+            getattr(model, "longest_step_s", lambda: ONE)()
+            for model in force_models(airframe).values()
+        ]
+        self._steps = (
+            int(max(Fix128(LEAST_RATE_HZ), 1 / min(longest)) / tick_hz - Fix128("0.001")) + 1
+        )
+        air = wind(scenario.wind_m_s, gust_m_s=scenario.gust_m_s, seed=seed)
+        self.air = Atmosphere(airframe.control.field_altitude_m, wind=air)
+        self.simulation = trimmed_simulation(
+            airframe,
+            scenario.height_m,
+            self.air,
+            tick_hz * self._steps,
+            pilot=integrator.HandsOff(),
+        )
+        if self._power:
+            self.simulation.state[f"{POWER}.charge"] = scenario.charge
+        self._look()
+
+    def _look(self) -> None:
+        self.motion = self.simulation.motion
+        self.medium = self.air.medium_at(self.motion.position_m, self.simulation.state["time_s"])
+        self.velocity_m_s = velocity_through(self.motion, self.medium)
+        self.acceleration_m_s2 = integrator.read_vector(
+            self.simulation.system.rates, integrator.VELOCITY
+        )
+
+    def prepare(self, ticks: int) -> None:
+        self.simulation.prepare(ticks * self._steps)
+
+    def _noise(self, draw: int, deviation: Fix128, reading: int | None = None) -> Fix128:
+        """The sum of four random bytes is close to normal, with a deviation of 147.8."""
+        bits = random_word(self._seed ^ 0x5E2503, (reading or self._readings) * _DRAWS + draw)
+        return deviation * (sum(bits.to_bytes(4)) - 510) / 148
+
+    def read(self, inputs: "array[int]") -> None:
+        """Sets the sensors' words in a control block."""
+        self._readings += 1
+        sensors, (orientation, rate) = self._sensors, self.motion[2:]
+        force = to_body(orientation, subtract(self.acceleration_m_s2, GRAVITY))
+        rate, force = (
+            to_body(self._mounting, rate),
+            to_body(self._mounting, scale(force, 1 / STANDARD_GRAVITY_M_S2)),
+        )
+        for axis in range(3):
+            sensed = (
+                rate[axis]
+                + self._noise(axis, _GYRO_RAD_S)
+                + self._noise(axis, _GYRO_BIAS_RAD_S, -1)
+            )
+            inputs[at.GYRO + axis] = _counts(
+                sensed * self._per_rad_s + sensors.gyro_bias_counts[axis]
+            )
+            sensed = force[axis] + self._noise(3 + axis, _ACCEL_G)
+            inputs[at.ACCEL + axis] = _counts(
+                sensed * sensors.accel_counts_per_g + sensors.accel_bias_counts[axis]
+            )
+        spike = random_word(self._seed, self._readings)
+        if self.simulation.steps and self._readings % 2 and spike % (_SPIKE_ONE_IN // 2) == 0:
+            inputs[at.GYRO + (spike >> 16) % 6] = 32767 if spike >> 31 else -32768
+
+        fluid = self.medium.fluid
+        inputs[at.PRESSURE] = _counts(
+            (fluid.pressure_pa + self._noise(6, _PRESSURE_PA)) * 16, 0, 1 << 21
+        )
+        inputs[at.TEMPERATURE] = _counts(fluid.temperature_k * 100 - 27315)
+        if self._power:
+            models = self.simulation.state.numbers.part(
+                integrator.MODELS, 1 + len(self._power.rotors)
+            )
+            volts = self._power.supply(models, self.simulation.commands.numbers)[0]
+            inputs[at.BATTERY] = _counts(
+                volts * (1 + self._noise(7, _BATTERY_SHARE)) * sensors.battery_counts_per_v,
+                0,
+                65535,
+            )
+        else:
+            pascals = fluid.density_kg_m3 * dot(
+                self.velocity_m_s, self.velocity_m_s
+            ) / 2 + self._noise(7, _PITOT_PA)
+            inputs[at.PITOT] = _counts(
+                pascals * sensors.pitot_counts_per_pa + sensors.pitot_zero_counts
+            )
+
+    def step(self, pulses: "array[int]") -> None:
+        """Flies for one tick on these pulse widths."""
+        block, commands = self._block, self.simulation.commands
+        for n, name in enumerate(self._servos):
+            servo = glider.SERVOS + n * glider.SERVO_WORDS
+            commands[name] = Fix128(pulses[n] - block[servo + glider.CENTRE]) / (
+                block[servo + glider.TRAVEL] or 1
+            )
+        for n in range(len(self._power.rotors) if self._power else 0):
+            share = Fix128(pulses[n] - block[allocation.MIN_PULSE]) / block[allocation.PULSE_SPAN]
+            commands[f"{POWER}.throttle_{n + 1}"] = clamp(share, ZERO, ONE)
+        for _ in self.simulation.chunks(self._steps):
+            pass
+        self._look()

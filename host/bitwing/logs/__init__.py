@@ -1,0 +1,1 @@
+"""Flight logs: fetching, reading, replaying and exporting them."""

@@ -1,0 +1,95 @@
+"""The logs that a board holds, in flash or still in RAM."""
+
+from base64 import b64decode
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from bitwing.errors import BoardError
+from bitwing.link.board import Board
+from bitwing.link.files import file_hash, hashes, read_file, remove_file
+from bitwing.link.repl import CHUNK_BYTES, Repl
+from bitwing.userfiles import replacing
+
+RING = "ring.bwlog"
+
+_LIST = """\
+import os, sys
+recorder = sys.modules.get('bitwing_board.recorder')
+pieces = recorder.current.pieces() if recorder and recorder.unsaved() else []
+try:
+ result = [(name, os.stat('logs/' + name)[6]) for name in sorted(os.listdir('logs'))
+  if name.endswith('.bwlog')]
+except OSError:
+ result = []
+result = result, [len(piece) * (1 if isinstance(piece, bytes) else 4) for piece in pieces]
+"""
+_RING_SECONDS = """\
+from bitwing_board import load_airframe, loop
+from bitwing_board.drivers import mpu6050, pins, sbus
+class Outputs:
+ count = load_airframe().control().block[{OUTPUT_COUNT}]
+result = loop.FlightLoop([], Outputs, None).recorder.seconds()
+"""
+_READ_PIECE = """\
+piece = pieces[index]
+size = 1 if isinstance(piece, bytes) else 4
+result = B.b2a_base64(piece[start // size : (start + length) // size])
+"""
+
+
+class StoredLog(NamedTuple):
+    name: str
+    size: int
+    # The sizes of the pieces, for the log that is still in RAM.
+    pieces: list[int]
+
+
+def stored_logs(repl: Repl) -> list[StoredLog]:
+    files, pieces = repl.run(_LIST)
+    return [StoredLog(name, size, []) for name, size in files] + [
+        StoredLog(RING, sum(pieces), pieces)
+    ] * bool(pieces)
+
+
+def download(repl: Repl, log: StoredLog, folder: Path) -> Path:
+    """It never replaces another file: a log whose name is taken gets a number."""
+    if log.pieces:
+        places = (
+            (n, start) for n, size in enumerate(log.pieces) for start in range(0, size, CHUNK_BYTES)
+        )
+        content = b"".join(
+            b64decode(repl.run(_READ_PIECE, index=n, start=start, length=CHUNK_BYTES))
+            for n, start in places
+        )
+    else:
+        content = read_file(repl, f"logs/{log.name}")
+        if hashes(repl, [f"logs/{log.name}"]) != {f"logs/{log.name}": file_hash(content)}:
+            raise BoardError(f"{log.name} changed while it was being read")
+    stem = "".join(c if c.isalnum() or c in "-_" else "_" for c in log.name.removesuffix(".bwlog"))
+    paths = (folder / f"{stem}{f'-{n}' * (n > 1)}.bwlog" for n in count(1))
+    path = next(
+        path
+        for path in paths
+        if not path.exists() or (path.is_file() and path.read_bytes() == content)
+    )
+    with replacing(path, make_folders=True) as file:
+        file.write(content)
+    if log.pieces:
+        repl.run("recorder.current.mark_saved()")
+    return path
+
+
+def delete(repl: Repl, log: StoredLog) -> None:
+    if log.pieces:
+        repl.run("recorder.current.mark_saved()")
+    else:
+        remove_file(repl, f"logs/{log.name}")
+
+
+def ring_seconds(board: Board) -> float:
+    """How much flight fits in the RAM that the loop and its drivers leave. No pin is touched."""
+    board.repl.interrupt(soft_reset=True)
+    seconds: float = board.repl.run(_RING_SECONDS, 5)
+    board.repl.interrupt(soft_reset=True)
+    return seconds

@@ -1,0 +1,79 @@
+"""A ring of log pages, and the order in which they become a log.
+
+A log is pages, with a copy of its heading before the first and before each that opens or closes
+a flight. The heading is HEADING_MAGIC, the format's version and the baked airframe's image.
+"""
+
+from typing import TYPE_CHECKING
+
+from bitwing_core.baked import new_block
+from bitwing_core.control.recording import (
+    CLOSES,
+    COUNT,
+    FLAGS,
+    OPENS,
+    PAGE_WORDS,
+    RECORD_WORDS,
+    RECORDS,
+    checkpoint,
+    record,
+)
+
+if TYPE_CHECKING:
+    from array import array
+
+HEADING_MAGIC = b"bitwing log\n"
+VERSION = 1
+TICK_MASK = (1 << 29) - 1
+
+
+def heading(image: bytes) -> bytes:
+    return HEADING_MAGIC + bytes((VERSION, 0, 0, 0)) + image
+
+
+def page_bytes(page: "array[int]") -> int:
+    return 4 * (RECORDS + page[COUNT] * RECORD_WORDS)
+
+
+def wants_heading(page: "array[int]") -> int:
+    return page[FLAGS] & (OPENS | CLOSES)
+
+
+class Ring:
+    """Pages are numbered from zero as they begin. It keeps the latest, and uses no heap."""
+
+    def __init__(self, block: "array[int]", pages: int) -> None:
+        self.block = block
+        self.pages = [new_block(PAGE_WORDS) for _ in range(pages)]
+        self.begun = 0
+        self.ticks = 0
+        self.recording = False
+
+    def page(self, number: int) -> "array[int]":
+        return self.pages[number % len(self.pages)]
+
+    def oldest(self) -> int:
+        return max(self.begun - len(self.pages), 0)
+
+    def finished(self) -> int:
+        """The pages numbered below this will not change."""
+        return self.begun - self.recording
+
+    def _begin(self, flags: int) -> None:
+        self._current = self.page(self.begun)
+        checkpoint(self.block, self._current, self.ticks, flags)
+        self.begun += 1
+
+    def open(self) -> None:
+        self.recording = True
+        self._begin(OPENS)
+
+    def add(self) -> None:
+        """Call it after every tick, recording or not."""
+        self.ticks = (self.ticks + 1) & TICK_MASK
+        if self.recording and record(self.block, self._current):
+            self._begin(0)
+
+    def close(self) -> None:
+        self.recording = False
+        self._begin(CLOSES)
