@@ -14,7 +14,7 @@ from bitwing_board.loop import FlightLoop
 
 LOG_BAUD = 230_400
 
-# The speed controllers, in the order of the airframe file's mounts. They get no pulse until the loop runs.
+# The speed controllers, in the order of the airframe file's mounts.
 motors = PulseOutputs([PWM(Pin(number), freq=400, duty_ns=0) for number in (10, 11, 12, 13)])
 imu = MPU6050(I2C(1, sda=Pin(2), scl=Pin(3), freq=400_000, timeout=2000))
 radio = SBUS(UART(1, 100_000, bits=8, parity=0, stop=2, tx=Pin(4), rx=Pin(5), invert=UART.INV_RX))

@@ -1,8 +1,13 @@
+import numpy as np
 import pytest
 
 from bitwing.bench.on_board import load_baseline
+from bitwing.bench.on_board_ticks import load_tick_baseline
 from bitwing.bench.rows import rows
+from bitwing.bench.ticks import TICK_ROWS, stretch
 from bitwing.link.board import open_board
+from bitwing.link.install import ensure_code
+from bitwing_core.control.layout import CONSTANTS, INPUTS, PULSES
 from bitwing_core.exact.fix128 import Fix128
 
 
@@ -27,3 +32,25 @@ def test_each_baseline_computes_what_the_exact_tier_does():
                 )
                 size = max(map(abs, expected))
                 assert floats[: len(expected)] == pytest.approx(expected, abs=1e-5 * size)
+
+
+@pytest.mark.parametrize("name", TICK_ROWS)
+def test_each_float_tick_gives_the_integer_ticks_pulses(name):
+    flown = stretch(name, 0)
+    step = f"""
+result = []
+for case in cases:
+    io.BytesIO(case).readinto(memoryview(block)[{INPUTS}:{CONSTANTS}])
+    function(block)
+    result.append(list(block[{PULSES}:{PULSES + 4}]))
+"""
+    with open_board("virtual:m0") as board:
+        ensure_code(board)
+        load_tick_baseline(board, name, flown)
+        pulses = [
+            row
+            for at in range(0, 100, 10)
+            for row in board.repl.run(step, cases=flown.inputs[at : at + 10])
+        ]
+    assert np.ptp(flown.pulses, axis=0).max() > 40
+    assert np.abs(np.subtract(pulses, flown.pulses)).max() <= 3

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
+from bitwing.control.bake import bake_flyable
 from bitwing.errors import BoardError
 from bitwing.link import ports
 from bitwing.link.board import open_board
@@ -45,9 +45,12 @@ def test_flash_copies_only_what_changed_and_keeps_the_owners_files(bitwing):
         "virtual:m4f", files=OWNERS | {"/flash/lib/bitwing_core/old.mpy": b"M"}
     ) as port:
         first = bitwing("flash", "glider", "--board", port, "--json").json
-        assert (first["written"], first["removed"]) == (
-            ["/flash/lib/bitwing_board/airframe.bin"],
-            ["/flash/lib/bitwing_core/old.mpy"],
+        assert (first["written"], sorted(first["removed"])) == (
+            [
+                "/flash/lib/bitwing_core/control/glider_tick.mpy",
+                "/flash/lib/bitwing_board/airframe.bin",
+            ],
+            ["/flash/lib/bitwing_core/control/quad_tick.mpy", "/flash/lib/bitwing_core/old.mpy"],
         )
         again = bitwing("flash", "glider", "--board", port, "--json").json
         assert (again["files_written"], again["mismatches"]) == (0, 0)
@@ -78,7 +81,8 @@ def cut_and_mend(name, cuts, tmp_path):
     with installed_port(name, files=OWNERS, flash=before):
         architecture = profile(name).architecture
     old, new = (
-        package_files(architecture, bake(load_airframe(each))) for each in ("quad", "glider")
+        package_files(architecture, bake_flyable(load_airframe(each)).baked)
+        for each in ("quad", "glider")
     )
     new = new | {"bitwing_core/scales.mpy": compile_module("scales", "CHANGED = 1", architecture)}
     new["bitwing_board/__init__.mpy"] = compile_module(

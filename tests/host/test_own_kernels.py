@@ -166,8 +166,8 @@ def agree(name, seed, tmp_path):
         cases = [case for case in cases if runs(subject.operation, case)]
         jobs.append(Job(subject, cases, len(cases)))
     assert sum(job.size for job in jobs) > 200
-    with installed_port(name) as port, open_board(port) as board:
-        ensure_code(board._replace(name=name), own_files(board.architecture, [module]))
+    with open_board(name) as board:
+        ensure_code(board, own_files(board.architecture, [module]))
         assert run_jobs(board, jobs).mismatches == 0
 
 

@@ -33,12 +33,16 @@ def altered_kernels():
 
 @pytest.mark.parametrize("board", BOARDS)
 def test_every_operation_agrees(bitwing, board):
-    result = bitwing("verify", "--board", board, "--cases", 16_000, "--seed", 7, "--json")
-    assert (result.status, result.json["cases"], result.json["mismatches"]) == (0, 16_000, 0)
+    result = bitwing("verify", "--board", board, "--cases", 20_000, "--seed", 7, "--json")
+    assert (result.status, result.json["cases"], result.json["mismatches"]) == (0, 20_000, 0)
     assert set(result.json["worst_errors"]) == KERNELS
-    assert {"exact_sin_cos", "exact_hover_power", "exact_coefficients"} < set(
-        result.json["operations"]
-    )
+    assert {
+        "quad_tick",
+        "glider_tick",
+        "exact_sin_cos",
+        "exact_hover_power",
+        "exact_coefficients",
+    } < set(result.json["operations"])
 
 
 @pytest.mark.soak

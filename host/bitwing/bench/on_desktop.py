@@ -1,19 +1,33 @@
 """The desktop's benchmark rows, each beside the fastest peer."""
 
+import io
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 
+import numpy as np
+
+from bitwing import batch
 from bitwing.airframe.reader import load_airframe
+from bitwing.bench import numpy_wing
 from bitwing.bench.report import Measurement, chosen_names
+from bitwing.bench.rows import rows
 from bitwing.console import messages
+from bitwing.control.bake import bake_flyable
+from bitwing.hil.flight import Flight
+from bitwing.hil.lockstep import LogWriter
+from bitwing.hil.scenario import load_scenario
+from bitwing.logs.replay import Log
 from bitwing.simulation.vehicle import trimmed_simulation
+from bitwing_core import flight
 
 DESKTOP = "desktop"
 REPEATS = 5
 STEPS = 20_000
+SAMPLES = 1_000_000
+FLIGHT_TICKS, FLIGHTS = 2500, 200
 
 
 def _microseconds(work: Callable[[], object], count: int) -> float:
@@ -52,7 +66,41 @@ def _simulate(airframe: str, aircraft: str, knots: int) -> tuple[float, float | 
     return _microseconds(lambda: simulation.run(STEPS // 1000), STEPS), _jsbsim(aircraft, knots)
 
 
+def _batch_wing() -> tuple[float, float | None]:
+    row = next(row for row in rows() if row.name == "wing_load")
+    chooser = np.random.default_rng(0)
+    floats = np.array([chooser.uniform(low, high, SAMPLES) for low, high in row.ranges])
+    scales = [float(quantity.words_per_unit) for quantity in row.operation.inputs]
+    words = [
+        np.rint(values * scale).astype(np.int32)
+        for values, scale in zip(floats, scales, strict=True)
+    ]
+    block = row.airframe["wing"].block
+    return (
+        _microseconds(lambda: batch.run(flight.wing_load, block, *words), SAMPLES),
+        _microseconds(
+            lambda: numpy_wing.wing_load(row.constants, floats[1:7], *floats[7:]), SAMPLES
+        ),
+    )
+
+
+def _replay() -> tuple[float, float | None]:
+    """Against the goal of two million ticks a second: no peer replays exactly."""
+    airframe = load_airframe("quad")
+    baked, tick = bake_flyable(airframe)
+    assert tick
+    flown, file = Flight(airframe, baked.control(), load_scenario("hover"), 0), io.BytesIO()
+    writer = LogWriter(file, baked, flown.block)
+    for _ in flown.fly(FLIGHT_TICKS, tick):
+        writer.add()
+    writer.close()
+    log = Log(io.BytesIO(file.getvalue() * FLIGHTS), "the benchmark's log")
+    return _microseconds(log.replay, FLIGHT_TICKS * FLIGHTS), 0.5
+
+
 ROWS: dict[str, Callable[[], tuple[float, float | None]]] = {
+    "batch_wing": _batch_wing,
+    "replay": _replay,
     "simulate_quad": partial(_simulate, "quad", "F450", 0),
     "simulate_glider": partial(_simulate, "glider", "SGS", 50),
 }

@@ -63,3 +63,18 @@ def reads(statement: Statement, nested: Nested) -> list[Variable]:
         if isinstance(operand, Variable):
             found += reads(nested[operand], nested) if operand in nested else [operand]
     return found
+
+
+def hoist_copies(body: list[Statement], nested: Nested) -> None:
+    """A branch that only copies goes in front of the test, which saves a jump over it."""
+    for statement in list(body):
+        if isinstance(statement, If):
+            for branch in (statement.otherwise, statement.then):
+                hoist_copies(branch, nested)
+            for branch in (statement.otherwise, statement.then):
+                copies = (
+                    isinstance(s, Let) and s.operation == "copy" and s.operands[0] not in nested
+                    for s in branch
+                )
+                if len(branch) == 1 and all(copies) and statement.then and statement.otherwise:
+                    body.insert(body.index(statement), branch.pop())

@@ -33,7 +33,11 @@ class _Lifetimes:
             if isinstance(statement, If):
                 live = self.trace(statement.then, live) | self.trace(statement.otherwise, live)
             elif isinstance(statement, Let):
-                self.define(statement.target, live)
+                # A copy and its source hold the same value, so they may share a slot.
+                self.define(
+                    statement.target,
+                    live - {statement.operands[0]} if statement.operation == "copy" else live,
+                )
                 live.discard(statement.target)
             read = reads(statement, self.nested)
             self.uses.update(read)

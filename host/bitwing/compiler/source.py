@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bitwing.errors import InputError
+from bitwing.kernels import Between
 
 Function = Callable[..., Any]
 WORD_MIN, WORD_MAX = -(1 << 31), (1 << 31) - 1
@@ -38,3 +39,14 @@ def definition(function: Function) -> ast.FunctionDef:
 
 def is_pointer(parameter: ast.arg) -> bool:
     return parameter.annotation is not None and "Words" in ast.unparse(parameter.annotation)
+
+
+def notes(function: Function, parameter: str) -> tuple[Any, ...]:
+    """What follows the type in the parameter's `Annotated`."""
+    return getattr(
+        inspect.get_annotations(function, eval_str=True).get(parameter), "__metadata__", ()
+    )
+
+
+def declared_range(function: Function, parameter: str) -> Between | None:
+    return next((note for note in notes(function, parameter) if isinstance(note, Between)), None)

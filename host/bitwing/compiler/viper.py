@@ -6,7 +6,7 @@ from types import ModuleType
 from bitwing.compiler.lower import lower
 from bitwing.compiler.paths import COMMUTATIVE
 from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable, walk
-from bitwing.compiler.schedule import nest, prune
+from bitwing.compiler.schedule import hoist_copies, nest, prune
 from bitwing.compiler.slots import REGISTERS, allocate
 from bitwing.compiler.source import WORD_MIN, Function, KernelError, is_kernel
 
@@ -42,6 +42,7 @@ class _Writer:
         program = lower(kernel)
         self.program = program._replace(body=prune(program.body, set()))
         self.nested = nest(self.program.body)
+        hoist_copies(self.program.body, self.nested)
         self.slots = allocate(self.program, self.nested)
         if max(self.slots.values(), default=0) >= MAX_LOCALS:
             raise KernelError(f"{program.place}: more than {MAX_LOCALS} values are live at once")
@@ -147,6 +148,9 @@ class _Writer:
         return f"(uint({offset}) > uint({span}))"
 
     def binary(self, operation: str, left: Value, right: Value) -> str:
+        # A negative constant takes more instructions to load than a positive one.
+        if operation in ("+", "-") and isinstance(right, int) and WORD_MIN < right < 0:
+            operation, right = "-" if operation == "+" else "+", -right
         # The left operand is spilled while the right is worked out, unless the right is simple.
         if self.effort(right) > self.effort(left) and operation in COMMUTATIVE | _MIRRORED.keys():
             left, right, operation = right, left, _MIRRORED.get(operation, operation)

@@ -55,7 +55,7 @@ def bake_glider(airframe: Airframe, block: "array[int]") -> int:
         any(mix[axis] for mix in moving.values()) for axis in (0, 1)
     ):
         raise NoTrim(
-            f"the control tick needs roll and pitch controls, and at most {law_at.MAX_SERVOS} servos"
+            f"the tick needs roll and pitch controls, and at most {law_at.MAX_SERVOS} servos"
         )
     glider = Glider(airframe, SEA_LEVEL_AIR)
     span = glider.stall_rad - glider.zero_lift_rad

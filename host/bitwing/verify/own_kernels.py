@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from types import ModuleType
-from typing import Any
 
 from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
@@ -14,11 +13,13 @@ from bitwing.compiler.source import (
     WORD_MIN,
     Function,
     KernelError,
+    declared_range,
     definition,
     is_pointer,
+    notes,
 )
 from bitwing.control.bake import OWN_TICK
-from bitwing.kernels import Between, Size
+from bitwing.kernels import Size
 from bitwing.package import own_module_name
 from bitwing.verify.operation import FlightOperation, Quantity
 from bitwing.verify.plan import Subject
@@ -29,24 +30,17 @@ MAX_INPUTS = 24
 MAX_WORDS = 60
 
 
-def _notes(function: Function) -> dict[str, tuple[Any, ...]]:
-    hints = inspect.get_annotations(function, eval_str=True)
-    names = inspect.signature(function).parameters
-    return {name: getattr(hints.get(name), "__metadata__", ()) for name in names}
-
-
 def _operations(
     module: ModuleType, name: str, kernel: Function, airframe: BakedAirframe
 ) -> Iterator[FlightOperation]:
     place = f"{kernel.__code__.co_filename}:{kernel.__code__.co_firstlineno}"
-    notes = _notes(kernel)
-    first = next(iter(notes), "")
     pointers = [is_pointer(parameter) for parameter in definition(kernel).args.args]
     if pointers[:1] != [True] or any(pointers[1:]) or len(pointers) > MAX_INPUTS + 1:
         raise KernelError(f"{place}: a kernel takes a block of Words, then up to {MAX_INPUTS} ints")
-    about_block, inputs = notes.pop(first), []
-    for parameter, about in notes.items():
-        ends = next((note for note in about if isinstance(note, Between)), None)
+    first, *parameters = inspect.signature(kernel).parameters
+    about_block, inputs = notes(kernel, first), []
+    for parameter in parameters:
+        ends = declared_range(kernel, parameter)
         if ends is None or not WORD_MIN <= ends.low <= ends.high <= WORD_MAX:
             raise KernelError(
                 f"{place}: give `{parameter}` a range within 32 bits, "

@@ -1,7 +1,7 @@
 """The small arithmetic of the control laws. Unless a comment says otherwise, numbers are in Q12."""
 
 from bitwing_core.control.layout import STEP
-from bitwing_core.flight.words import Words, outside, wrapping_product
+from bitwing_core.flight.words import Words, nearer_end, outside, wrapping_product
 
 Triple = tuple[int, int, int]
 _HASH_FACTOR = 0x2C1B3C6D
@@ -18,9 +18,7 @@ def scaled(value: int, share: int) -> int:
 
 
 def clamp(value: int, low: int, high: int) -> int:
-    if outside(value, low, high):
-        return low if value < low else high
-    return value
+    return nearer_end(value, low, high) if outside(value, low, high) else value
 
 
 def triple(block: Words, at: int, shift: int = 0) -> Triple:

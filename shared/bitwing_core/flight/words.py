@@ -68,11 +68,16 @@ def outside(value: int, low: int, high: int) -> bool:
     return not low <= value <= high
 
 
+def nearer_end(value: int, low: int, high: int) -> int:
+    """For a value outside the two. It has no branch, which would be twice the code."""
+    return -int(value < low) & (low ^ high) ^ high
+
+
 def limit(block: Words, value: int, low: int, high: int, flag: int) -> int:
     """`value` held within [low, high], setting `flag` in the block's status if it was not."""
     if outside(value, low, high):
         block[STATUS] |= flag
-        return low if value < low else high
+        return nearer_end(value, low, high)
     return value
 
 

@@ -1,0 +1,390 @@
+"""The control ticks on the desktop, with overflow checks."""
+
+import csv
+import math
+import random
+from array import array
+
+import numpy as np
+import pytest
+
+from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
+from bitwing.compiler.checked import checked
+from bitwing.control.bake import NoTickError, bake_flyable
+from bitwing.hil.flight import Flight
+from bitwing.hil.scenario import Scenario
+from bitwing.verify.ticks import tick_operation
+from bitwing_core.control import allocation, attitude, glider, multirotor, sensors
+from bitwing_core.control import layout as at
+from bitwing_core.flight import STATUS
+from support import reference_file
+
+LOW, MIDDLE, HIGH = 172, 992, 1811
+COUNTS_PER_RAD_S = math.degrees(16.4)
+
+
+def edited(tmp_path, name, *changes, more=""):
+    text = (BUNDLED_FOLDER / f"{name}.toml").read_text()
+    for old, new in zip(changes[::2], changes[1::2], strict=True):
+        assert old in text
+        text = text.replace(old, new)
+    (tmp_path / "edited.toml").write_text(text + more)
+    return load_airframe(tmp_path / "edited.toml")
+
+
+def hexa(tmp_path):
+    text = (BUNDLED_FOLDER / "quad.toml").read_text()
+    old = text[text.index("mounts = [") : text.index("\n]\n") + 3]
+    places = [(250 * math.cos(n * math.pi / 3), 250 * math.sin(n * math.pi / 3)) for n in range(6)]
+    mounts = [
+        f'{{position_mm = [{x:.2f}, {y:.2f}, 0], spin = "{"c" * (1 + n % 2)}w"}}'
+        for n, (x, y) in enumerate(places)
+    ]
+    return edited(
+        tmp_path, "quad", old, f"mounts = [{', '.join(mounts)}]\n", "mass_kg = 2.0", "mass_kg = 3.0"
+    )
+
+
+class Bench:
+    """An aircraft held level, whose inputs a test sets by hand."""
+
+    def __init__(self, airframe):
+        baked, tick = bake_flyable(
+            load_airframe(airframe) if isinstance(airframe, str) else airframe
+        )
+        self.block, self.tick = array("i", baked.control().block), checked(tick)
+        self.block[at.ACCEL + 2], self.block[at.BATTERY], self.block[at.PITOT] = 2048, 28_900, 1900
+        self.block[at.CHANNELS : at.CHANNELS + 5] = array("i", [MIDDLE] * 3 + [LOW] * 2)
+
+    def run(self, seconds, step_us=20_000, fresh=7, **channels):
+        for name, value in channels.items():
+            self.block[at.CHANNELS + ["roll", "pitch", "yaw", "throttle", "arm"].index(name)] = (
+                value
+            )
+        for _ in range(round(seconds * 1e6 / step_us)):
+            self.block[at.TIME] = (self.block[at.TIME] + step_us) & at.TIME_MASK
+            self.block[at.FRESH] = fresh
+            self.tick(self.block)
+        return self.block[at.MODE]
+
+    def airborne(self):
+        self.run(2)
+        self.run(0.1, arm=HIGH)
+        assert self.run(0.1, throttle=MIDDLE) == at.ARMED
+        return self
+
+    @property
+    def pulses(self):
+        return list(self.block[at.PULSES : at.PULSES + self.block[at.OUTPUT_COUNT]])
+
+
+def test_it_arms_only_as_the_switch_goes_on_at_low_throttle_once_calibrated():
+    assert Bench("quad").run(3, arm=HIGH) == at.DISARMED
+    early = Bench("quad")
+    early.run(0.3)
+    assert early.run(3, arm=HIGH) == at.DISARMED
+    bench = Bench("quad")
+    bench.run(2, throttle=400)
+    assert bench.run(0.1, arm=HIGH) == bench.run(0.1, throttle=LOW) == at.DISARMED
+    assert bench.pulses == [1000] * 4
+    bench.run(0.1, arm=LOW)
+    assert bench.run(0.1, arm=HIGH) == at.ARMED
+    assert all(1050 < pulse < 1150 for pulse in bench.pulses)
+    assert (bench.run(0.02, arm=LOW), bench.pulses) == (at.DISARMED, [1000] * 4)
+
+
+@pytest.mark.parametrize(
+    ("field", "value"), [(at.BATTERY, 9000), (at.ACCEL + 2, -2048), (at.GYRO, 2000)]
+)
+def test_it_does_not_arm_on_the_wrong_battery_upside_down_or_turning(field, value):
+    bench = Bench("quad")
+    bench.block[field] = value
+    bench.run(3)
+    assert bench.run(0.1, arm=HIGH) == at.DISARMED
+
+
+def test_a_lost_radio_lowers_the_thrust_and_then_stops_it_for_good():
+    bench = Bench("quad").airborne()
+    hover = bench.pulses[0]
+    assert bench.run(0.48, fresh=1) == at.ARMED
+    assert bench.run(0.1, fresh=1) == at.FAILSAFE
+    assert hover - 30 < bench.pulses[0] < hover - 10
+    assert bench.run(0.1) == at.ARMED
+    assert (bench.run(21, 100_000, fresh=1), bench.pulses) == (at.DISARMED, [1000] * 4)
+    assert bench.run(1, throttle=LOW) == at.DISARMED
+
+
+def test_a_radio_lost_on_the_ground_stops_the_motors_at_once():
+    bench = Bench("quad").airborne()
+    bench.run(0.1, throttle=LOW)
+    assert (bench.run(0.6, fresh=1), bench.pulses) == (at.DISARMED, [1000] * 4)
+
+
+def test_a_lost_imu_stops_a_quad_and_gives_a_glider_to_the_pilot():
+    assert Bench("quad").airborne().run(0.3, fresh=2) == at.DISARMED
+    bench = Bench("glider").airborne()
+    assert bench.run(0.3, fresh=6, roll=HIGH) == at.MANUAL
+    assert bench.pulses[:2] == [1000, 2000]
+
+
+@pytest.mark.parametrize("name", ["quad", "glider"])
+def test_the_timers_wrap_changes_nothing_and_a_gap_is_flown_through(name):
+    plain, wrapping = Bench(name), Bench(name)
+    wrapping.block[at.TIME] = at.TIME_MASK - 2_250_000
+    for bench in (plain, wrapping):
+        bench.airborne().run(0.2, 4000)
+    assert plain.pulses == wrapping.pulses
+    before = plain.pulses
+    assert (plain.run(0.1, 100_000), plain.block[STATUS] & at.LONG_GAP) == (at.ARMED, at.LONG_GAP)
+    assert plain.pulses == pytest.approx(before, abs=15)
+
+
+def test_one_wild_sample_is_dropped_and_a_real_step_is_late_by_one():
+    bench, rates = Bench("quad").airborne(), []
+    for counts in (30_000, 0, 0, 9000, 9000, 9000):
+        bench.block[at.GYRO] = counts
+        bench.run(0.004, 4000)
+        rates.append(bench.block[at.RATE] / 2**16 * COUNTS_PER_RAD_S)
+    assert rates == pytest.approx([0, 0, 0, 0, 9000, 9000], abs=2)
+
+
+def test_mounting_bias_and_scale_are_data(tmp_path):
+    more = "[control.sensors]\nmounting_deg = [0, 0, 90]\ngyro_counts_per_deg_s = 131\ngyro_bias_counts = [100, 0, 0]"
+    bench = Bench(edited(tmp_path, "quad", more=more))
+    bench.block[at.GYRO] = 100 + 13_100
+    bench.run(0.02)
+    assert [word / 2**16 for word in bench.block[at.RATE : at.RATE + 3]] == pytest.approx(
+        [0, math.radians(100), 0], abs=3e-4
+    )
+
+
+def tilt_deg(block):
+    x, y, z = block[at.DOWN : at.DOWN + 3]
+    return math.degrees(math.atan2(y, z)), math.degrees(math.atan2(-x, math.hypot(y, z)))
+
+
+def test_the_attitude_stage_alone_follows_a_whole_roll():
+    block = Bench("quad").block
+    block[at.STEP], block[at.RATE] = 4000, round(math.tau * 2**16)
+    for tick in range(1, 251):
+        checked(attitude.estimate_attitude)(block)
+        assert math.remainder(tilt_deg(block)[0] - tick * 1.44, 360) == pytest.approx(0, abs=0.1)
+
+
+def test_roll_and_pitch_stay_with_px4s_on_a_recorded_flight():
+    with reference_file("imu/px4_handheld.csv").open() as file:
+        rows = [list(map(float, row)) for row in list(csv.reader(file))[1:]]
+    bench, errors = Bench("quad"), []
+    for time_us, *readings, roll, pitch in rows:
+        scales = [COUNTS_PER_RAD_S] * 3 + [2048 / 9.80665] * 3
+        counts = [
+            round(value * scale * sign)
+            for value, scale, sign in zip(readings, scales, [1, -1, -1] * 2, strict=True)
+        ]
+        bench.block[at.TIME], bench.block[at.FRESH], bench.block[at.GYRO : at.GYRO + 6] = (
+            int(time_us),
+            1,
+            array("i", counts),
+        )
+        bench.tick(bench.block)
+        errors.append(np.subtract(tilt_deg(bench.block), (roll, pitch)))
+    print(np.sqrt(np.mean(np.square(errors), axis=0)))
+    assert np.sqrt(np.mean(np.square(errors), axis=0)).max() < 0.5
+
+
+def true_thrusts(bench, density, volts):
+    """Of the bundled quad's rotors at these pulses, from its motors' and propellers' formulas."""
+    constant, drag = 60 / (math.tau * 920), 0.008 * density * 0.254**5
+    for pulse in bench.pulses:
+        speed = max(
+            np.roots(
+                [0.11 * drag / constant, math.tau * constant, 0.055 - volts * (pulse - 1000) / 1000]
+            )
+        )
+        yield 0.124 * density * speed**2 * 0.254**4
+
+
+@pytest.mark.parametrize(
+    ("pressure", "celsius", "volts"), [(101_325, 15, 16.8), (70_000, 30, 16), (95_000, -10, 13.6)]
+)
+def test_half_throttle_holds_the_weight_in_any_air_on_any_battery(pressure, celsius, volts):
+    bench = Bench("quad")
+    bench.block[at.PRESSURE], bench.block[at.TEMPERATURE] = pressure * 16, celsius * 100
+    bench.block[at.BATTERY] = round(volts / 36.3 * 65535)
+    bench.airborne()
+    density, weight = pressure / 287.053 / (celsius + 273.15), 2 * 9.80665
+    assert sum(true_thrusts(bench, density, volts)) == pytest.approx(weight, rel=0.005)
+    assert bench.block[at.HOVER_POWER] / 2**10 == pytest.approx(
+        weight**1.5 / math.sqrt(2 * density * math.pi * 0.254**2), rel=0.005
+    )
+
+
+def test_allocation_gives_up_yaw_then_collective_then_tilt():
+    block = Bench("quad").airborne().block
+
+    def achieved(collective, *demands):
+        block[STATUS], block[at.COLLECTIVE] = 0, round(collective * 2**14)
+        block[at.DEMAND : at.DEMAND + 3] = array("i", [round(demand * 2**14) for demand in demands])
+        thrusts = np.array(checked(allocation.allocate)(block, 4)) / 2**14
+        assert 0.019 < thrusts.min() <= thrusts.max() < 1
+        return (
+            np.array([[1, 1, 1, 1], [-1, 1, 1, -1], [1, -1, 1, -1], [1, 1, -1, -1]]) @ thrusts / 4
+        )
+
+    assert achieved(0.4, 0.1, 0.05, 0.1) == pytest.approx([0.4, 0.1, 0.05, 0.1], abs=1e-3)
+    assert achieved(0.3, 0.1, 0, -0.9) == pytest.approx([0.3, 0.1, 0, -0.18], abs=1e-3)
+    assert achieved(0.05, 0.2, 0, 0.5) == pytest.approx([0.22, 0.2, 0, 0], abs=1e-3)
+    _, roll, pitch, _ = achieved(0.4, 0.8, 0.4, 0)
+    assert (roll / pitch, block[STATUS]) == (pytest.approx(2, abs=0.01), at.TILT_SATURATED)
+
+
+def test_the_integrals_are_alike_at_any_rate_and_do_not_wind_up():
+    integrals = []
+    for step_us in (1000, 8000):
+        bench = Bench("quad").airborne()
+        bench.run(0.4, step_us, roll=MIDDLE + 100)
+        integrals.append(bench.block[at.INTEGRAL])
+    assert integrals[0] == pytest.approx(integrals[1], rel=0.03)
+    assert integrals[0] > 1 << 18
+    block = bench.block
+    block[STATUS] = at.TILT_SATURATED
+    multirotor.update_integrals(block, (1000, 0, 0))
+    assert block[at.INTEGRAL] == integrals[1]
+    multirotor.update_integrals(block, (-1000, 0, 0))
+    assert block[at.INTEGRAL] < integrals[1]
+
+
+def test_a_singular_layout_is_refused(tmp_path):
+    with pytest.raises(NoTickError, match="cannot control"):
+        bake_flyable(edited(tmp_path, "quad", '"cw"', '"ccw"'))
+
+
+V_TAIL = (
+    'control = "elevator"',
+    'control = "ruddervator"\nmirrored = true\ndihedral_deg = 40',
+    "[-1.1, 0, 0]",
+    "[-1.1, 0.15, -0.1]",
+    "area_m2 = 0.09",
+    "area_m2 = 0.15",
+    'control = "rudder"',
+    "",
+    "area_m2 = 0.06",
+    "area_m2 = 0.001",
+)
+ELEVONS = (
+    'control = "elevator"',
+    'control = "elevon"\nmirrored = true',
+    "[-1.1, 0, 0]",
+    "[-0.9, 0.9, 0]",
+    'control = "aileron"',
+    "",
+)
+
+
+@pytest.mark.parametrize(
+    ("changes", "moves"),
+    [
+        ((), [[-1, 1, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1]]),
+        (V_TAIL, [[-1, 1, 0, 0], [0, 0, -1, -1], [0, 0, 1, -1]]),
+        (ELEVONS, [[-1, 1, 0], [-1, -1, 0], [0, 0, 1]]),
+    ],
+)
+def test_each_layout_moves_the_right_surfaces(tmp_path, changes, moves):
+    """A longer pulse adds lift: down on a wing or tail, and to the left on the upright fin."""
+    bench = Bench(edited(tmp_path, "glider", *changes))
+    for axis, expected in enumerate(moves):
+        bench.block[at.DEMAND : at.DEMAND + 3] = array("i", [(n == axis) << 13 for n in range(3)])
+        glider.mix_servos(bench.block)
+        assert bench.pulses == [1500 + 250 * move for move in expected]
+
+
+def flown(airframe, seconds, *events, **settings):
+    baked, tick = bake_flyable(airframe)
+    table = {
+        "format": 1,
+        "vehicle": baked.control().kind,
+        "event": list(events),
+        "expect": [{"signal": "mode", "most": 3}],
+    }
+    flight = Flight(airframe, baked.control(), Scenario.model_validate(table | settings), 1)
+    return [
+        m.signals | {"flags": m.block[STATUS]}
+        for m in flight.fly(flight.ticks_in(seconds), checked(tick))
+        if m.signals
+    ]
+
+
+@pytest.mark.parametrize("layout", ["hexa", "1 kHz", "100 Hz", "v-tail", "elevons"])
+def test_other_layouts_and_rates_hold_a_bank(tmp_path, layout):
+    airframe = {
+        "hexa": lambda: hexa(tmp_path),
+        "1 kHz": lambda: edited(tmp_path, "quad", more="[control]\nrate_hz = 1000"),
+        "100 Hz": lambda: edited(tmp_path, "quad", more="[control]\nrate_hz = 100"),
+        "v-tail": lambda: edited(tmp_path, "glider", *V_TAIL),
+        "elevons": lambda: edited(tmp_path, "glider", *ELEVONS),
+    }[layout]()
+    last = flown(airframe, 3 if airframe.surface else 1, {"at_s": 0, "roll": 1})[-1]
+    assert last["roll_deg"] == pytest.approx(30, abs=6)
+
+
+def test_the_stick_that_stalls_a_glider_by_hand_does_not_when_it_is_armed():
+    pull = [{"at_s": 0, "pitch": 1}, {"at_s": 3, "pitch": -1, "roll": 1}]
+    armed = flown(load_airframe("glider"), 6, *pull)
+    by_hand = flown(load_airframe("glider"), 6, *pull, {"at_s": 3, "arm": False})
+    assert min(row["stall_margin_deg"] for row in by_hand) < -2
+    assert min(row["stall_margin_deg"] for row in armed) > 1
+    assert any(row["flags"] & at.STALL_PROTECTED for row in armed)
+    # The dive trades height for speed, which a total-energy variometer does not call sink.
+    assert min(row["climb_m_s"] for row in armed) < -4
+    assert max(abs(row["variometer_error_m_s"]) for row in armed) < 0.3
+
+
+def test_a_glider_with_no_radio_circles_and_one_with_no_pitot_flies_on():
+    rows = flown(load_airframe("glider"), 5, {"at_s": 0, "radio": False, "pitot": False})
+    assert (rows[-1]["mode"], rows[-1]["flags"] & at.NO_AIRSPEED) == (at.FAILSAFE, at.NO_AIRSPEED)
+    assert rows[-1]["roll_deg"] == pytest.approx(11.5, abs=3)
+    assert rows[-1]["speed_ratio"] == pytest.approx(1, abs=0.1)
+
+
+EXTREME_SENSORS = """
+[control]
+rate_hz = 2000
+max_tilt_deg = 45
+max_yaw_rate_deg_s = 180
+tilt_correction_per_s = 3
+rate_gain_per_s = 60
+angle_gain_per_s = 15
+field_altitude_m = 9000
+min_pulse_us = 100
+max_pulse_us = 2500
+[control.sensors]
+mounting_deg = [50, 35, 45]
+gyro_counts_per_deg_s = 8
+gyro_bias_counts = [4096, -4096, 4096]
+accel_counts_per_g = 1000
+pitot_counts_per_pa = 0.25
+pitot_zero_counts = -32768
+channel_low_counts = 1900
+channel_high_counts = 2100
+"""
+
+
+@pytest.mark.parametrize("more", ["", EXTREME_SENSORS])
+@pytest.mark.parametrize("name", ["quad", "micro-quad", "glider"])
+@pytest.mark.parametrize("ticks", [2400, pytest.param(60_000, marks=pytest.mark.soak)])
+def test_no_input_overflows_a_tick_or_puts_a_pulse_out_of_range(tmp_path, name, more, ticks):
+    baked, tick = bake_flyable(edited(tmp_path, name, more=more))
+    operation, modes = tick_operation(baked.control(), tick), set()
+    low, high = (100, 2500) if more and name != "glider" else (1000, 2000)
+    for case in operation.sequence(ticks, random.Random(3)):
+        operation.answer(case)
+        modes.add(operation.block[at.MODE])
+        assert all(low <= pulse <= high for pulse in operation.block[at.PULSES : at.PULSES + 4])
+    assert modes >= {at.DISARMED, at.ARMED, at.FAILSAFE}
+
+
+def test_a_reading_too_long_for_its_field_counts_as_missing():
+    block = Bench("quad").block
+    block[at.FRESH], block[at.GYRO], block[at.CHANNELS] = 3, 40_000, -1
+    sensors.screen_inputs(block)
+    assert block[at.FRESH] == block[at.GYRO] == block[at.CHANNELS] == 0
