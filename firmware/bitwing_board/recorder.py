@@ -30,9 +30,7 @@ def needed_baud(period_us: int) -> int:
     return 4 * PAGE_WORDS * 12 * (1_000_000 // PAGE_TICKS) // period_us
 
 
-def _heading() -> bytes:
-    with open(airframe_path(), "rb") as file:
-        return heading(file.read())
+_PREFIX = heading(b"")
 
 
 class Recorder:
@@ -44,9 +42,12 @@ class Recorder:
             raise ValueError(
                 f"the log needs at least {needed_baud(block[PERIOD])} baud, not {baud}"
             )
-        self._uart, self._heading = uart, _heading() if uart else b""
+        # The heading stays in flash, where reading does not stall the processor as writing does.
+        self._uart, self._image = uart, open(airframe_path(), "rb")  # noqa: SIM115
+        self._heading_bytes = len(_PREFIX) + self._image.seek(0, 2)
         # Twice what a tick adds, so that the stream catches up and a tick is never long.
         self._burst = 8 * PAGE_WORDS // PAGE_TICKS
+        self._buffer = bytearray(self._burst)
         self._page = self._offset = self.first_unsaved = 0
         self._in_heading = True
         self.ring = Ring(block, 0)
@@ -72,19 +73,27 @@ class Recorder:
             self._page, self._offset = ring.finished() - 1, 0
         page = ring.page(self._page)
         heading_now = self._in_heading and wants_heading(page)
-        size = len(self._heading) if heading_now else page_bytes(page)
-        count = min(size - self._offset, self._burst)
-        self._offset += (
-            self._uart.write(self._heading if heading_now else page, self._offset, count) or 0
-        )
+        size = self._heading_bytes if heading_now else page_bytes(page)
+        start = self._offset
+        if not heading_now:
+            sent = self._uart.write(page, start, min(size - start, self._burst))
+        elif start < len(_PREFIX):
+            sent = self._uart.write(_PREFIX, start, len(_PREFIX) - start)
+        else:
+            self._image.seek(start - len(_PREFIX))
+            sent = self._uart.write(self._buffer, 0, self._image.readinto(self._buffer))
+        self._offset += sent or 0
         if self._offset == size:
             self._offset, self._in_heading = 0, not heading_now
             self._page += not heading_now
 
-    def pieces(self) -> "list[bytes | memoryview]":
+    def pieces(self) -> "list[bytearray | memoryview]":
         """The unsaved pages as a log, without a copy of them."""
-        top, ring = self._heading or _heading(), self.ring
-        pieces: list[bytes | memoryview] = []
+        top, ring = bytearray(self._heading_bytes), self.ring
+        top[: len(_PREFIX)] = _PREFIX
+        self._image.seek(0)
+        self._image.readinto(memoryview(top)[len(_PREFIX) :])
+        pieces: list[bytearray | memoryview] = []
         for number in range(max(self.first_unsaved, ring.oldest()), ring.begun):
             page = ring.page(number)
             if wants_heading(page) or not pieces:
@@ -109,7 +118,7 @@ class Recorder:
                 path = name
                 for piece in self.pieces():
                     # A full FAT filesystem takes less than it is given, and raises nothing.
-                    if file.write(piece) != len(piece) * (1 if isinstance(piece, bytes) else 4):
+                    if file.write(piece) != len(piece) * (1 if isinstance(piece, bytearray) else 4):
                         raise OSError(28)
             if hasattr(os, "sync"):
                 os.sync()

@@ -149,7 +149,7 @@ def checked(kernel: Function) -> Function:
     def run(*arguments: Any) -> Any:
         try:
             result = instrumented(*arguments)
-            if result is None or -SMALL_MAX - 1 <= result <= SMALL_MAX:
+            if not isinstance(result, int) or -SMALL_MAX - 1 <= result <= SMALL_MAX:
                 return result
             places = [f"{code.co_filename}:{code.co_firstlineno}"]
             cause = f"returning {result}, outside +-2^30, would use the heap"

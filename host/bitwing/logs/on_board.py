@@ -10,6 +10,7 @@ from bitwing.link.board import Board
 from bitwing.link.files import file_hash, hashes, read_file, remove_file
 from bitwing.link.repl import CHUNK_BYTES, Repl
 from bitwing.userfiles import replacing
+from bitwing_core.control.layout import OUTPUT_COUNT
 
 RING = "ring.bwlog"
 
@@ -22,18 +23,18 @@ try:
   if name.endswith('.bwlog')]
 except OSError:
  result = []
-result = result, [len(piece) * (1 if isinstance(piece, bytes) else 4) for piece in pieces]
+result = result, [len(piece) * (1 if isinstance(piece, bytearray) else 4) for piece in pieces]
 """
 _RING_SECONDS = """\
 from bitwing_board import load_airframe, loop
 from bitwing_board.drivers import mpu6050, pins, sbus
 class Outputs:
- count = load_airframe().control().block[{OUTPUT_COUNT}]
+ count = load_airframe().control().block[OUTPUT_COUNT]
 result = loop.FlightLoop([], Outputs, None).recorder.seconds()
 """
 _READ_PIECE = """\
 piece = pieces[index]
-size = 1 if isinstance(piece, bytes) else 4
+size = 1 if isinstance(piece, bytearray) else 4
 result = B.b2a_base64(piece[start // size : (start + length) // size])
 """
 
@@ -90,6 +91,6 @@ def delete(repl: Repl, log: StoredLog) -> None:
 def ring_seconds(board: Board) -> float:
     """How much flight fits in the RAM that the loop and its drivers leave. No pin is touched."""
     board.repl.interrupt(soft_reset=True)
-    seconds: float = board.repl.run(_RING_SECONDS, 5)
+    seconds: float = board.repl.run(_RING_SECONDS, 5, OUTPUT_COUNT=OUTPUT_COUNT)
     board.repl.interrupt(soft_reset=True)
     return seconds

@@ -112,7 +112,9 @@ class TickOperation(Operation):
                 )
                 clock += 120_000
             else:
-                clock += chooser.choice([block[at.PERIOD]] * 8 + [chooser.randrange(200_000)])
+                clock += chooser.choice(
+                    [block[at.PERIOD] if stage < 90 else 30_000] * 8 + [chooser.randrange(200_000)]
+                )
                 fresh = chooser.choice([7, 7, chooser.getrandbits(4)]) & (
                     7 if stage < 90 else number // _EPISODE_TICKS % 8
                 )
