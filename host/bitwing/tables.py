@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bitwing.errors import InputError
 
-_SEPARATORS = (",", ";", "\t", "|", " ")
+SEPARATORS = (",", ";", "\t", "|", " ")
 _TITLE_LINES = 200
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 _PLAIN = str.maketrans({"\u2212": "-", "\u00a0": None, "\u202f": None, "'": None, "\u2019": None})
@@ -24,6 +24,7 @@ class Table(NamedTuple):
     source: str
     headings: list[str]
     rows: list[Row]
+    heading_line: int = 1
 
 
 def plain_name(text: str) -> str:
@@ -38,8 +39,10 @@ def read_table(source: str, text: str, is_heading: Callable[[str], bool]) -> Tab
     best: tuple[int, int, str] = (0, 0, "")
     try:
         for number, line in enumerate(lines[:_TITLE_LINES]):
-            for separator in _SEPARATORS:
-                found = sum(map(is_heading, map(plain_name, next(_split([line], separator), []))))
+            for separator in SEPARATORS:
+                found = sum(
+                    map(is_heading, map(plain_name, next(split_lines([line], separator), [])))
+                )
                 if found > best[0]:
                     best = (found, number, separator)
         found, first, separator = best
@@ -56,18 +59,18 @@ def read_table(source: str, text: str, is_heading: Callable[[str], bool]) -> Tab
         if len(row.cells) > width and any(row.cells[width:]):
             raise InputError(f"{source}, line {row.line}: more cells than the {width} headings")
         row.cells.extend([""] * (width - len(row.cells)))
-    return Table(source, [plain_name(cell) for cell in header.cells], rows)
+    return Table(source, [plain_name(cell) for cell in header.cells], rows, header.line)
 
 
-def _split(lines: Iterable[str], separator: str) -> Any:
+def split_lines(lines: Iterable[str], separator: str) -> Any:
     if separator == " ":
         lines = (" ".join(line.split()) for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
 def _numbered(lines: list[str], separator: str) -> Iterable[tuple[int, list[str]]]:
-    reader = _split(lines, separator)
-    return ((reader.line_num - 1, [cell.strip() for cell in cells]) for cells in reader)
+    reader = split_lines(lines, separator)
+    return ((reader.line_num - 1, list(map(str.strip, cells))) for cells in reader)
 
 
 def _holds_data(cells: list[str]) -> bool:
@@ -91,6 +94,12 @@ def number_reader(table: Table, columns: Iterable[int]) -> Callable[[Row, int], 
 
     def read(row: Row, column: int) -> Decimal:
         cell = row.cells[column]
+        if not commas and "_" not in cell:
+            # Most files need no more than this, and a long log has a million cells.
+            try:
+                return Decimal(cell)
+            except InvalidOperation:
+                pass
         whole, point, decimals = cell.translate(_PLAIN).partition(mark)
         if grouping in whole and _GROUPED[grouping].fullmatch(whole):
             whole = whole.replace(grouping, "")

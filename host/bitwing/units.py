@@ -6,25 +6,28 @@ from fractions import Fraction
 from bitwing_core.exact import cordic
 
 PI = Fraction(cordic.PI, 1 << 64)
-_INCH = Fraction("0.0254")
-_POUND = Fraction("0.45359237")
+INCH = Fraction("0.0254")
+POUND = Fraction("0.45359237")
+MILE_PER_HOUR = Fraction("0.44704")
 _ONE = Fraction(1)
 
 # For each SI ending, its alternatives and their sizes. Longer endings come before their own tails.
 _ALTERNATIVES: dict[str, dict[str, Fraction]] = {
+    "_w_m2": {},
+    "_kg_m3": {},
     "_per_rad": {"_per_deg": 180 / PI},
     "_rev_per_s": {"_rpm": _ONE / 60},
     "_rad_s": {"_deg_s": PI / 180, "_rpm": PI / 30},
-    "_m_s": {"_km_h": _ONE * 5 / 18, "_mph": Fraction("0.44704")},
+    "_m_s": {"_km_h": _ONE * 5 / 18, "_mph": MILE_PER_HOUR},
     "_kg_m2": {"_g_cm2": _ONE / 10**7, "_g_mm2": _ONE / 10**9},
     "_m3": {"_l": _ONE / 1000, "_cm3": _ONE / 10**6},
     "_ah": {"_mah": _ONE / 1000},
     "_ohm": {"_milliohm": _ONE / 1000},
     "_pa": {"_hpa": _ONE * 100},
     "_rad": {"_deg": PI / 180},
-    "_m2": {"_dm2": _ONE / 100, "_cm2": _ONE / 10**4, "_in2": _INCH**2, "_ft2": (12 * _INCH) ** 2},
-    "_m": {"_cm": _ONE / 100, "_mm": _ONE / 1000, "_in": _INCH, "_ft": 12 * _INCH},
-    "_kg": {"_g": _ONE / 1000, "_oz": _POUND / 16, "_lb": _POUND},
+    "_m2": {"_dm2": _ONE / 100, "_cm2": _ONE / 10**4, "_in2": INCH**2, "_ft2": (12 * INCH) ** 2},
+    "_m": {"_cm": _ONE / 100, "_mm": _ONE / 1000, "_in": INCH, "_ft": 12 * INCH},
+    "_kg": {"_g": _ONE / 1000, "_oz": POUND / 16, "_lb": POUND},
 }
 # No physical value comes near this power of ten, and far beyond it exact conversion is slow.
 _MAX_EXPONENT = 60

@@ -42,7 +42,7 @@ def _paired(first: Vector, second: Vector, factors: tuple[Fraction, Fraction]) -
 
 def add_geometry(block: "array[int]", halves: Sequence[SurfaceModel]) -> dict[str, int]:
     """The halves are mirror images, so they come to the same scales."""
-    block[polar.GEOMETRY], block[polar.LAST_MOUNT] = len(block), len(halves) - 1
+    block[polar.LAST_MOUNT] = len(halves) - 1
     bits: dict[str, int] = {}
     for surface in halves:
         chord, lift = (

@@ -6,19 +6,22 @@ from fractions import Fraction
 from itertools import pairwise
 
 from bitwing.airframe.scaling import WORDS_PER_RAD, fraction
+from bitwing.models.surface import WingPolar
 from bitwing_core.baked import new_block
 from bitwing_core.exact.fix128 import Fix128
-from bitwing_core.exact.polar import Polar
 from bitwing_core.flight import TURN
 from bitwing_core.flight import polar as fields
 from bitwing_core.flight.words import KIND, SURFACE_BLOCK
 
+# A corner that only rounding keeps from the start of a cell needs no segment of its own.
+_ROUNDING = Fraction(1, 1 << 20)
 
-def bake_polar(polar: Polar) -> "array[int]":
+
+def bake_polar(polar: WingPolar) -> "array[int]":
     cells = range(0, TURN, 1 << fields.CELL_BITS)
     # The first word past each corner starts a segment, so that none straddles a corner.
-    bends = (*polar.corners_rad(), polar.zero_lift_angle_rad)
-    starts = sorted({*cells, *(math.ceil(fraction(bend) * WORDS_PER_RAD) % TURN for bend in bends)})
+    bends = map(fraction, (*polar.corners_rad(), polar.working_range_rad()[0]))
+    starts = sorted({*cells, *(math.ceil(b * WORDS_PER_RAD - _ROUNDING) % TURN for b in bends)})
 
     block = new_block(fields.INDEX)
     block[KIND] = SURFACE_BLOCK
@@ -26,10 +29,11 @@ def bake_polar(polar: Polar) -> "array[int]":
     for start, end in pairwise([*starts, TURN]):
         block.extend(_segment(polar, start, end - start))
     block.append(TURN)
+    block[fields.GEOMETRY] = len(block)
     return block
 
 
-def _segment(polar: Polar, start: int, width: int) -> list[int]:
+def _segment(polar: WingPolar, start: int, width: int) -> list[int]:
     pace = ((1 << 31) - 1) // width
     offsets = (Fraction(0), Fraction(width - 1, 2), Fraction(width - 1))
     samples = [polar.coefficients(Fix128((start + offset) / WORDS_PER_RAD)) for offset in offsets]

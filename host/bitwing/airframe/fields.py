@@ -2,15 +2,17 @@
 
 import difflib
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, model_validator
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationInfo, model_validator
 
 from bitwing.physics.vector import Vector
 from bitwing.units import exact_number, spellings
 from bitwing_core.exact.fix128 import Fix128
 
 MAX_POINTS = 2000
+MAX_FILES = 64
 
 
 class _Given(NamedTuple):
@@ -71,6 +73,27 @@ def one_of(*choices: str) -> PlainValidator:
         return str(given.value).lower()
 
     return PlainValidator(validate)
+
+
+def data_files(most: int = MAX_FILES) -> PlainValidator:
+    """A name or a list of names, which count from the folder of the TOML file."""
+
+    def validate(given: _Given, info: ValidationInfo) -> tuple[Path, ...]:
+        names = given.value if isinstance(given.value, list) else [given.value]
+        if not 0 < len(names) <= most or not all(isinstance(name, str) for name in names):
+            several = f", or a list of up to {most}" if most > 1 else ""
+            raise KeyProblem(f"{given.key} must be a file's name in quotes{several}")
+        paths = tuple(Path(info.context or ".", str(name).replace("\\", "/")) for name in names)
+        for path in paths:
+            if not path.is_file():
+                raise KeyProblem(f"{given.key} names {path}, which is not a file")
+        return paths
+
+    return PlainValidator(validate)
+
+
+def needs(name: str) -> str:
+    return f"needs {' or '.join(spellings(name))}"
 
 
 class Section(BaseModel):

@@ -8,10 +8,9 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from bitwing.airframe.fields import KeyProblem, Section
+from bitwing.airframe.fields import KeyProblem, Section, needs
 from bitwing.airframe.schema import FORMAT, Airframe
 from bitwing.errors import InputError
-from bitwing.units import spellings
 from bitwing.userfiles import read_text
 
 BUNDLED_FOLDER = Path(__file__).with_name("bundled")
@@ -43,7 +42,7 @@ def read_toml(path: Path, schema: type[Schema]) -> Schema:
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"{path} has format {version}, which needs a later release of bitwing")
     try:
-        return schema.model_validate(table)
+        return schema.model_validate(table, context=path.parent)
     except ValidationError as error:
         raise InputError("\n".join(f"{path}: {_describe(e)}" for e in error.errors())) from None
 
@@ -56,7 +55,7 @@ def _describe(error: Mapping[str, Any]) -> str:
     if cause and not isinstance(cause, KeyProblem):
         tables, text = [*tables, last], str(cause)
     elif error["type"] == "missing":
-        text = f"needs {' or '.join(spellings(last))}"
+        text = needs(last)
     else:
         text = str(cause or f"{last}: {error['msg']}")
     return f"[{'.'.join(tables)}] {text}" if any(tables) else text

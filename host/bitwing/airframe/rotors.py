@@ -1,17 +1,23 @@
 """The tables of an airframe file that describe rotors and what drives them."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from bitwing.airframe.fields import Section, each_within, one_of, within
+from bitwing.airframe.fields import Section, data_files, each_within, needs, one_of, within
+from bitwing.measured.stand_fit import DriveFit, fit_drive
 from bitwing.models.battery import Battery, battery
 from bitwing.models.motor import Motor, motor
 from bitwing.models.propeller import PropellerTable, Sweep, propeller_table
 from bitwing.models.rotor import SPINS, Rotor
+from bitwing.models.sweeps import joined_sweeps
 from bitwing.physics.vector import ORIGIN, Vector, subtract, vector
-from bitwing_core.exact.fix128 import TWO_PI, ZERO, Fix128
+from bitwing.readers.propellers import read_propeller
+from bitwing.readers.stands import read_stand
+from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
+from bitwing_core.exact.rotor import rotor_force_n
 
 MAX_MOUNTS = 16
 Position = Annotated[Vector, each_within("-20", "20")]
@@ -70,16 +76,45 @@ class SweepSection(Section):
     torque_coefficient: Annotated[tuple[Fix128, ...], each_within("-1", "1", None)]
 
 
-class RotorSection(Section):
-    """One kind of rotor, and each place where one is mounted."""
+class StandSection(Section):
+    """A thrust stand's fit, or the log to fit. `density_kg_m3` is of the air at the stand."""
 
-    diameter_m: Annotated[Fix128, within("0.01", "10")]
-    thrust_coefficient: Annotated[Fix128, within("0.001", "2")]
-    torque_coefficient: Annotated[Fix128, within("0", "1")]
+    idle_v: Annotated[Fix128, within("0", "100")] = ZERO
+    volts_per_root_n: Annotated[Fix128, within("0", "1000")] = ZERO
+    volts_per_n: Annotated[Fix128, within("0", "1000")] = ZERO
+    density_kg_m3: Annotated[Fix128, within("0.3", "1.5")] = Fix128("1.225")
+    file: Annotated[tuple[Path, ...], data_files(1)] = ()
+
+    @cached_property
+    def fit(self) -> DriveFit:
+        if self.file:
+            return fit_drive(read_stand(self.file[0]))
+        return DriveFit(self.idle_v, self.volts_per_root_n, self.volts_per_n)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.file and self.model_fields_set & set(DriveFit._fields):
+            raise ValueError("has both a file and a fit's numbers; keep one")
+        if not self.fit.volts_per_root_n + self.fit.volts_per_n:
+            raise ValueError("needs a file, or the numbers that `bitwing stand` prints")
+        return self
+
+
+class RotorSection(Section):
+    """One kind of rotor, and each place where one is mounted.
+
+    Data files supply the diameter and the still-air coefficients, where those are left out.
+    """
+
+    diameter_m: Annotated[Fix128, within("0.01", "10")] = ZERO
+    thrust_coefficient: Annotated[Fix128, within("0.001", "2")] = ZERO
+    torque_coefficient: Annotated[Fix128, within("0", "1")] = ZERO
     max_speed_rev_per_s: Annotated[Fix128, within("1", "5000")]
     mounts: list[MountSection] = Field(default_factory=list, max_length=MAX_MOUNTS)
     sweep: list[SweepSection] = Field(default_factory=list, max_length=64)
+    propeller_files: Annotated[tuple[Path, ...], data_files()] = ()
     motor: MotorSection | None = None
+    stand: StandSection | None = None
 
     @property
     def parameters(self) -> list[Fix128]:
@@ -87,6 +122,14 @@ class RotorSection(Section):
 
     @cached_property
     def table(self) -> PropellerTable | None:
+        if self.propeller_files:
+            data = read_propeller(self.propeller_files, self.diameter_m or None)
+            if not data.reaches_still_air:
+                raise ValueError("has only sweeps at high advance ratios; add the static test")
+            self._supply(diameter_m=data.diameter_m)
+            return propeller_table(
+                joined_sweeps(data.sweeps, data.static, self.max_speed_rev_per_s)
+            )
         sweeps = [
             Sweep(
                 each.advance_ratio,
@@ -101,6 +144,10 @@ class RotorSection(Section):
     @property
     def drive(self) -> Drive | None:
         """What the control tick uses to turn thrust into throttle."""
+        if self.stand:
+            fit, density = self.stand.fit, self.stand.density_kg_m3
+            unit_n = rotor_force_n(self.thrust_coefficient, self.diameter_m, density, ONE)
+            return Drive(fit.idle_v, fit.volts_per_root_n * unit_n.sqrt(), fit.volts_per_n)
         if self.motor is None:
             return None
         voltage = self.motor.model.steady_voltage
@@ -124,7 +171,23 @@ class RotorSection(Section):
             for mount in self.mounts
         ] or [Rotor(*size, table=self.table)]
 
+    def _supply(self, **values: Fix128) -> None:
+        """Fill the fields that the file left out."""
+        self.__dict__.update({k: v for k, v in values.items() if k not in self.model_fields_set})
+        self.model_fields_set.update(values)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.sweep and self.propeller_files:
+            raise ValueError("has both sweep tables and propeller_files; keep one")
+        if self.table:
+            # A multirotor hovers near half its top speed.
+            thrust, torque = self.table.coefficients_at(ZERO, self.max_speed_rev_per_s >> 1)
+            self._supply(thrust_coefficient=thrust, torque_coefficient=torque)
+        for name in ("diameter_m", "thrust_coefficient", "torque_coefficient"):
+            if name not in self.model_fields_set:
+                raise ValueError(needs(name))
+        if self.thrust_coefficient <= 0:
+            raise ValueError("gives no thrust in still air")
         self.placed(ORIGIN)
         return self

@@ -12,7 +12,7 @@ from bitwing.airframe.surfaces import SurfaceSection
 from bitwing.errors import InputError
 from bitwing.models.drag import PartDrag, part_drag
 from bitwing.models.rotor import Rotor
-from bitwing.models.surface import LiftDragSurface
+from bitwing.models.surface import Surface
 from bitwing.physics.mass import MassProperties, mass_part, mass_properties
 from bitwing.physics.vector import ORIGIN, Vector, length, subtract
 from bitwing_core.exact.fix128 import ZERO, Fix128
@@ -78,7 +78,7 @@ class Airframe(Section):
         return {name: section.placed(self.centre_m) for name, section in self.rotor.items()}
 
     @cached_property
-    def surfaces(self) -> dict[str, tuple[SurfaceSection, LiftDragSurface]]:
+    def surfaces(self) -> dict[str, tuple[SurfaceSection, Surface]]:
         """Placed about the centre of mass. A mirrored one's left half has a name of its own."""
         return {
             name + suffix: (section, surface)

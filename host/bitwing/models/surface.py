@@ -20,9 +20,9 @@ from bitwing.physics.vector import (
     vector,
 )
 from bitwing_core.exact import surface
-from bitwing_core.exact.errors import DegenerateAxes, InvalidModel
+from bitwing_core.exact.errors import DegenerateAxes, InvalidModel, NonPositiveArea
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128, atan2
-from bitwing_core.exact.polar import Coefficients
+from bitwing_core.exact.polar import Coefficients, Polar
 from bitwing_core.exact.rotor import check_density
 
 if TYPE_CHECKING:
@@ -30,10 +30,25 @@ if TYPE_CHECKING:
     from bitwing_core.exact.fix128 import Number
 
 _PARALLEL = Fix128("1e-6")
+_PLACEMENT = (
+    "chord_axis",
+    "lift_axis",
+    "position_m",
+    "control_effectiveness",
+    "max_deflection_rad",
+)
 
 
 class Curves(Protocol):
     def coefficients(self, angle_of_attack_rad: Fix128) -> Coefficients: ...
+
+
+class WingPolar(Curves, Protocol):
+    """Curves that can be baked and trimmed."""
+
+    def working_range_rad(self) -> tuple[Fix128, Fix128]: ...
+
+    def corners_rad(self) -> list[Fix128]: ...
 
 
 class Flow(NamedTuple):
@@ -110,23 +125,25 @@ def orthonormal_axes(chord_axis: Vector, lift_axis: Vector) -> tuple[Vector, Vec
     raise DegenerateAxes("chord_axis and lift_axis must be neither zero nor parallel")
 
 
-class LiftDragSurface(surface.LiftDragSurface):
-    """A surface on a body. `position_m` is its centre of pressure, from the centre of mass.
+class Surface:
+    """A surface of any polar. `position_m` is its centre of pressure, from the centre of mass.
 
     Deflecting its control adds `control_effectiveness` times as much to the angle of attack.
     """
 
     def __init__(
         self,
-        *wing: "Number",
+        area_m2: "Number",
+        polar: WingPolar,
         chord_axis: "Numbers" = (1, 0, 0),
         lift_axis: "Numbers" = (0, 0, -1),
         position_m: "Numbers" = ORIGIN,
         control_effectiveness: "Number" = 1,
         max_deflection_rad: "Number" = "0.5",
-        **named_wing: Any,
     ) -> None:
-        super().__init__(*wing, **named_wing)
+        self.area_m2, self.polar = Fix128(area_m2), polar
+        if self.area_m2 <= ZERO:
+            raise NonPositiveArea("area_m2 must be above zero")
         axes = orthonormal_axes(vector(chord_axis), vector(lift_axis))
         control = Fix128(control_effectiveness), Fix128(max_deflection_rad)
         if min(control) < 0:
@@ -162,3 +179,14 @@ class LiftDragSurface(surface.LiftDragSurface):
         load = self.load(body, wind_m_s, density, deflection_rad)
         body.apply_impulse_at(scale(load.force_n, time_step(time_s)), load.application_point_m)
         return load
+
+
+class LiftDragSurface(Surface, surface.LiftDragSurface):
+    """A `Surface` with the parametric polar."""
+
+    polar: Polar
+
+    def __init__(self, *wing: "Number", **named: Any) -> None:
+        placement = {key: named.pop(key) for key in _PLACEMENT if key in named}
+        surface.LiftDragSurface.__init__(self, *wing, **named)
+        Surface.__init__(self, self.area_m2, self.polar, **placement)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 
 from bitwing.airframe.scaling import TWO, WORDS_PER_RAD, fraction
+from bitwing.models.surface import Curves
 from bitwing.physics import vector
 from bitwing.verify.operation import (
     EXACT_SCALE,
@@ -108,6 +109,7 @@ def general_operations() -> Iterator[Operation]:
 
 
 def part_operations(part: Part) -> Iterator[Operation]:
+    """Those whose reference is the part's own exact model. A measured polar has none."""
     return _rotor_operations(part) if part.kind == "rotor" else _surface_operations(part)
 
 
@@ -139,15 +141,26 @@ def _rotor_operations(part: Part) -> Iterator[Operation]:
     yield ExactOperation("exact_disk_area", part, (), _numbers("area_m2", EXACT_SCALE))
 
 
-def _surface_operations(part: Part) -> Iterator[Operation]:
+def coefficients_operation(part: Part, curves: Curves) -> FlightOperation:
     knots = tuple(part.block[polar.SEGMENTS : part.block[polar.GEOMETRY] : polar.SEGMENT_WORDS])
-    angle = ANGLE._replace(edges=knots)
-    yield _kernel(
-        "coefficients", part, (angle,), _numbers("lift drag", _RATIO_SCALE), COEFFICIENT_BOUND
+    return FlightOperation(
+        "coefficients",
+        part,
+        (ANGLE._replace(edges=knots),),
+        _numbers("lift drag", _RATIO_SCALE),
+        flight.coefficients,
+        curves.coefficients,
+        COEFFICIENT_BOUND,
+        False,
     )
 
+
+def _surface_operations(part: Part) -> Iterator[Operation]:
+    if not part.parameters:
+        return
     surface = exact_model(part)
     assert isinstance(surface, LiftDragSurface)
+    yield coefficients_operation(part, surface.polar)
     corners = tuple(corner.raw for corner in surface.polar.corners_rad())
     angle = _widened(ANGLE)._replace(edges=corners)
     yield ExactOperation("exact_coefficients", part, (angle,), _numbers("lift drag", EXACT_SCALE))

@@ -1,5 +1,6 @@
 """The operations that give a part's force and torque on the body."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 
 from bitwing.airframe.scaling import TWO, fraction
@@ -8,7 +9,7 @@ from bitwing.models.protocol import load_at
 from bitwing.models.rotor import RotorModel
 from bitwing.models.surface import SurfaceModel
 from bitwing.physics.vector import ORIGIN, Vector, length
-from bitwing.verify.catalogue import ANGLE, DENSITY
+from bitwing.verify.catalogue import ANGLE, DENSITY, coefficients_operation
 from bitwing.verify.operation import FlightOperation, Quantity
 from bitwing_core import flight
 from bitwing_core.baked import Part
@@ -41,6 +42,13 @@ def _outputs(part: Part, force_n: Fix128, moment_nm: Fix128) -> tuple[Quantity, 
         full_scale = max(round(fraction(top) * scale), 1)
         quantities += [Quantity(name.format(axis), scale, full_scale=full_scale) for axis in "xyz"]
     return tuple(quantities)
+
+
+def airframe_operations(airframe: Airframe, part: Part) -> Iterator[FlightOperation]:
+    """Those whose reference needs the airframe file."""
+    if part.kind == "surface" and airframe.surface[part.name].polar:
+        yield coefficients_operation(part, airframe.surface[part.name].curves)
+    yield load_operation(airframe, part)
 
 
 def load_operation(airframe: Airframe, part: Part) -> FlightOperation:

@@ -10,7 +10,7 @@ from bitwing.airframe.reader import load_airframe
 from bitwing.errors import InputError
 from bitwing.verify.cases import edge_cases, random_cases
 from bitwing.verify.catalogue import general_operations, part_operations
-from bitwing.verify.loads import load_operation
+from bitwing.verify.loads import airframe_operations
 from bitwing.verify.operation import Case, ExactOperation, Operation
 from bitwing_core.baked import BakedAirframe
 
@@ -47,7 +47,7 @@ def subjects(
         airframe = bake(described)
         operations = [] if found else list(general_operations())
         for each in airframe.parts:
-            operations += [*part_operations(each), load_operation(described, each)]
+            operations += [*part_operations(each), *airframe_operations(described, each)]
         found += [Subject(label, airframe, operation) for operation in operations]
     return select(found, names, part)
 

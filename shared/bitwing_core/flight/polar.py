@@ -1,7 +1,7 @@
 """Lift and drag at any angle, from a baked table of parabolas.
 
-The circle has 64 equal cells, split further at the stall corners. An index gives the first segment
-of each cell.
+The circle has 64 equal cells, split further at the curves' corners. An index gives the first
+segment of each cell.
 """
 
 from bitwing_core.flight.trigonometry import TURN
@@ -19,7 +19,7 @@ from bitwing_core.flight.words import (
 
 CELL_BITS = 22
 CELLS = TURN >> CELL_BITS
-MAX_SPLITS = 5
+MAX_SPLITS = 31
 
 # A surface's block holds the index, the segments and a last START of one turn. GEOMETRY says where
 # the mounts for `wing_load` follow.
@@ -32,6 +32,7 @@ START, PACE, LIFT_CURVE, DRAG_CURVE, SEGMENT_WORDS = 0, 1, 2, 4, 6
 # Q28, and the lowest bits of SLOPE also hold the bend, in Q14 and offset by BEND_ZERO.
 BASE, SLOPE = 0, 1
 BEND_ZERO = 1 << 13
+_LAST_SEARCH = (MAX_SPLITS + 1) * SEGMENT_WORDS + 1
 
 
 def _parabola(segment: Words, curve: int, along: int) -> int:
@@ -43,11 +44,14 @@ def _parabola(segment: Words, curve: int, along: int) -> int:
 def lift_drag(surface: Words, angle: int) -> tuple[int, int]:
     """Both in Q28."""
     angle &= TURN - 1
-    segment = view(surface, surface[INDEX + (angle >> CELL_BITS)])
-    for _ in range(MAX_SPLITS):
-        if angle < segment[SEGMENT_WORDS + START]:
-            break
-        segment = view(segment, SEGMENT_WORDS)
+    first = surface[INDEX + (angle >> CELL_BITS)]
+    segment = view(surface, first)
+    if angle >= segment[SEGMENT_WORDS + START]:
+        # A binary search, which near the end starts early so as to stay inside the table.
+        segment = view(surface, min(first, surface[GEOMETRY] - _LAST_SEARCH))
+        for leap in (16, 8, 4, 2, 1):
+            if angle >= segment[leap * SEGMENT_WORDS + START]:
+                segment = view(segment, leap * SEGMENT_WORDS)
     along = (angle - segment[START]) * segment[PACE] >> 16
     return _parabola(segment, LIFT_CURVE, along), _parabola(segment, DRAG_CURVE, along)
 

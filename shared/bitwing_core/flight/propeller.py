@@ -59,11 +59,14 @@ def _coefficients(rotor: Words, speed: int, inflow: int) -> tuple[int, int]:
         across = (mul_high(inflow, rotor[INFLOW_GAIN]) << 3) // (((speed >> 13) + 1 >> 1) or 1)
         across = min(across, _LAST_COLUMN)
     cell = view(table, across >> SHARE_BITS << 1)
-    if rotor[LAST_ROW] == 0:
-        return _along_row(cell, across)
-    down = min(mul_high(max(speed - rotor[LOW_SPEED], 0), rotor[ROW_GAIN]) >> 4, rotor[LAST_ROW])
-    cell = view(cell, (down >> SHARE_BITS) * ROW_WORDS)
-    slower, faster = _along_row(cell, across), _along_row(view(cell, ROW_WORDS), across)
+    down = rotor[LAST_ROW]
+    if down:
+        down = min(mul_high(max(speed - rotor[LOW_SPEED], 0), rotor[ROW_GAIN]) >> 4, down)
+        cell = view(cell, (down >> SHARE_BITS) * ROW_WORDS)
+    slower = _along_row(cell, across)
+    if down == 0:
+        return slower
+    faster = _along_row(view(cell, ROW_WORDS), across)
     return _blend(slower[0], faster[0], down), _blend(slower[1], faster[1], down)
 
 

@@ -1,0 +1,109 @@
+"""What `bitwing prop` prints and plots."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bitwing.measured.report import Report, floats, rms, toml_paths
+from bitwing.models.propeller import PropellerTable, propeller_table
+from bitwing.models.sweeps import joined_sweeps
+from bitwing.output import Floats, Panel
+from bitwing.readers.propellers import PropellerData, read_propeller
+from bitwing_core.exact.fix128 import ZERO, Fix128
+
+_PLOTTED_SWEEPS = 3
+# APC tabulates up to the speed of sound, where the figures are far from the usual ones.
+_USUAL_TIP_M_S = 140
+_NAMES = ("thrust coefficient", "torque coefficient")
+
+
+def prop_report(paths: Sequence[Path], diameter_m: Fix128 | None, rpm: Fix128 | None) -> Report:
+    data = read_propeller(paths, diameter_m)
+    return table_report(paths, data, rpm, [toml_paths("propeller_files", paths)])
+
+
+def table_report(
+    paths: Sequence[Path], data: PropellerData, rpm: Fix128 | None, source: list[str]
+) -> Report:
+    """`source` is the TOML that points at the data."""
+    sweeps = joined_sweeps(data.sweeps, data.static)
+    table = propeller_table(sweeps)
+    # Each row is a speed, an advance ratio and the two coefficients.
+    rows = floats(
+        [(speed, *sample) for speed, curve in data.sweeps for sample in curve]
+        + [(speed, ZERO, thrust, torque) for speed, thrust, torque in data.static]
+    )
+    still, notes = rows[rows[:, 1] == 0], list(data.notes)
+    if not len(still):
+        notes.append("There is no static test, so the still-air figures are extrapolated.")
+        still = floats(
+            (s.rev_per_s, 0, s.thrust_coefficient[0], s.torque_coefficient[0]) for s in sweeps
+        )
+    if not data.reaches_still_air:
+        notes.append("They are too rough to fly on: an airframe needs the static test as well.")
+    if not data.sweeps:
+        notes.append("There is no sweep, so thrust will not fall with inflow.")
+    slow_tips = still[np.pi * still[:, 0] * float(data.diameter_m) < _USUAL_TIP_M_S]
+    thrust, torque = np.median((slow_tips if len(slow_tips) else still)[:, 2:], axis=0)
+    if rpm is not None:
+        thrust, torque = map(float, table.coefficients_at(ZERO, rpm / 60))
+    error = rms((_looked_up(table, rows[:, 0], rows[:, 1]) - rows[:, 2:])[:, 0])
+    diameter, slow, fast = float(data.diameter_m), 60 * rows[:, 0].min(), 60 * rows[:, 0].max()
+    facts = {
+        "diameter_m": diameter,
+        "static_thrust_coefficient": thrust,
+        "static_torque_coefficient": torque,
+        "points": len(rows),
+        "rpm_min": slow,
+        "rpm_max": fast,
+        "advance_ratio_max": rows[:, 1].max(),
+        "table_thrust_error": error,
+    }
+    summary = [
+        f"diameter {diameter * 1000:.4g} mm ({diameter / 0.0254:.4g} in)",
+        f"{len(rows)} points, up to advance ratio {rows[:, 1].max():.3g}"
+        + f", from {slow:,.0f} to {fast:,.0f} rpm" * bool(fast),
+        f"still air, {'median' if rpm is None else f'{rpm} rpm'}: thrust coefficient {thrust:.4g}, "
+        f"torque coefficient {torque:.4g} (power coefficient {2 * np.pi * torque:.4g})",
+        f"baked table: {error:.4f} RMS from the data in thrust coefficient",
+    ]
+    toml = [
+        "# In a rotor's table, in place of its coefficients and sweeps:",
+        f"diameter_mm = {diameter * 1000:.6g}",
+        *source,
+        *[f"thrust_coefficient = {thrust:.5g}", f"torque_coefficient = {torque:.5g}"] * bool(rpm),
+    ]
+    title = paths[0].name + f" and {len(paths) - 1} more" * (len(paths) > 1)
+    return Report(title, facts, summary, notes, toml, _panels(data, table, still))
+
+
+def _looked_up(table: PropellerTable, speeds: Floats, ratios: Floats) -> Floats:
+    pairs = zip(map(Fix128, np.maximum(speeds, 1)), ratios, strict=True)
+    return floats(table.coefficients_at(speed * ratio, speed) for speed, ratio in pairs)
+
+
+def _panels(data: PropellerData, table: PropellerTable, still: Floats) -> list[Panel]:
+    panels = []
+    ratios = np.linspace(0, float(table.max_advance_ratio), 65)
+    chosen = np.unique(np.linspace(0, len(data.sweeps) - 1, _PLOTTED_SWEEPS).astype(int))
+    for which, name in enumerate(_NAMES if data.sweeps else ()):
+        lines = {}
+        for colour, at in enumerate(chosen):
+            speed, curve = data.sweeps[at]
+            points, label = floats(curve), f"{speed * 60:,.0f} rpm, " * bool(speed)
+            baked = _looked_up(table, np.full_like(ratios, float(speed)), ratios)
+            lines[f"{label}data"] = (points[:, 0], points[:, 1 + which], f"C{colour}o")
+            lines[f"{label}baked"] = (ratios, baked[:, which], f"C{colour}-")
+        panels.append(Panel(name, lines, "advance ratio"))
+    speeds = np.linspace(still[:, 0].min(), still[:, 0].max(), 65)
+    baked = _looked_up(table, speeds, 0 * speeds)
+    for which, name in enumerate(_NAMES if len(still) > 1 else ()):
+        lines = {
+            "still air, data": (60 * still[:, 0], still[:, 2 + which], "o"),
+            "still air, baked": (60 * speeds, baked[:, which], "-"),
+        }
+        panels.append(Panel(name, lines, "speed, rpm"))
+    return panels or [
+        Panel(_NAMES[0], {"data": (60 * still[:, 0], still[:, 2], "o")}, "speed, rpm")
+    ]

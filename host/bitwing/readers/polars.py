@@ -1,0 +1,204 @@
+"""Aerofoil polars: XFOIL, XFLR5, airfoiltools, AeroDyn 13 and 15, CACTUS, CCBlade, plain tables."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+
+from bitwing.errors import InputError
+from bitwing.models.table_polar import Point, SectionData
+from bitwing.readers.blocks import Block, bare_blocks, by_pattern, headed_blocks, read_lines
+from bitwing.units import PI
+from bitwing_core.exact.fix128 import Fix128
+
+ANGLE_UNITS = {"deg": PI / 180, "rad": Fraction(1)}
+_NEEDED = ("alpha", "cl", "cd")
+_ANGLE = r"(?:alpha|alfa|aoa|α|angle(?:_of_attack)?)(?:_(\w+))?"  # noqa: RUF001
+_ROLES = by_pattern(
+    {
+        "alpha": _ANGLE,
+        "cl": r"c_?l|lift(_coef\w*)?(_cl)?",
+        "cd": r"c_?d|drag(_coef\w*)?(_cd)?",
+        "reynolds": r"re|reynolds(_number)?",
+        "induced": r"cdi|icd",
+    }
+)
+_FORMATS = {
+    "AeroDyn 15": r"^\s*\d+\s+NumAlf\b",
+    "AeroDyn 13": r"Number of airfoil tables",
+    "airfoiltools": r"^\W*Polar key\b",
+    "XFLR5": r"^\W*(xflr5|flow5) v",
+    "XFOIL": r"^\W*XFOIL\s+Version",
+    "CCBlade": r"\A.*\n\s*[\d.e+]+\s*\n\s*[\d.e+-]+\s*\n",
+}
+_DECIMAL = r"(\d[\d.,]*(?: *e *[-+]?\d{1,2})?)"
+_IN_MILLIONS = re.compile(rf"^\s*{_DECIMAL}\s+(?:Re\b|Reynolds numbers? in millions)", re.I | re.M)
+_REYNOLDS = re.compile(
+    rf"\b(?:Re|Reynolds(?: number)?)[\"\s]*[=:,;|\t ][\"\s]*{_DECIMAL}(k\b)?", re.I
+)
+# Repeats of an angle in a plain table that differ by more are two curves, not one.
+_REPEAT_TOLERANCE = Fraction("0.05")
+# No aerofoil's lift rises by this much in a degree, over its whole range.
+_STEEPEST_PER_RAD = 30
+
+
+class MeasuredPolar(NamedTuple):
+    source: str
+    format: str
+    section: SectionData
+    notes: list[str]
+
+
+def read_polars(paths: Sequence[Path], angle_unit: str | None = None) -> list[MeasuredPolar]:
+    """Every table in the files, in order of Reynolds number."""
+    polars = [polar for path in paths for polar in _read(path, angle_unit)]
+    polars.sort(key=lambda polar: polar.section.reynolds or 0)
+    for low, high in pairwise(polars):
+        if not low.section.reynolds:
+            raise InputError(
+                f"{low.source}: one of several tables has no Reynolds number; "
+                "put a line like `Re = 100000` above it"
+            )
+        if low.section.reynolds == high.section.reynolds:
+            raise InputError(
+                f"{low.source} and {high.source} have the same Reynolds number; keep one of them"
+            )
+    return polars
+
+
+def _read(path: Path, angle_unit: str | None) -> Iterator[MeasuredPolar]:
+    lines = read_lines(path)
+    text = "\n".join(line[:200] for line in lines)
+    kind = next((k for k, sign in _FORMATS.items() if re.search(sign, text, re.I | re.M)), "table")
+    if kind.startswith("AeroDyn"):
+        blocks = _aerodyn(str(path), lines)
+    else:
+        blocks = headed_blocks(str(path), lines, _ROLES, _NEEDED, ragged=kind == "XFLR5")
+        if blocks and kind == "CCBlade":
+            kind = "table"
+        blocks = blocks or _unheaded(str(path), lines, kind)
+    for block in blocks:
+        if "induced" in block.columns:
+            raise InputError(f"{block.place}: this is a whole wing's polar; export its aerofoil's")
+        angles = block.numbers("alpha", -360, 360)
+        stated = "deg" if kind not in ("table", "CCBlade") else None
+        unit = ANGLE_UNITS[_unit(block, angles, stated, angle_unit)]
+        values = block.numbers("cl", -10, 10), block.numbers("cd", 0, 10)
+        rows = zip(_reynolds(block, kind), angles, *values, block.table.rows, strict=True)
+        groups: dict[Fraction | None, dict[Fraction, list[tuple[Fraction, Fraction, int]]]] = {}
+        for reynolds, angle, lift, drag, row in rows:
+            angle *= unit
+            angle -= 2 * PI * (angle > PI * Fraction("1.001"))
+            groups.setdefault(reynolds, {}).setdefault(angle, []).append((lift, drag, row.line))
+        for reynolds, group in groups.items():
+            points, notes = _points(block, group, kind)
+            section = SectionData(points, Fix128(reynolds) if reynolds else None)
+            yield MeasuredPolar(block.place, kind, section, notes)
+
+
+def _unheaded(source: str, lines: list[str], kind: str) -> list[Block]:
+    blocks = bare_blocks(source, lines, _NEEDED)
+    above = [line for block in blocks for line in block.above.splitlines() if line.strip()]
+    # Text above the numbers may be headings that put the columns in another order.
+    if blocks and (kind == "CCBlade" or not above):
+        return blocks
+    raise InputError(
+        f"{source}, line {max(blocks[0].table.heading_line - 1, 1) if blocks else 1}: no table of "
+        "a polar; put the headings alpha_deg, CL and CD above its columns"
+    )
+
+
+def _aerodyn(source: str, lines: list[str]) -> list[Block]:
+    last_field = re.compile(r"\s*(?:(\d{1,9})\s+NumAlf\b|\S+.*Minimum CD value)", re.I)
+    marks = {at + 1: found[1] for at, line in enumerate(lines) if (found := last_field.match(line))}
+    blocks = bare_blocks(source, lines, _NEEDED, marks or (0,))
+    for at, line in enumerate(lines, 1):
+        count = re.match(r"\s*(\d{1,9})\s+(NumTabs|Number of airfoil tables)", line, re.I)
+        if count and int(count[1]) != len(blocks):
+            raise InputError(
+                f"{source}, line {at}: {count[1]} tables are announced and {len(blocks)} follow; "
+                "tables that stand side by side need a file each"
+            )
+    for block in blocks:
+        promised = marks.get(block.table.heading_line)
+        if promised and int(promised) != len(block.table.rows):
+            raise InputError(
+                f"{block.place}: NumAlf is {promised}, but {len(block.table.rows)} rows follow; "
+                "correct the count or restore the rows"
+            )
+    if not blocks:
+        raise InputError(f"{source}, line {len(lines)}: no rows of numbers; export it again")
+    return blocks
+
+
+def _unit(block: Block, angles: list[Fraction], of_format: str | None, given: str | None) -> str:
+    named = re.fullmatch(_ANGLE, block.heading("alpha"))
+    suffix = named[1] if named else None
+    if suffix and not re.fullmatch(r"deg(s|rees?)?|rad(s|ians?)?", suffix):
+        raise InputError(f"{block.place}: the angle's unit {suffix!r} is unknown; use deg or rad")
+    stated, reach = suffix[:3] if suffix else of_format, max(map(abs, angles))
+    if stated and given and stated != given:
+        raise InputError(f"{block.place}: the file's angles are in {stated}; drop the angle unit")
+    unit = stated or given
+    if unit == "rad" and reach > Fraction("6.3"):
+        raise InputError(f"{block.place}: {float(reach):g} cannot be in radians; use alpha_deg")
+    if unit:
+        return unit
+    if abs(max(angles) - min(angles) - 2 * PI) < Fraction("0.02"):
+        return "rad"
+    if reach > Fraction("6.3") or min(angles) < Fraction("-3.2"):
+        return "deg"
+    raise InputError(
+        f"{block.place}: angles from {float(min(angles)):g} to {float(max(angles)):g} may be "
+        "degrees or radians; head the column alpha_deg or alpha_rad, or give --angle-unit "
+        "(angle_unit in an airframe file)"
+    )
+
+
+def _reynolds(block: Block, kind: str) -> Sequence[Fraction | None]:
+    """For each row."""
+    if "reynolds" in block.columns:
+        return block.numbers("reynolds", 1, 10**10)
+    text, factor = None, 1
+    if kind == "CCBlade":
+        text = block.above.splitlines()[1]
+    elif found := _IN_MILLIONS.search(block.above):
+        text, factor = found[1], 10**6
+    elif not kind.startswith("AeroDyn") and (found := _REYNOLDS.search(block.above)):
+        text, factor = found[1], 1000 if found[2] else 1
+    if text is None:
+        return [None] * len(block.table.rows)
+    digits = "".join(text.split()).rstrip(",.")
+    if re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", digits) and factor == 1:
+        digits = re.sub("[.,]", "", digits)
+    try:
+        whole = int(Fix128(digits.replace(",", ".")) * factor + Fix128("0.5"))
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{block.place}: the Reynolds number above, {text}, is not a number; write it in digits"
+        ) from None
+    return [Fraction(whole)] * len(block.table.rows)
+
+
+def _points(
+    block: Block, rows: dict[Fraction, list[tuple[Fraction, Fraction, int]]], kind: str
+) -> tuple[list[Point], list[str]]:
+    notes = [f"{block.skipped} rows with no values are left out."] if block.skipped else []
+    points = []
+    for angle, repeats in sorted(rows.items()):
+        lifts, drags, lines = zip(*repeats, strict=True)
+        if max(lifts) - min(lifts) > _REPEAT_TOLERANCE:
+            clash = f"lines {lines[0]} and {lines[-1]} give one angle different lifts"
+            if kind == "table":
+                raise InputError(
+                    f"{block.table.source}: {clash}; keep one sweep, or add a column named Re"
+                )
+            notes.append(f"The {clash}; their mean is used.")
+        points.append(Point(Fix128(angle), Fix128(mean(lifts)), Fix128(mean(drags))))
+    span, lifts = points[-1].angle_rad - points[0].angle_rad, tuple(p.lift for p in points)
+    if kind == "table" and max(lifts) - min(lifts) > span * _STEEPEST_PER_RAD:
+        raise InputError(f"{block.place}: lift rises too fast for degrees; head it alpha_rad")
+    return points, notes
