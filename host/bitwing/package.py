@@ -14,6 +14,7 @@ from bitwing.compiler.viper import viper_module
 from bitwing.errors import InputError
 from bitwing_board import AIRFRAME_FILE
 from bitwing_core import flight
+from bitwing_core.flight import heat
 
 PACKAGES = ("bitwing_core", "bitwing_board")
 ARCHITECTURES = ("armv6m", "armv7m", "xtensawin", "rv32imc")
@@ -37,7 +38,7 @@ def compile_module(name: str, source: str, architecture: str) -> bytes:
 @cache
 def board_sources() -> dict[str, str]:
     """Each module's source as the board gets it, by its path without the ending."""
-    sources = {"bitwing_core/flight": viper_module(flight)}
+    sources = {"bitwing_core/flight": viper_module(flight), "bitwing_core/heat": viper_module(heat)}
     for package in PACKAGES:
         folder = Path(str(files(package)))
         for path in sorted(folder.rglob("*.py")):

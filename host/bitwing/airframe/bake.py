@@ -4,6 +4,7 @@ import json
 import struct
 from binascii import crc32
 
+from bitwing.airframe.bake_heat import add_winding
 from bitwing.airframe.bake_loads import add_geometry, add_mounts
 from bitwing.airframe.bake_polar import bake_polar
 from bitwing.airframe.bake_rotor import bake_rotor
@@ -20,6 +21,7 @@ def bake(airframe: Airframe) -> BakedAirframe:
         bits, block = bake_rotor(rotors[0], section.max_speed_rev_per_s)
         try:
             bits |= add_mounts(block, [rotor.model for rotor in rotors], bits["speed_rev_per_s"])
+            add_winding(block, bits, section)
         except InvalidTable as error:
             raise InputError(f"{airframe.name}: [rotor.{name}] {error}") from None
         parts.append(Part(name, "rotor", bits, [value.raw for value in section.parameters], block))

@@ -83,7 +83,9 @@ def add_mounts(
         [v for a, b in pushes for v in _paired(a.torque_nm, b.torque_nm, worth)], 15
     )
     start = propeller.MOUNTS + len(rotors) * propeller.MOUNT_WORDS
-    block.extend([len(rotors) - 1, start, *_lookup(table, diameter, block[MAX_SPEED], speed_bits)])
+    block.extend(
+        [len(rotors) - 1, start, *_lookup(table, diameter, block[MAX_SPEED], speed_bits), 0]
+    )
     for n in range(len(rotors)):
         block.extend(forces[3 * n : 3 * n + 3] + moments[6 * n : 6 * n + 6])
     block.extend(word for pair in zip(thrusts, torques, strict=True) for word in pair)

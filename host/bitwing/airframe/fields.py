@@ -3,9 +3,16 @@
 import difflib
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainValidator,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
 
 from bitwing.physics.vector import Vector
 from bitwing.units import exact_number, spellings
@@ -64,6 +71,13 @@ def each_within(low: str | Fraction, high: str | Fraction, count: int | None = 3
         return Vector(*numbers) if count == 3 else tuple(numbers)
 
     return PlainValidator(validate)
+
+
+Position = Annotated[Vector, each_within("-20", "20")]
+Place = Annotated[Vector, each_within("-1000", "1000")]
+Sizes = Annotated[Vector, each_within("0", "1000")]
+Share = Annotated[Fix128, within("0", "1")]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 
 
 def one_of(*choices: str) -> PlainValidator:

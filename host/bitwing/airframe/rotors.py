@@ -6,13 +6,25 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from bitwing.airframe.fields import Section, data_files, each_within, needs, one_of, within
+from bitwing.airframe.blades import BladesSection
+from bitwing.airframe.fields import (
+    Position,
+    Section,
+    data_files,
+    each_within,
+    needs,
+    one_of,
+    within,
+)
+from bitwing.heat.motors import Node, Winding
 from bitwing.measured.stand_fit import DriveFit, fit_drive
 from bitwing.models.battery import Battery, battery
+from bitwing.models.lumped import propeller_sweep
 from bitwing.models.motor import Motor, motor
 from bitwing.models.propeller import PropellerTable, Sweep, propeller_table
 from bitwing.models.rotor import SPINS, Rotor
 from bitwing.models.sweeps import joined_sweeps
+from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.vector import ORIGIN, Vector, subtract, vector
 from bitwing.readers.propellers import read_propeller
 from bitwing.readers.stands import read_stand
@@ -20,7 +32,6 @@ from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import rotor_force_n
 
 MAX_MOUNTS = 16
-Position = Annotated[Vector, each_within("-20", "20")]
 
 
 class Drive(NamedTuple):
@@ -31,7 +42,28 @@ class Drive(NamedTuple):
     volts_per_n: Fix128
 
 
-class MotorSection(Section):
+class HeatedSection(Section):
+    """Something that its losses heat. The resistance is from it to the air, in flight."""
+
+    heat_capacity_j_k: Annotated[Fix128 | None, within("0.01", "1e6")] = None
+    thermal_resistance_k_w: Annotated[Fix128 | None, within("0.001", "1000")] = None
+    max_temperature_c: Annotated[Fix128 | None, within("0", "500")] = None
+
+    @property
+    def node(self) -> Node | None:
+        capacity, resistance = self.heat_capacity_j_k, self.thermal_resistance_k_w
+        if capacity is None or resistance is None or self.max_temperature_c is None:
+            return None
+        return Node(capacity, resistance, self.max_temperature_c + ZERO_CELSIUS_K)
+
+    @model_validator(mode="after")
+    def _check_heat(self) -> Self:
+        if self.node is None and self.model_fields_set & set(HeatedSection.model_fields):
+            raise ValueError(f"needs all or none of {', '.join(HeatedSection.model_fields)}")
+        return self
+
+
+class MotorSection(HeatedSection):
     kv_rpm_per_v: Annotated[Fix128, within("1", "100000")]
     resistance_ohm: Annotated[Fix128, within("0.001", "100")]
     no_load_current_a: Annotated[Fix128, within("0", "50")]
@@ -44,7 +76,7 @@ class MotorSection(Section):
         )
 
 
-class BatterySection(Section):
+class BatterySection(HeatedSection):
     cells: Annotated[Fix128, within("1", "24")]
     capacity_ah: Annotated[Fix128, within("0.01", "1000")]
     resistance_ohm: Annotated[Fix128, within("0", "10")]
@@ -113,6 +145,7 @@ class RotorSection(Section):
     mounts: list[MountSection] = Field(default_factory=list, max_length=MAX_MOUNTS)
     sweep: list[SweepSection] = Field(default_factory=list, max_length=64)
     propeller_files: Annotated[tuple[Path, ...], data_files()] = ()
+    blades: BladesSection | None = None
     motor: MotorSection | None = None
     stand: StandSection | None = None
 
@@ -122,6 +155,10 @@ class RotorSection(Section):
 
     @cached_property
     def table(self) -> PropellerTable | None:
+        if self.blades:
+            self._supply(diameter_m=self.blades.diameter_m(self.diameter_m or None))
+            blades = self.blades.model(self.diameter_m >> 1, "propeller")
+            return propeller_table([propeller_sweep(blades, self.blades.pitch_rad)])
         if self.propeller_files:
             data = read_propeller(self.propeller_files, self.diameter_m or None)
             if not data.reaches_still_air:
@@ -142,6 +179,16 @@ class RotorSection(Section):
         return propeller_table(sweeps) if sweeps else None
 
     @property
+    def torque_per_thrust_m(self) -> Fix128:
+        return self.diameter_m * self.torque_coefficient / self.thrust_coefficient
+
+    @property
+    def winding(self) -> Winding | None:
+        if self.motor is None or self.motor.node is None:
+            return None
+        return Winding(self.motor.model, self.motor.node, self.torque_per_thrust_m)
+
+    @property
     def drive(self) -> Drive | None:
         """What the control tick uses to turn thrust into throttle."""
         if self.stand:
@@ -151,10 +198,7 @@ class RotorSection(Section):
         if self.motor is None:
             return None
         voltage = self.motor.model.steady_voltage
-        idle, arm_m = (
-            voltage(ZERO, ZERO),
-            self.diameter_m * self.torque_coefficient / self.thrust_coefficient,
-        )
+        idle, arm_m = voltage(ZERO, ZERO), self.torque_per_thrust_m
         return Drive(idle, voltage(ZERO, TWO_PI) - idle, voltage(arm_m, ZERO) - idle)
 
     def placed(self, centre_m: Vector) -> list[Rotor]:
@@ -178,8 +222,8 @@ class RotorSection(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.sweep and self.propeller_files:
-            raise ValueError("has both sweep tables and propeller_files; keep one")
+        if sum(map(bool, (self.sweep, self.propeller_files, self.blades))) > 1:
+            raise ValueError("has more than one of sweep, propeller_files and blades; keep one")
         if self.table:
             # A multirotor hovers near half its top speed.
             thrust, torque = self.table.coefficients_at(ZERO, self.max_speed_rev_per_s >> 1)

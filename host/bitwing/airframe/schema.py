@@ -3,12 +3,16 @@
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
+from bitwing.airframe.ball import BallSection
 from bitwing.airframe.control import ControlSection
-from bitwing.airframe.fields import Section, each_within, within
-from bitwing.airframe.rotors import BatterySection, Position, RotorSection
+from bitwing.airframe.fields import Name, Position, Section, Sizes, each_within, within
+from bitwing.airframe.heat import HeatSection
+from bitwing.airframe.media import AirSection, HullSection, WaterSection
+from bitwing.airframe.rotors import BatterySection, RotorSection
 from bitwing.airframe.surfaces import SurfaceSection
+from bitwing.airframe.wheels import PlateSection, ShaftSection, WheelSection
 from bitwing.errors import InputError
 from bitwing.models.drag import PartDrag, part_drag
 from bitwing.models.rotor import Rotor
@@ -21,8 +25,6 @@ FORMAT = 1
 MAX_PARTS = 16
 MAX_ARM_M = 7
 MIRROR_SUFFIX = "_left"
-Name = Annotated[str, StringConstraints(min_length=1, max_length=64)]
-Sizes = Annotated[Vector, each_within("0", "1000")]
 
 
 class MassSection(Section):
@@ -54,6 +56,14 @@ class Airframe(Section):
     battery: BatterySection | None = None
     rotor: dict[Name, RotorSection] = Field(default_factory=dict, max_length=MAX_PARTS)
     surface: dict[Name, SurfaceSection] = Field(default_factory=dict, max_length=MAX_PARTS)
+    air: AirSection | None = None
+    water: WaterSection = Field(default_factory=WaterSection)
+    hull: HullSection | None = None
+    wheel: dict[Name, WheelSection] = Field(default_factory=dict, max_length=MAX_PARTS)
+    shaft: dict[Name, ShaftSection] = Field(default_factory=dict, max_length=MAX_PARTS)
+    plate: dict[Name, PlateSection] = Field(default_factory=dict, max_length=MAX_PARTS)
+    ball: BallSection | None = None
+    heat: HeatSection | None = None
 
     @cached_property
     def mass_properties(self) -> MassProperties:
@@ -94,7 +104,7 @@ class Airframe(Section):
         names += [
             name + MIRROR_SUFFIX for name, section in self.surface.items() if section.mirrored
         ]
-        if not names and not self.mass:
+        if not (names or self.mass or self.wheel or self.ball or self.heat):
             raise ValueError("needs a table like [mass.body], [rotor.main] or [surface.wing]")
         for name in names:
             if names.count(name) > 1:
@@ -108,4 +118,19 @@ class Airframe(Section):
                 raise ValueError(
                     f"[surface.{name}] is more than {MAX_ARM_M} m from the centre of mass"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _check_scene(self) -> Self:
+        others = self.model_fields_set - {"format", "name", "ball", "air"}
+        if self.ball and others:
+            raise ValueError(f"[ball] flies alone; remove [{min(others)}]")
+        if not self.mass and (self.plate or self.hull or (self.drag and self.wheel)):
+            raise ValueError("has a plate, hull or drag, and so needs a table like [mass.body]")
+        for name, wheel in self.wheel.items():
+            if isinstance(wheel.shaft, str) and wheel.shaft not in self.shaft:
+                raise ValueError(f"[wheel.{name}] names no table [shaft.{wheel.shaft}]")
+        for name in self.shaft:
+            if all(wheel.shaft != name for wheel in self.wheel.values()):
+                raise ValueError(f"[shaft.{name}] has no wheel; give one the key shaft")
         return self

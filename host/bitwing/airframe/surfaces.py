@@ -6,8 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import StrictBool, model_validator
 
-from bitwing.airframe.fields import Section, data_files, needs, one_of, within
-from bitwing.airframe.rotors import Position
+from bitwing.airframe.fields import Position, Section, data_files, needs, one_of, within
 from bitwing.models.surface import LiftDragSurface, Surface, WingPolar
 from bitwing.models.table_polar import TablePolar, table_polar
 from bitwing.physics.quaternion import compose, from_euler, to_world

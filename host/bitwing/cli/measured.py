@@ -83,14 +83,20 @@ def prop(
     rpm: Annotated[
         str | None, typer.Option(metavar="N", help="Give the still-air coefficients at this speed.")
     ] = None,
+    blades: Annotated[int, typer.Option(min=1, max=200, help="How many, for a geometry file.")] = 2,
+    polar: Annotated[
+        list[Path] | None, typer.Option(help="The blades' aerofoil, for a geometry file.")
+    ] = None,
+    reynolds: Reynolds = None,
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
-    """Read a propeller's thrust and torque against advance ratio and speed."""
-    from bitwing.measured.prop_report import prop_report
+    """Read a propeller's thrust and torque, or compute them from its geometry."""
+    from bitwing.measured.prop_report import BladeOptions, prop_report
 
     diameter, speed = _diameter_m(diameter_in, diameter_mm), _positive("--rpm", rpm, 300_000)
-    _deliver(prop_report(files, diameter, speed), plot, as_json)
+    options = BladeOptions(blades, polar or [], _positive("--reynolds", reynolds, 10**10))
+    _deliver(prop_report(files, diameter, speed, options), plot, as_json)
 
 
 def stand(

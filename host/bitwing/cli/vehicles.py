@@ -72,11 +72,16 @@ def show(
 
 def simulate(
     airframe: AirframeArgument,
-    seconds: Annotated[str, typer.Option(metavar="S", help="How long to fly.")] = "10",
+    seconds: Annotated[
+        str | None, typer.Option(metavar="S", help="Default: 10, or until a ball lands.")
+    ] = None,
     height_m: Annotated[
-        str, typer.Option(metavar="M", help="Starting height above the ground.")
-    ] = "500",
-    rate_hz: Annotated[int, typer.Option(min=1, max=100_000, help="Steps a second.")] = 1000,
+        str | None, typer.Option(metavar="M", help="Starting height. Default: 500 for aircraft.")
+    ] = None,
+    rate_hz: Annotated[
+        int | None,
+        typer.Option(min=1, max=100_000, help="Steps a second. Default: 1000 for aircraft."),
+    ] = None,
     wind_m_s: Annotated[str, typer.Option(metavar="M/S", help="Steady wind from the north.")] = "0",
     gust_m_s: Annotated[
         str, typer.Option(metavar="M/S", help="Root mean square of the gusts.")
@@ -93,42 +98,29 @@ def simulate(
     ] = EngineChoice.auto,
     as_json: AsJson = False,
 ) -> None:
-    """Fly an airframe from a trimmed hover or glide, with the controls held."""
+    """Fly an airframe from a trimmed hover or glide, or run a file's wheels, ball or heat."""
     from bitwing.airframe.reader import load_airframe
-    from bitwing.console import progress
     from bitwing.output import check_plot_path
-    from bitwing.physics.atmosphere import Atmosphere
-    from bitwing.physics.wind import wind
-    from bitwing.simulation.track import fly
-    from bitwing.simulation.vehicle import trimmed_simulation
+    from bitwing.physics.vector import vector
+    from bitwing.simulation import scenes
 
     check_plot_path(plot)
     loaded = load_airframe(airframe)
-    steady = (-number("--wind-m-s", wind_m_s, -100, 100), 0, 0)
-    air = Atmosphere(
-        temperature_offset_k=number("--temperature-offset-k", temperature_offset_k, -100, 100),
-        wind=wind(steady, gust_m_s=number("--gust-m-s", gust_m_s, 0, 100), seed=seed),
+    request = scenes.Request(
+        None if seconds is None else number("--seconds", seconds, 0, MAX_SECONDS),
+        None if height_m is None else number("--height-m", height_m, 0, 86000),
+        rate_hz,
+        vector((-number("--wind-m-s", wind_m_s, -100, 100), 0, 0)),
+        number("--gust-m-s", gust_m_s, 0, 100),
+        number("--temperature-offset-k", temperature_offset_k, -100, 100),
+        seed,
+        sample_hz,
+        csv,
+        plot,
+        engine.value,
     )
-    height = number("--height-m", height_m, 0, 86000)
-    simulation = trimmed_simulation(loaded, height, air, rate_hz, engine.value)
-    steps = simulation.steps_in(number("--seconds", seconds, 0, MAX_SECONDS))
-    simulation.prepare(steps)
-    with progress(f"Simulating {steps:,} steps", steps) as advance:
-        fly(simulation, steps, max(rate_hz // sample_hz, 1), loaded.name, csv, plot, advance)
-
-    position, velocity = ([float(v) for v in vector] for vector in simulation.motion[:2])
-    facts = {
-        "steps": steps,
-        "state_hash": simulation.state_hash,
-        "position_m": position,
-        "velocity_m_s": velocity,
-    }
-    place = "on the ground" if position[2] >= 0 else f"{-position[2]:.3f} m up"
-    text = (
-        f"After {steps:,} steps, {loaded.name} is {place}, {position[0]:z.3f} m north and "
-        f"{position[1]:z.3f} m east of its start.\nState hash: {simulation.state_hash}"
-    )
-    finish(as_json, facts, text)
+    facts, lines = scenes.simulate(loaded, request)
+    finish(as_json, facts, "\n".join(lines))
 
 
 COMMANDS = new, show, simulate

@@ -2,13 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from bitwing.errors import InputError
 from bitwing.measured.report import Report, floats, rms, toml_paths
+from bitwing.models.blade_polar import USUAL_ZERO_LIFT_RAD, blade_polar
+from bitwing.models.blades import many_stations
+from bitwing.models.lumped import propeller_sweep
 from bitwing.models.propeller import PropellerTable, propeller_table
-from bitwing.models.sweeps import joined_sweeps
+from bitwing.models.sweeps import Sample, joined_sweeps
+from bitwing.models.table_polar import table_polar
 from bitwing.output import Floats, Panel
+from bitwing.readers.geometry import geometry_block, read_geometry
+from bitwing.readers.polars import read_polars
 from bitwing.readers.propellers import PropellerData, read_propeller
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
@@ -18,12 +26,46 @@ _USUAL_TIP_M_S = 140
 _NAMES = ("thrust coefficient", "torque coefficient")
 
 
-def prop_report(paths: Sequence[Path], diameter_m: Fix128 | None, rpm: Fix128 | None) -> Report:
-    data = read_propeller(paths, diameter_m)
-    return table_report(paths, data, rpm, [toml_paths("propeller_files", paths)])
+class BladeOptions(NamedTuple):
+    """What a geometry file does not say."""
+
+    blades: int
+    polars: Sequence[Path]
+    reynolds: Fix128 | None
 
 
-def table_report(
+def prop_report(
+    paths: Sequence[Path], diameter_m: Fix128 | None, rpm: Fix128 | None, options: BladeOptions
+) -> Report:
+    shapes = [path for path in paths if geometry_block(path)]
+    tests = [path for path in paths if path not in shapes]
+    if not tests:
+        return _from_geometry(shapes, diameter_m, options)
+    data = read_propeller(tests, diameter_m)
+    data.notes.extend(f"{path.name} is left out, since there are measurements." for path in shapes)
+    return _table_report(tests, data, rpm, [toml_paths("propeller_files", tests)])
+
+
+def _from_geometry(paths: list[Path], diameter_m: Fix128 | None, options: BladeOptions) -> Report:
+    if len(paths) > 1:
+        raise InputError(f"{paths[0]} and {paths[1]} are two blades; give one")
+    source = [f"blades.count = {options.blades}", toml_paths("blades.geometry_file", paths)]
+    polar = blade_polar(zero_lift_angle_rad=USUAL_ZERO_LIFT_RAD)
+    if options.polars:
+        polar = table_polar([p.section for p in read_polars(options.polars)], options.reynolds)
+        source += [toml_paths("blades.polar.files", options.polars)]
+        source += [f"blades.polar.reynolds = {options.reynolds}"] * bool(options.reynolds)
+    diameter, nodes = read_geometry(paths[0], diameter_m)
+    sweep = propeller_sweep(many_stations(diameter >> 1, options.blades, nodes, [polar]))
+    curve = [Sample(*map(Fix128, row)) for row in zip(*sweep[:3], strict=True)]
+    note = (
+        f"Computed for {options.blades} blades with {'your' if options.polars else 'a typical'} "
+        "polar, not measured: thrust may be a quarter off."
+    )
+    return _table_report(paths, PropellerData(diameter, [(ZERO, curve)], [], [note]), None, source)
+
+
+def _table_report(
     paths: Sequence[Path], data: PropellerData, rpm: Fix128 | None, source: list[str]
 ) -> Report:
     """`source` is the TOML that points at the data."""

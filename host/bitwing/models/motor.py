@@ -35,6 +35,11 @@ class Motor(NamedTuple):
         friction = clamp(friction, -self.no_load_current_a, self.no_load_current_a)
         return self.torque_constant * (self.current(voltage_v, speed_rad_s) - friction)
 
+    def loss_w(self, voltage_v: Fix128, speed_rad_s: Fix128) -> Fix128:
+        """The heat from the windings' resistance and from friction."""
+        drawn_w = voltage_v * self.current(voltage_v, speed_rad_s)
+        return drawn_w - self.shaft_torque(voltage_v, speed_rad_s) * speed_rad_s
+
     def steady_voltage(self, torque_nm: Fix128, speed_rad_s: Fix128) -> Fix128:
         current = torque_nm / self.torque_constant + self.no_load_current_a
         return self.torque_constant * speed_rad_s + current / self.conductance_s

@@ -16,7 +16,8 @@ class Powertrain(NamedTuple):
 
     battery: Battery
     rotors: tuple[DrivenRotor, ...]
-    rates: FixArray
+    # The state's rates, and then the losses.
+    scratch: FixArray
 
     def initial_state(self) -> dict[str, Fix128]:
         return {"charge": ONE} | {f"speed_{n + 1}_rad_s": ZERO for n in range(len(self.rotors))}
@@ -26,6 +27,10 @@ class Powertrain(NamedTuple):
 
     def longest_step_s(self) -> Fix128:
         return min(rotor.longest_step_s() for rotor in self.rotors)
+
+    def losses_w(self) -> FixArray:
+        """The battery's and then each motor's, which `load` keeps up to date."""
+        return self.scratch.part(1 + len(self.rotors), 1 + len(self.rotors))
 
     def supply(self, state: FixArray, throttles: FixArray) -> tuple[Fix128, Fix128]:
         """The battery's voltage and current. The current is linear in the voltage, and sags it."""
@@ -43,17 +48,20 @@ class Powertrain(NamedTuple):
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
         voltage, current = self.supply(state, commands)
-        self.rates[0] = -current * self.battery.per_coulomb
+        rates, losses = self.scratch.part(0, len(state)), self.losses_w()
+        rates[0] = -current * self.battery.per_coulomb
+        losses[0] = current * current * self.battery.resistance_ohm
         velocity, density = velocity_through(body, medium), medium.fluid.density_kg_m3
         total = NO_LOAD
         for n in range(len(self.rotors)):
             applied = voltage * clamp(commands[n], ZERO, ONE)
-            load, self.rates[n + 1] = self.rotors[n].drive(
+            load, rates[n + 1] = self.rotors[n].drive(
                 velocity, body.angular_velocity_rad_s, density, state[n + 1], applied
             )
+            losses[n + 1] = self.rotors[n].motor.loss_w(applied, state[n + 1])
             total = add_loads(total, load)
-        return total, self.rates
+        return total, rates
 
 
 def powertrain(battery: Battery, *rotors: DrivenRotor) -> Powertrain:
-    return Powertrain(battery, rotors, FixArray.zeros(1 + len(rotors)))
+    return Powertrain(battery, rotors, FixArray.zeros(2 + 2 * len(rotors)))

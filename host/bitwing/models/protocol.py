@@ -25,7 +25,8 @@ class ForceModel(Protocol):
     """A NamedTuple of constants with a `load` method.
 
     A model with a state also has `initial_state()`, which returns its numbers by name, and one with
-    commands has `initial_commands()`.
+    commands has `initial_commands()`. A stiff one has `longest_step_s()` or, if that depends on its
+    state, `damping_per_s`, which takes the arguments of `load`.
     """
 
     def load(

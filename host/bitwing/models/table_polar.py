@@ -97,6 +97,7 @@ def table_polar(
     aspect_ratio: "Number | None" = None,
     oswald_efficiency: "Number" = 1,
     thin: bool = True,
+    max_drag_coefficient: "Number | None" = None,
 ) -> TablePolar:
     """With no aspect ratio, the aerofoil itself. `thin` keeps only knots that can be baked."""
     span = None if aspect_ratio is None else Fix128(aspect_ratio)
@@ -105,6 +106,8 @@ def table_polar(
     induced = 1 / (PI * span * oswald_efficiency) if span else ZERO
     # Viterna and Corrigan's drag at 90 degrees.
     most_drag = Fix128("1.11") + Fix128("0.018") * min(span or Fix128(50), Fix128(50))
+    if max_drag_coefficient is not None:
+        most_drag = Fix128(max_drag_coefficient)
     low, high, share = nearest_sections(sections, reynolds)
     a, b = (_whole(sections[at], induced, most_drag) for at in (low, high))
     points = [

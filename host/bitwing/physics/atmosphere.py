@@ -51,6 +51,7 @@ def _layers() -> tuple[_Layer, ...]:
 
 
 _LAYERS = _layers()
+ZERO_CELSIUS_K = Fix128("273.15")
 
 
 def air(pressure_pa: Fix128, temperature_k: Fix128) -> Fluid:

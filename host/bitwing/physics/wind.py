@@ -101,3 +101,13 @@ def _gust_waves(speed_m_s: Fix128, length_m: Fix128, seed: int) -> list[Fix128]:
 
 
 CALM = wind()
+
+
+class Above(NamedTuple):
+    """A flow that is calm below a height."""
+
+    flow: FlowField
+    height_m: Fix128
+
+    def flow_at(self, position_m: Vector, time_s: Fix128) -> Vector:
+        return self.flow.flow_at(position_m, time_s) if -position_m.z >= self.height_m else ORIGIN

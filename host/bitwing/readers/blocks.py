@@ -21,7 +21,7 @@ _UNIT = re.compile(r"[(\[].*|-?|deg(rees?)?|rad(ians?)?|°", re.IGNORECASE)
 _PHRASES = re.compile(
     r"(?<=\w) +(?=[(\[]|(xtr|coef\w*|ratio|of attack|attack|deg|rad)\b)", re.IGNORECASE
 )
-_MISSING = ("", "nan", "-nan", "n/a", "#n/a", "na", "-")
+MISSING = ("", "nan", "-nan", "n/a", "#n/a", "na", "-")
 
 # What a column holds, given its plain heading.
 Roles = Callable[[str], str | None]
@@ -172,7 +172,7 @@ def _only_heading(lines: Sequence[str]) -> bool:
 def _span(lines: Sequence[str], start: _Start, end: int, wanted: list[int]) -> list[Row]:
     """From the first row of numbers to the last, so that a damaged row is met, not passed over."""
     texts = (
-        (at + 1, re.sub(r"\s[!#](?!N/A).*|^[!#%].*", "", lines[at]))
+        (at + 1, re.sub(r"\s[!#](?!N/A).*|^[!#%](?!N/A).*", "", lines[at]))
         for at in range(start.line, end)
     )
     rows = [Row(line, _cells(text, start.separator)) for line, text in texts]
@@ -197,5 +197,5 @@ def _is_whole(source: str, row: Row, start: _Start, wanted: list[int], ragged: b
             "headings; give each column one heading and each row one cell for it"
         )
     row.cells.extend([""] * -spare)
-    present = [at for at in wanted if row.cells[at].lower() not in _MISSING]
+    present = [at for at in wanted if row.cells[at].lower() not in MISSING]
     return len(present) == len(wanted) or _count(row.cells, present) < len(present)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bitwing.errors import InputError
-from bitwing.tables import Row, Table, number_reader, read_table
+from bitwing.readers.blocks import MISSING
+from bitwing.tables import Row, Table, number_reader, plain_name, read_table
 from bitwing.units import INCH, PI, POUND
 from bitwing.userfiles import read_text
 from bitwing_core.exact.fix128 import Fix128
@@ -90,6 +91,10 @@ def _sources(headings: list[str], quantity: str) -> list[_Source]:
 
 
 def _is_heading(name: str) -> bool:
+    return any(_sources([name], quantity) for quantity in _QUANTITIES)
+
+
+def _names_unit(name: str) -> bool:
     return any(source.unit for quantity in _QUANTITIES for source in _sources([name], quantity))
 
 
@@ -101,7 +106,13 @@ def read_stand(
 ) -> StandLog:
     """`rotors` share the measured thrust. `voltage_v` serves a log that has no such column."""
     text = re.sub(r"(?<=[A-Za-z(\[ _])%", " percent", read_text(path, MAX_MEGABYTES), count=100)
-    table = read_table(str(path), text, _is_heading)
+    table = read_table(str(path), text, _names_unit) or read_table(str(path), text, _is_heading)
+    if table and table.rows and not re.search(r"\d", "".join(table.rows[0].cells)):
+        # A row of units under the headings.
+        pairs = zip(table.headings, table.rows.pop(0).cells, strict=False)
+        table.headings[:] = [
+            plain_name(f"{name} {unit.replace('%', 'pct')}") for name, unit in pairs
+        ]
     if table is None or not _sources(table.headings, "thrust"):
         raise InputError(
             f"{path}, line {table.heading_line if table else 1}: no column of thrust; "
@@ -140,7 +151,7 @@ class _Reader:
         self.sources = {quantity: self._usable(table, quantity) for quantity in _QUANTITIES}
         # The load cell is slower than the other sensors, and leaves most rows empty.
         thrust = self.sources["thrust"][0].column
-        rows = [row for row in table.rows if row.cells[thrust].lower() not in ("", "nan")]
+        rows = [row for row in table.rows if row.cells[thrust].lower() not in MISSING]
         while rows and not any(re.match(r"\W*\d", cell) for cell in rows[-1].cells):
             rows.pop()
         self.table = table._replace(rows=rows)
@@ -160,13 +171,13 @@ class _Reader:
             )
         if len({source.name for source in known if source.name.startswith("powertrain")}) > 1:
             raise InputError(f"{self.place}: several powertrains; keep the columns of one")
-        return sorted(known, key=lambda source: "thrust" not in source.name)
+        return sorted(known, key=lambda source: ("thrust" not in source.name, source.unit != "n"))
 
     def _value(self, row: Row, column: int) -> Decimal | None:
-        value = self.read(row, column) if row.cells[column] else None
-        if value is None or value.is_nan():
+        if row.cells[column].lower() in MISSING:
             return None
-        if not -_LARGEST < value < _LARGEST:
+        value = self.read(row, column)
+        if value.is_nan() or not -_LARGEST < value < _LARGEST:
             raise InputError(
                 f"{self.table.source}, line {row.line}: {self.table.headings[column]} is "
                 f"{row.cells[column]}, which no stand measures; delete that row"

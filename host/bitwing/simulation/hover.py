@@ -77,19 +77,21 @@ def allocation(rotors: Sequence[RotorModel], torque_per_thrust_m: Sequence[Fix12
 def hover(driven: Sequence[DrivenRotor], weight_n: Fix128, density: Fix128) -> Hover:
     rotors = [each.rotor for each in driven]
     thrusts = [weight_n / len(rotors)] * len(rotors)
-    for remaining in range(4, -1, -1):
-        if min(thrusts) <= 0:
-            raise NoTrim("the centre of mass is outside the rotors; one would have to pull down")
-        speeds = [
-            still_air_speed(rotor, thrust, density)
-            for rotor, thrust in zip(rotors, thrusts, strict=True)
-        ]
-        torques = [
-            r.thrust_and_torque(ZERO, density, n)[1] for r, n in zip(rotors, speeds, strict=True)
-        ]
-        if remaining:
-            shares = allocation(rotors, [q / t for q, t in zip(torques, thrusts, strict=True)])
-            thrusts = [weight_n * share[0] for share in shares]
+    for _ in range(4):
+        torques = at_thrusts(driven, thrusts, density).torques_nm
+        shares = allocation(rotors, [q / t for q, t in zip(torques, thrusts, strict=True)])
+        thrusts = [weight_n * share[0] for share in shares]
+    return at_thrusts(driven, thrusts, density)
+
+
+def at_thrusts(driven: Sequence[DrivenRotor], thrusts: list[Fix128], density: Fix128) -> Hover:
+    if min(thrusts) <= 0:
+        raise NoTrim("the centre of mass is outside the rotors; one would have to pull down")
+    rotors = [each.rotor for each in driven]
+    speeds = [still_air_speed(r, t, density) for r, t in zip(rotors, thrusts, strict=True)]
+    torques = [
+        r.thrust_and_torque(ZERO, density, n)[1] for r, n in zip(rotors, speeds, strict=True)
+    ]
     voltages, power = [], ZERO
     for (_, motor), torque, speed in zip(driven, torques, speeds, strict=True):
         voltages.append(motor.steady_voltage(torque, speed * TWO_PI))

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from bitwing.airframe.schema import Airframe
+from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.medium import Fluid
 from bitwing.simulation.glide import Glider
-from bitwing.simulation.hover import endurance_s, hover, throttle
-from bitwing.simulation.vehicle import is_multirotor, powertrain_of, weight_n
+from bitwing.simulation.hover import Hover, at_thrusts, endurance_s, hover, throttle
+from bitwing.simulation.search import find_root
+from bitwing.simulation.vehicle import heat_nodes, is_multirotor, powertrain_of, weight_n
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import ideal_hover_power_w
@@ -25,12 +27,12 @@ def figures(airframe: Airframe, air: Fluid) -> list[Figure]:
         Figure("density_kg_m3", "air density", air.density_kg_m3, "kg/m^3"),
     ]
     if is_multirotor(airframe):
-        return found + _hovering(airframe, air.density_kg_m3)
+        return found + _hovering(airframe, air)
     return found + _gliding(Glider(airframe, air)) if airframe.surface else found
 
 
-def _hovering(airframe: Airframe, density: Fix128) -> list[Figure]:
-    battery, rotors, _ = powertrain_of(airframe)
+def _hovering(airframe: Airframe, air: Fluid) -> list[Figure]:
+    density, (battery, rotors, _) = air.density_kg_m3, powertrain_of(airframe)
     point = hover(rotors, weight_n(airframe), density)
     share = throttle(battery, point, ONE)
     if share is None:
@@ -55,6 +57,42 @@ def _hovering(airframe: Airframe, density: Fix128) -> list[Figure]:
         Figure(
             "endurance_min", "endurance, with no reserve", endurance_s(battery, point) / 60, "min"
         ),
+        *_heating(airframe, air, point),
+    ]
+
+
+def _heating(airframe: Airframe, air: Fluid, point: Hover) -> list[Figure]:
+    """With thrust shared as in a hover, until the first motor reaches its limit."""
+    battery, rotors, _ = powertrain_of(airframe)
+    nodes = heat_nodes(airframe)[1:]
+    if not any(nodes):
+        return []
+
+    def steady_k(held: Hover) -> list[tuple[Fix128, Fix128]]:
+        """Each motor's temperature and its limit."""
+        states = zip(rotors, nodes, held.voltages_v, held.speeds_rev_per_s, strict=True)
+        return [
+            (node.steady_k(air.temperature_k, motor.loss_w(volts, n * TWO_PI)), node.max_k)
+            for (_, motor), node, volts, n in states
+            if node
+        ]
+
+    def margins(weights: Fix128) -> tuple[Fix128, Fix128]:
+        held = at_thrusts(rotors, [t * weights for t in point.thrusts_n], air.density_kg_m3)
+        spare_v = battery.voltage_at_power(ONE, held.power_w) - max(held.voltages_v)
+        peak_w = battery.full_v * battery.full_v - held.power_w * battery.resistance_ohm * 4
+        return min(limit - now for now, limit in steady_k(held)), min(spare_v, peak_w)
+
+    least = ONE >> 10
+    most = next(Fix128(2**n) for n in range(40) if min(margins(Fix128(2**n))) < 0)
+    weights = find_root(lambda weights: min(margins(weights)), least, most) or ZERO
+    heat, supply = margins(weights or least)
+    label = f"continuous thrust, limited by {'motor heat' if heat < supply else 'the battery'}"
+    hottest_c = max(steady_k(point))[0] - ZERO_CELSIUS_K
+    return [
+        Figure("hover_motor_temperature_c", "steady motor temperature", hottest_c, "deg C"),
+        Figure("continuous_thrust_n", label, weights * weight_n(airframe), "N"),
+        Figure("continuous_thrust_to_weight", "continuous thrust to weight", weights, ""),
     ]
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from bitwing.jit import Engine, Function, runner
 from bitwing.models.protocol import ForceModel
@@ -56,6 +56,12 @@ class Named:
         self.numbers[self.index[name]] = value
 
 
+def whole_steps(seconds: "Number", rate_hz: Fix128) -> int:
+    if Fix128(seconds) < 0:
+        raise InvalidModel("a simulation cannot run backwards")
+    return int(Fix128(seconds) * rate_hz + Fix128("0.5"))
+
+
 def _declared(
     name: str, model: object, what: Literal["initial_state", "initial_commands"]
 ) -> dict[str, Fix128]:
@@ -84,11 +90,8 @@ class Simulation:
         for name, model in models.items():
             if not isinstance(model, tuple) or not hasattr(model, "load"):
                 raise InvalidModel(f"{name} must be a NamedTuple with a `load` method")
-            longest = getattr(model, "longest_step_s", lambda: step_s)()
-            if step_s > longest:
-                raise StepTooLong(
-                    f"{name} is too stiff for this rate; use {int(1 / longest) + 1} Hz or more"
-                )
+            if hasattr(model, "longest_step_s"):
+                self._check_rate(name, (1 / model.longest_step_s()).floor())
         states = [_declared(name, model, "initial_state") for name, model in models.items()]
         commands = [_declared(name, model, "initial_commands") for name, model in models.items()]
         self.state = Named(
@@ -99,10 +102,13 @@ class Simulation:
 
         predicted, rates = (FixArray.zeros(len(self.state.numbers)) for _ in range(2))
         slots, state_at, command_at = [], integrator.MODELS, 0
-        for model, own_state, own_commands in zip(models.values(), states, commands, strict=True):
+        self.models = dict(models)
+        self._places: dict[str, tuple[ForceModel, FixArray, FixArray]] = {}
+        for name, own_state, own_commands in zip(models, states, commands, strict=True):
             window = state_at, len(own_state)
             orders = self.commands.numbers.part(command_at, len(own_commands))
-            slots.append(Slot(model, predicted.part(*window), orders, rates.part(*window)))
+            self._places[name] = models[name], self.state.numbers.part(*window), orders
+            slots.append(Slot(models[name], predicted.part(*window), orders, rates.part(*window)))
             state_at, command_at = state_at + len(own_state), command_at + len(own_commands)
         self.system = System(
             mass,
@@ -128,10 +134,27 @@ class Simulation:
         """SHA-256 of the state's raw numbers, little-endian."""
         return hashlib.sha256(self.state.numbers.memory).hexdigest()
 
+    def ask(self, name: str, method: str) -> Any:
+        """Call one of a model's methods with what its `load` would get at this instant."""
+        model, state, commands = self._places[name]
+        body, time_s = self.motion, self.state["time_s"]
+        medium = self.system.environment.medium_at(body.position_m, time_s)
+        return getattr(model, method)(body, medium, time_s, state, commands)
+
+    def check_step(self) -> None:
+        """For models whose stiffness depends on their state, and which say so."""
+        for name, (model, _, _) in self._places.items():
+            if hasattr(model, "damping_per_s"):
+                self._check_rate(name, self.ask(name, "damping_per_s") * 2)
+
+    def _check_rate(self, name: str, least_hz: Fix128) -> None:
+        if least_hz > self.rate_hz:
+            raise StepTooLong(
+                f"{name} is too stiff for this rate; use {int(least_hz) + 1} Hz or more"
+            )
+
     def steps_in(self, seconds: "Number") -> int:
-        if Fix128(seconds) < 0:
-            raise InvalidModel("a simulation cannot run backwards")
-        return int(Fix128(seconds) * self.rate_hz + Fix128("0.5"))
+        return whole_steps(seconds, self.rate_hz)
 
     def prepare(self, steps: int) -> tuple[Function, bool]:
         """The stepping function for a run this long, and whether it is compiled."""
@@ -146,6 +169,7 @@ class Simulation:
         width, empty = len(self.state.numbers), FixArray()
         run, compiled = self.prepare(steps)
         if self.steps == 0 and steps:
+            self.check_step()
             # A trial step gives the rates from which the first real one predicts its middle.
             start = FixArray(self.state.numbers)
             run(self.system, 1, 0, empty)
@@ -157,4 +181,6 @@ class Simulation:
             samples = FixArray.zeros(width * (count // every if every else 0))
             run(self.system, count, every, samples)
             self.steps += count
+            if self.steps % CHUNK_STEPS < count:
+                self.check_step()
             yield samples

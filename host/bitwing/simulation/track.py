@@ -7,10 +7,12 @@ import numpy as np
 
 from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
 from bitwing.physics.arrays import FixArray
+from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.simulation.integrator import ORIENTATION, POSITION, VELOCITY
 from bitwing.simulation.simulation import Simulation
 
 ANGLE_NAMES = ["roll_deg", "pitch_deg", "yaw_deg"]
+_MAX_LINES = 6
 
 
 def as_floats(samples: FixArray, width: int) -> Floats:
@@ -56,16 +58,29 @@ def fly(
             advance(simulation.steps - done)
             done = simulation.steps
     if picture:
-        rows = kept.rows
-        velocities = dict(
-            zip(("north", "east", "down"), rows[:, VELOCITY : VELOCITY + 3].T, strict=True)
-        )
-        panels = [
-            Panel("height, m", {"height": -rows[:, POSITION + 2]}),
-            Panel("velocity, m/s", velocities),
-            Panel(
-                "attitude, degrees",
-                dict(zip(("roll", "pitch", "yaw"), rows[:, -3:].T, strict=True)),
-            ),
-        ]
-        plot(picture, title, "time, s", rows[:, 0], panels)
+        panels = _panels(list(simulation.state.index), kept.rows)
+        plot(picture, title, "time, s", kept.rows[:, 0], panels)
+
+
+def temperature_panel(names: list[str], kelvin: Floats) -> Panel:
+    """The hottest few."""
+    hottest = np.argsort(-kelvin.max(axis=0), kind="stable")[:_MAX_LINES]
+    lines = {names[at].removesuffix("_k"): kelvin[:, at] - float(ZERO_CELSIUS_K) for at in hottest}
+    return Panel("temperature, deg C", lines)
+
+
+def _panels(names: list[str], rows: Floats) -> list[Panel]:
+    velocities = zip(("north", "east", "down"), rows[:, VELOCITY : VELOCITY + 3].T, strict=True)
+    attitude = zip(("roll", "pitch", "yaw"), rows[:, -3:].T, strict=True)
+    panels = [
+        Panel("height, m", {"height": -rows[:, POSITION + 2]}),
+        Panel("velocity, m/s", dict(velocities)),
+        Panel("attitude, degrees", dict(attitude)),
+    ]
+    speeds = {n: rows[:, at] for at, n in enumerate(names) if n.endswith(".speed_rad_s")}
+    if speeds:
+        moved = rows[:, POSITION : POSITION + 3].any()
+        panels = [*panels * bool(moved), Panel("shaft speed, rad/s", dict(speeds))]
+    if heated := [at for at, name in enumerate(names) if name.endswith("_k")]:
+        panels.append(temperature_panel([names[at] for at in heated], rows[:, heated]))
+    return panels

@@ -4,17 +4,21 @@ from typing import TYPE_CHECKING
 
 from bitwing.airframe.schema import Airframe
 from bitwing.errors import InputError
+from bitwing.heat.motors import Node, Warming, warming
 from bitwing.jit import Engine
 from bitwing.models.ground import Ground
 from bitwing.models.motor import DrivenRotor
 from bitwing.models.powertrain import Powertrain, powertrain
 from bitwing.models.protocol import ForceModel
+from bitwing.models.shaft import Wheel
 from bitwing.physics.arrays import FixArray
 from bitwing.physics.atmosphere import Atmosphere
-from bitwing.physics.body import STANDARD_GRAVITY_M_S2, motion
+from bitwing.physics.body import GRAVITY, STANDARD_GRAVITY_M_S2, motion
+from bitwing.physics.mass import mass_part, mass_properties
 from bitwing.physics.medium import Environment
 from bitwing.physics.quaternion import from_euler
-from bitwing.physics.vector import add, vector
+from bitwing.physics.surroundings import BodysMedium, SampledAir, Surroundings
+from bitwing.physics.vector import ORIGIN, add, vector
 from bitwing.simulation.glide import Glider
 from bitwing.simulation.hover import HoverPilot, hover, throttle
 from bitwing.simulation.integrator import Pilot
@@ -27,7 +31,9 @@ if TYPE_CHECKING:
 
     from bitwing_core.exact.fix128 import Number
 
-POWER = "power"
+POWER, WARMING, HEAT = "power", "warming", "heat"
+# Stands in for the body of a scene that has none.
+_STAND = mass_properties(mass_part(1, size_m=(1, 1, 1)))
 
 
 def is_multirotor(airframe: Airframe) -> bool:
@@ -51,14 +57,59 @@ def powertrain_of(airframe: Airframe) -> Powertrain:
     return powertrain(airframe.battery.model, *driven)
 
 
-def force_models(airframe: Airframe) -> dict[str, ForceModel]:
-    """The powertrain comes first, so that its numbers lead the state and the commands."""
-    models: dict[str, ForceModel] = {POWER: powertrain_of(airframe)} if airframe.rotor else {}
+def heat_nodes(airframe: Airframe) -> list[Node | None]:
+    """The battery's and then each motor's, in the order of the powertrain's losses."""
+    motors = [airframe.rotor[name].motor for name, own in airframe.rotors.items() for _ in own]
+    return [section.node if section else None for section in (airframe.battery, *motors)]
+
+
+def force_models(airframe: Airframe, air: Environment | None = None) -> dict[str, ForceModel]:
+    """The powertrain comes first, so that its numbers lead the state and the commands.
+
+    Wheels and plates sample `air` where they are. Without it, they get the body's own medium.
+    """
+    power = powertrain_of(airframe) if airframe.rotor else None
+    models: dict[str, ForceModel] = {POWER: power} if power else {}
     models |= {f"surface.{name}": surface.model for name, (_, surface) in airframe.surfaces.items()}
     models |= {
         f"drag.{name}": part.placed(airframe.centre_m) for name, part in airframe.drag.items()
     }
-    return models | {"ground": Ground(airframe.mass_properties)}
+    models |= machine_models(airframe, air)
+    if airframe.hull:
+        models["hull"] = airframe.hull.model(airframe.mass_properties, airframe.water)
+    elif airframe.mass:
+        models["ground"] = Ground(airframe.mass_properties)
+    losses_w = power.losses_w() if power else FixArray()
+    if power and any(nodes := heat_nodes(airframe)):
+        models[WARMING] = warming(nodes, losses_w)
+    if airframe.heat:
+        ground_m = airframe.air.altitude_m if airframe.air else ZERO
+        models[HEAT] = airframe.heat.model(losses_w, ground_m)
+    return models
+
+
+def shaft_key(airframe: Airframe, wheel: str) -> str:
+    """A wheel with no named shaft has one of its own, under the wheel's name."""
+    shaft = airframe.wheel[wheel].shaft
+    return f"shaft.{shaft}" if isinstance(shaft, str) else f"wheel.{wheel}"
+
+
+def machine_models(airframe: Airframe, air: Environment | None) -> dict[str, ForceModel]:
+    media: dict[str, Surroundings] = {
+        "air": SampledAir(air) if air else BodysMedium(),
+        "water": airframe.water.model,
+    }
+    centre_m = airframe.centre_m
+    shafts = {f"shaft.{name}": section for name, section in airframe.shaft.items()}
+    wheels: dict[str, list[Wheel]] = {}
+    for name, section in airframe.wheel.items():
+        key = shaft_key(airframe, name)
+        if not isinstance(section.shaft, str):
+            shafts[key] = section.shaft
+        wheels.setdefault(key, []).append(section.model(media[section.fluid], centre_m))
+    models = {key: shafts[key].model(own, bool(airframe.mass)) for key, own in wheels.items()}
+    plates = airframe.plate.items()
+    return {**models, **{f"plate.{k}": p.model(media[p.medium], centre_m) for k, p in plates}}
 
 
 def trimmed_simulation(
@@ -73,8 +124,9 @@ def trimmed_simulation(
     """It starts in balance with the air, heading north. Without a `pilot`, nothing steers."""
     environment = environment or Atmosphere()
     position = vector((0, 0, -Fix128(height_m)))
+    models = force_models(airframe, environment) | dict(extra_models or {})
     air, flow = environment.medium_at(position, ZERO)
-    start = motion(position, flow)
+    start = motion(position, flow if airframe.rotor or airframe.surface else ORIGIN)
     state: dict[str, Fix128] = {}
     commands: dict[str, Fix128] = {}
     if is_multirotor(airframe):
@@ -97,10 +149,11 @@ def trimmed_simulation(
         )
         for name, share in glider.pitch_mix.items():
             commands[f"surface.{name}.deflection"] = glide.elevator * share
-    models = force_models(airframe) | dict(extra_models or {})
-    simulation = Simulation(
-        airframe.mass_properties, models, start, environment, rate_hz, pilot=pilot, engine=engine
-    )
+    if isinstance(heated := models.get(WARMING), Warming):
+        state |= {f"{WARMING}.{name}": air.temperature_k for name in heated.initial_state()}
+    fixed = not airframe.mass and bool(airframe.wheel)
+    mass, gravity = (_STAND, ORIGIN) if fixed else (airframe.mass_properties, GRAVITY)
+    simulation = Simulation(mass, models, start, environment, rate_hz, gravity, pilot, engine)
     for numbers, values in ((simulation.state, state), (simulation.commands, commands)):
         for name, value in values.items():
             numbers[name] = value

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from bitwing.airframe.scaling import TWO, fraction
 from bitwing.airframe.schema import Airframe
+from bitwing.heat.motors import Winding
 from bitwing.models.protocol import load_at
 from bitwing.models.rotor import RotorModel
 from bitwing.models.surface import SurfaceModel
@@ -15,12 +16,13 @@ from bitwing_core import flight
 from bitwing_core.baked import Part
 from bitwing_core.exact.fix128 import Fix128
 from bitwing_core.exact.rotor import rotor_force_n
-from bitwing_core.flight import polar, wing
-from bitwing_core.flight.air import MAX_VELOCITY
+from bitwing_core.flight import heat, polar, propeller, wing
+from bitwing_core.flight.air import MAX_TEMPERATURE, MAX_VELOCITY, MIN_TEMPERATURE
 from bitwing_core.flight.rotor import MAX_SPEED
-from bitwing_core.scales import RATE_RAD_S, VELOCITY_M_S
+from bitwing_core.scales import RATE_RAD_S, TEMPERATURE_K, VELOCITY_M_S
 
 LOAD_BOUND = 5e-4
+WINDING_BOUND_K = 5e-4
 TOP_SPEED_M_S = 100
 TOP_RATE_RAD_S = 35
 _DENSE = DENSITY.exact(DENSITY.high)
@@ -49,6 +51,30 @@ def airframe_operations(airframe: Airframe, part: Part) -> Iterator[FlightOperat
     if part.kind == "surface" and airframe.surface[part.name].polar:
         yield coefficients_operation(part, airframe.surface[part.name].curves)
     yield load_operation(airframe, part)
+    if part.kind == "rotor" and (winding := airframe.rotor[part.name].winding):
+        yield _winding_temperature(part, winding)
+
+
+def _winding_temperature(part: Part, winding: Winding) -> FlightOperation:
+    constants, kelvin = part.block[part.block[propeller.WINDING] :], TWO**TEMPERATURE_K.bits
+    temperature = Quantity("winding_k", kelvin, MIN_TEMPERATURE, heat.HOTTEST)
+    inputs = (
+        temperature,
+        Quantity("air_k", kelvin, MIN_TEMPERATURE, MAX_TEMPERATURE),
+        Quantity("thrust_n", TWO ** part.bits["thrust_n"], 0, constants[heat.MOST_THRUST]),
+        Quantity("speed_rev_per_s", TWO ** part.bits["speed_rev_per_s"], 0, part.block[MAX_SPEED]),
+        Quantity("step_s", Fraction(10**6), 0, constants[heat.LONGEST_STEP]),
+    )
+    return FlightOperation(
+        "winding_temperature",
+        part,
+        inputs,
+        (temperature,),
+        heat.winding_temperature,
+        lambda *values: [winding.stepped(*values)],
+        WINDING_BOUND_K,
+        module="bitwing_core.heat",
+    )
 
 
 def load_operation(airframe: Airframe, part: Part) -> FlightOperation:

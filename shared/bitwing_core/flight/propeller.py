@@ -20,7 +20,8 @@ from bitwing_core.flight.words import (
 
 ADVANCE_CELLS = 32
 SHARE_BITS = 10
-# These follow the still-air fields. TABLE is where the table starts, after the mounts.
+# These follow the still-air fields. TABLE is where the table starts, after the mounts. WINDING is
+# where the constants of the motor's heating start, or zero.
 (
     LAST_MOUNT,
     TABLE,
@@ -30,8 +31,9 @@ SHARE_BITS = 10
     LOW_SPEED,
     ROW_GAIN,
     LAST_ROW,
+    WINDING,
     MOUNTS,
-) = range(ROTOR_WORDS, ROTOR_WORDS + 9)
+) = range(ROTOR_WORDS, ROTOR_WORDS + 10)
 # A mount is the force from the thrust (3), then the torque from thrust and shaft torque (3 pairs).
 MOUNT_WORDS = 9
 # The table holds pairs of thrust and torque coefficients, within +-2^29.

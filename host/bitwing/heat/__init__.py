@@ -1,0 +1,1 @@
+"""Heat in a network of parts, and in motors and batteries. It all compiles under Numba."""
