@@ -48,9 +48,9 @@ def read_toml(path: Path, schema: type[Schema]) -> Schema:
 
 
 def _describe(error: Mapping[str, Any]) -> str:
-    *tables, last = [str(step + 1 if isinstance(step, int) else step) for step in error["loc"]] or [
-        ""
-    ]
+    # Pydantic counts from zero, and adds the tag of the form that a key took.
+    steps = [step for step in error["loc"] if step not in ("<name>", "<table>")]
+    *tables, last = [str(step + 1 if isinstance(step, int) else step) for step in steps] or [""]
     cause = error.get("ctx", {}).get("error")
     if cause and not isinstance(cause, KeyProblem):
         tables, text = [*tables, last], str(cause)

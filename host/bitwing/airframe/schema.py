@@ -127,6 +127,9 @@ class Airframe(Section):
             raise ValueError(f"[ball] flies alone; remove [{min(others)}]")
         if not self.mass and (self.plate or self.hull or (self.drag and self.wheel)):
             raise ValueError("has a plate, hull or drag, and so needs a table like [mass.body]")
+        alone = self.heat and self.heat.model_fields_set & {"order", "altitude_m", "velocity_m_s"}
+        if alone and (self.mass or self.wheel):
+            raise ValueError(f"[heat] moves with the body here; remove its {min(alone)}")
         for name, wheel in self.wheel.items():
             if isinstance(wheel.shaft, str) and wheel.shaft not in self.shaft:
                 raise ValueError(f"[wheel.{name}] names no table [shaft.{wheel.shaft}]")

@@ -80,8 +80,8 @@ class ShaftSection(Section):
 
 
 _OwnOrNamed = Annotated[
-    Annotated[Name, Tag("name")] | Annotated[ShaftSection, Tag("table")],
-    Discriminator(lambda value: "name" if isinstance(value, str) else "table"),
+    Annotated[Name, Tag("<name>")] | Annotated[ShaftSection, Tag("<table>")],
+    Discriminator(lambda value: "<name>" if isinstance(value, str) else "<table>"),
 ]
 
 

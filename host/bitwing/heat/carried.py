@@ -41,6 +41,9 @@ class CarriedHeat(NamedTuple):
     def initial_commands(self) -> dict[str, Fix128]:
         return {f"{name}.power_w": power for name, power in self._parts().items()}
 
+    def effort(self) -> int:
+        return len(self.sources)
+
     def overheats(self) -> list[Overheat]:
         return self.network.watch.events(self.initial_state())
 

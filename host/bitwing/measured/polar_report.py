@@ -73,7 +73,7 @@ def polar_report(
             report.notes.append(f"Below {angle[0]:g} degrees the positive side is mirrored.")
         report.toml.extend(
             [
-                "# In a surface's table, in place of its lift slope, angles and drag coefficient:",
+                "# In a surface's table, in place of the lines that describe its lift and drag:",
                 f"aspect_ratio = {aspect_ratio}",
                 f"oswald_efficiency = {efficiency}",
                 toml_paths("polar.files", paths),

@@ -22,6 +22,8 @@ GOLF_MASS_KG, GOLF_DIAMETER_M, GOLF_SPIN_DECAY = "0.04593", "0.04267", "2e-5"
 _LEAST = Fix128("0.001")
 
 _CRISIS = FixArray([50_000, 100_000]), FixArray(["0.5", "0.2"])
+# libgolf reads its curves at Reynolds numbers from a viscosity this much above the standard's.
+_DIMPLED_VISCOSITY = Fix128("1.013")
 _DRAG_PER_SPIN = Fix128("0.18")
 _LIFT_CAP = FixArray(["0.35", "0.5"]), FixArray(["0.268", "0.32"])
 _NO_LIFT_BELOW, _HILL_GAIN = 30_000, 16
@@ -98,6 +100,7 @@ class Ball(NamedTuple):
     law: BallLaw
     mass: MassProperties
     radius_m: Fix128
+    reynolds_length_m: Fix128
     area_m2: Fix128
     spin_drag_kg_m: Fix128
 
@@ -108,13 +111,13 @@ class Ball(NamedTuple):
         speed, rate, density = length(velocity), length(spin), medium.fluid.density_kg_m3
         if speed < _LEAST or density == ZERO:
             return NO_LOAD, ()
-        reynolds = density * speed * self.radius_m * 2 / medium.fluid.viscosity_pa_s
+        reynolds = density * speed * self.reynolds_length_m / medium.fluid.viscosity_pa_s
         lift, drag = self.law.coefficients(reynolds, rate * self.radius_m / speed)
         factor = density * speed * self.area_m2 >> 1
         force = scale(velocity, -factor * drag)
         if rate > _LEAST:
             force = advanced(force, cross(spin, velocity), factor * lift / rate)
-        return Load(force, scale(spin, -self.spin_drag_kg_m * speed)), ()
+        return Load(force, scale(spin, -self.spin_drag_kg_m * length(body.velocity_m_s))), ()
 
     def damping_per_s(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
@@ -131,10 +134,12 @@ def ball(
     law: BallLaw | None = None,
     spin_decay: "Number" = GOLF_SPIN_DECAY,
 ) -> Ball:
-    """Its spin falls by the share `spin_decay` for each radius that it travels through the air."""
+    """Its spin falls by the share `spin_decay` for each radius that it travels."""
     radius = Fix128(diameter_m) / 2
     if radius <= 0 or Fix128(spin_decay) < 0:
         raise InvalidModel("a ball needs a diameter above zero, and a spin decay of zero or more")
     inertia = Fix128(mass_kg) * radius * radius * 2 / 5
     mass = mass_properties(mass_part(mass_kg, inertia_kg_m2=(inertia,) * 3))
-    return Ball(law or Dimpled(), mass, radius, PI * radius * radius, inertia / radius * spin_decay)
+    law = law or Dimpled()
+    size = radius * 2 / (_DIMPLED_VISCOSITY if isinstance(law, Dimpled) else ONE)
+    return Ball(law, mass, radius, size, PI * radius * radius, inertia / radius * spin_decay)

@@ -26,7 +26,8 @@ class ForceModel(Protocol):
 
     A model with a state also has `initial_state()`, which returns its numbers by name, and one with
     commands has `initial_commands()`. A stiff one has `longest_step_s()` or, if that depends on its
-    state, `damping_per_s`, which takes the arguments of `load`.
+    state, `damping_per_s`, which takes the arguments of `load`. A slow one has `effort()`,
+    the time that CPython takes over it as a multiple of a quadcopter's step.
     """
 
     def load(

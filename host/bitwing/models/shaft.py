@@ -157,6 +157,9 @@ class Shaft(NamedTuple):
             for n in range(each.elements.state_size())
         }
 
+    def effort(self) -> int:
+        return 8 * len(self.wheels)
+
     def initial_commands(self) -> dict[str, Fix128]:
         return {
             prefix + name: value

@@ -112,8 +112,9 @@ def _machine(airframe: Airframe, request: Request) -> Outcome:
 
     north, east, down = facts["position_m"]
     place = "afloat" if airframe.hull else "on the ground" if down >= 0 else f"{-down:.3f} m up"
-    where = f", {airframe.name} is {place}, {north:z.3f} m north and {east:z.3f} m east"
-    lines = [f"After {facts['steps']:,} steps{f'{where} of its start.' if airframe.mass else ':'}"]
+    moved = f"{north:z.3f} m north and {east:z.3f} m east of its start"
+    where = f", {airframe.name} is {place}, {moved}." if airframe.mass else ":"
+    lines = [f"After {facts['steps']:,} steps{where}"]
     for name, readout in _readouts(airframe, simulation).items():
         facts.setdefault("wheels", {})[name] = _named(readout)
         lines.append(f"{name}: {_told(readout)}")
@@ -171,7 +172,8 @@ def _temperatures(
 
 def _shot(airframe: Airframe, request: Request) -> Outcome:
     assert airframe.ball
-    start = launch(**dict(airframe.ball.launch))
+    raised = {} if request.height_m is None else {"height_m": request.height_m}
+    start = launch(**dict(airframe.ball.launch) | raised)
     field = Range(
         airframe.ball.model, request.air(airframe.air), request.rate_hz or 100, request.engine
     )

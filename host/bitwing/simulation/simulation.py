@@ -123,6 +123,7 @@ class Simulation:
             self.commands.numbers,
         )
         self.steps = 0
+        self._effort = 1 + sum(getattr(model, "effort", int)() for model in models.values())
         self._runner = runner(integrator.run, engine)
 
     @property
@@ -158,7 +159,9 @@ class Simulation:
 
     def prepare(self, steps: int) -> tuple[Function, bool]:
         """The stepping function for a run this long, and whether it is compiled."""
-        return self._runner((self.system, 0, 0, FixArray()), steps + self.steps >= WORTH_COMPILING)
+        return self._runner(
+            (self.system, 0, 0, FixArray()), (steps + self.steps) * self._effort >= WORTH_COMPILING
+        )
 
     def run(self, seconds: "Number") -> None:
         for _ in self.chunks(self.steps_in(seconds)):

@@ -22,7 +22,7 @@ from bitwing_core.flight.rotor import MAX_SPEED
 from bitwing_core.scales import RATE_RAD_S, TEMPERATURE_K, VELOCITY_M_S
 
 LOAD_BOUND = 5e-4
-WINDING_BOUND_K = 5e-4
+WINDING_BOUND_K = 1e-4
 TOP_SPEED_M_S = 100
 TOP_RATE_RAD_S = 35
 _DENSE = DENSITY.exact(DENSITY.high)
