@@ -309,6 +309,16 @@ def test_a_stand_log_gives_back_its_motor_and_sets_the_drive(bitwing, tmp_path, 
         assert tuple(map(float, airframe.rotor["main"].drive)) == pytest.approx(expected, rel=1e-5)
 
 
+def test_units_may_have_their_own_row_and_pulses_their_own_range(tmp_path):
+    stand_log(
+        tmp_path, "Pulse,Thrust,Voltage\nus,N,V", lambda t, _, v, u: f"{1100 + 800 * u},{t},{v}"
+    )
+    lines = "diameter_in = 10\nthrust_coefficient = 0.1\ntorque_coefficient = 0.008\n"
+    lines += "stand = { file = 'log.csv', pulse_min_us = 1100, pulse_max_us = 1900 }"
+    fit = load_airframe(quad_with(tmp_path, lines)).rotor["main"].stand.fit
+    assert tuple(map(float, fit)) == pytest.approx((0.5, 2, 0.3), rel=1e-5)
+
+
 @pytest.mark.parametrize("expo", [0, 0.65, 1])
 def test_expo_is_ardupilots(bitwing, tmp_path, expo):
     lines = (f"{1000 + 50 * n},{9 * ((1 - expo) * n / 20 + expo * n * n / 400)}" for n in range(21))

@@ -116,17 +116,24 @@ class StandSection(Section):
     volts_per_n: Annotated[Fix128, within("0", "1000")] = ZERO
     density_kg_m3: Annotated[Fix128, within("0.3", "1.5")] = Fix128("1.225")
     file: Annotated[tuple[Path, ...], data_files(1)] = ()
+    pulse_min_us: Annotated[Fix128, within("0", "1499")] = Fix128(1000)
+    pulse_max_us: Annotated[Fix128, within("1", "20000")] = Fix128(2000)
 
     @cached_property
     def fit(self) -> DriveFit:
         if self.file:
-            return fit_drive(read_stand(self.file[0]))
+            pulses_us = int(self.pulse_min_us), int(self.pulse_max_us)
+            if pulses_us[0] >= pulses_us[1]:
+                raise ValueError("needs pulse_max_us above pulse_min_us")
+            return fit_drive(read_stand(self.file[0], pulse_range_us=pulses_us))
         return DriveFit(self.idle_v, self.volts_per_root_n, self.volts_per_n)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.file and self.model_fields_set & set(DriveFit._fields):
             raise ValueError("has both a file and a fit's numbers; keep one")
+        if not self.file and self.model_fields_set & {"pulse_min_us", "pulse_max_us"}:
+            raise ValueError("has a range of pulses, which serves only to fit a file")
         if not self.fit.volts_per_root_n + self.fit.volts_per_n:
             raise ValueError("needs a file, or the numbers that `bitwing stand` prints")
         return self

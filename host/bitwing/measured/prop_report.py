@@ -60,7 +60,7 @@ def _from_geometry(paths: list[Path], diameter_m: Fix128 | None, options: BladeO
     curve = [Sample(*map(Fix128, row)) for row in zip(*sweep[:3], strict=True)]
     note = (
         f"Computed for {options.blades} blades with {'your' if options.polars else 'a typical'} "
-        "polar, not measured: thrust may be a quarter off."
+        "polar, not measured: thrust may be a third off."
     )
     return _table_report(paths, PropellerData(diameter, [(ZERO, curve)], [], [note]), None, source)
 

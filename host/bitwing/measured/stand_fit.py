@@ -31,8 +31,8 @@ class Expo(NamedTuple):
     """ArduPilot's thrust curve, and the range of throttle over which it holds."""
 
     expo: float
-    spin_min: float
-    spin_max: float
+    low: float
+    high: float
 
 
 def _dot(a: Sequence[int], b: Sequence[int]) -> Fraction:

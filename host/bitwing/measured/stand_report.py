@@ -20,10 +20,10 @@ def stand_report(title: str, log: StandLog, diameter_m: float | None, density: f
     _against_speed(report, log, diameter_m, density)
     try:
         expo = fit_expo(log)
-        facts.update(thrust_expo=expo.expo, spin_min=expo.spin_min, spin_max=expo.spin_max)
+        facts.update(thrust_expo=expo.expo, expo_throttle_min=expo.low, expo_throttle_max=expo.high)
         summary.append(
-            f"ArduPilot: MOT_THST_EXPO {expo.expo:.2f}, over throttle {expo.spin_min:.2f} "
-            f"(MOT_SPIN_MIN) to {expo.spin_max:.2f} (MOT_SPIN_MAX)"
+            f"ArduPilot: MOT_THST_EXPO {expo.expo:.2f}, fitted over throttles of "
+            f"{expo.low:.2f} to {expo.high:.2f} of the highest voltage"
         )
         _against_throttle(report, log, fit_drive(log), density)
     except InputError as error:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from bitwing.models.ball import Ball
 from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
 from bitwing.physics.arrays import FixArray
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
-from bitwing.simulation.integrator import ORIENTATION, POSITION, VELOCITY
+from bitwing.simulation.integrator import ORIENTATION, POSITION, RATE, VELOCITY
 from bitwing.simulation.simulation import Simulation
 
 ANGLE_NAMES = ["roll_deg", "pitch_deg", "yaw_deg"]
@@ -59,6 +60,9 @@ def fly(
             done = simulation.steps
     if picture:
         panels = _panels(list(simulation.state.index), kept.rows)
+        if any(isinstance(model, Ball) for model in simulation.models.values()):
+            spin_rpm = np.linalg.norm(kept.rows[:, RATE : RATE + 3], axis=1) * 30 / np.pi
+            panels[2] = Panel("spin, rpm", {"spin": spin_rpm})
         plot(picture, title, "time, s", kept.rows[:, 0], panels)
 
 
