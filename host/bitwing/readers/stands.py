@@ -95,7 +95,11 @@ def _is_heading(name: str) -> bool:
 
 
 def _names_unit(name: str) -> bool:
-    return any(source.unit for quantity in _QUANTITIES for source in _sources([name], quantity))
+    return any(
+        source.unit in units
+        for quantity, (_, units) in _QUANTITIES.items()
+        for source in _sources([name], quantity)
+    )
 
 
 def read_stand(
@@ -111,7 +115,8 @@ def read_stand(
         # A row of units under the headings.
         pairs = zip(table.headings, table.rows.pop(0).cells, strict=False)
         table.headings[:] = [
-            plain_name(f"{name} {unit.replace('%', 'pct')}") for name, unit in pairs
+            name if _names_unit(name) else plain_name(f"{name} {unit.replace('%', 'pct')}")
+            for name, unit in pairs
         ]
     if table is None or not _sources(table.headings, "thrust"):
         raise InputError(

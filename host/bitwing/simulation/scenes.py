@@ -126,9 +126,8 @@ def _machine(airframe: Airframe, request: Request) -> Outcome:
             if k.endswith("_k")
         }
         hottest = max(kelvin, key=kelvin.__getitem__)
-        lines.append(
-            f"Hottest: {hottest.removesuffix('_k')}, at {kelvin[hottest] - ZERO_CELSIUS_K:.1f} deg C."
-        )
+        celsius = kelvin[hottest] - ZERO_CELSIUS_K
+        lines.append(f"Hottest: {hottest.removesuffix('_k')}, at {celsius:.1f} deg C.")
         lines += _temperatures(
             facts, kelvin, sorted(e for model in heated for e in model.overheats())
         )
