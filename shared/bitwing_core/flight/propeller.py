@@ -20,7 +20,8 @@ from bitwing_core.flight.words import (
 
 ADVANCE_CELLS = 32
 SHARE_BITS = 10
-# These follow the still-air fields. TABLE is where the table starts, after the mounts.
+# These follow the still-air fields. TABLE is where the table starts, after the mounts. WINDING is
+# where the constants of the motor's heating start, or zero.
 (
     LAST_MOUNT,
     TABLE,
@@ -30,8 +31,9 @@ SHARE_BITS = 10
     LOW_SPEED,
     ROW_GAIN,
     LAST_ROW,
+    WINDING,
     MOUNTS,
-) = range(ROTOR_WORDS, ROTOR_WORDS + 9)
+) = range(ROTOR_WORDS, ROTOR_WORDS + 10)
 # A mount is the force from the thrust (3), then the torque from thrust and shaft torque (3 pairs).
 MOUNT_WORDS = 9
 # The table holds pairs of thrust and torque coefficients, within +-2^29.
@@ -59,11 +61,14 @@ def _coefficients(rotor: Words, speed: int, inflow: int) -> tuple[int, int]:
         across = (mul_high(inflow, rotor[INFLOW_GAIN]) << 3) // (((speed >> 13) + 1 >> 1) or 1)
         across = min(across, _LAST_COLUMN)
     cell = view(table, across >> SHARE_BITS << 1)
-    if rotor[LAST_ROW] == 0:
-        return _along_row(cell, across)
-    down = min(mul_high(max(speed - rotor[LOW_SPEED], 0), rotor[ROW_GAIN]) >> 4, rotor[LAST_ROW])
-    cell = view(cell, (down >> SHARE_BITS) * ROW_WORDS)
-    slower, faster = _along_row(cell, across), _along_row(view(cell, ROW_WORDS), across)
+    down = rotor[LAST_ROW]
+    if down:
+        down = min(mul_high(max(speed - rotor[LOW_SPEED], 0), rotor[ROW_GAIN]) >> 4, down)
+        cell = view(cell, (down >> SHARE_BITS) * ROW_WORDS)
+    slower = _along_row(cell, across)
+    if down == 0:
+        return slower
+    faster = _along_row(view(cell, ROW_WORDS), across)
     return _blend(slower[0], faster[0], down), _blend(slower[1], faster[1], down)
 
 
