@@ -46,10 +46,8 @@ class I2C:
             for n in range(7):
                 # The counts are for the widest ranges. Narrower ones read more.
                 word = self.counts[n] << 3 - (self.registers[0x1C if n < 3 else 0x1B] >> 3 & 3)
-                self.registers[0x3B + 2 * n], self.registers[0x3C + 2 * n] = (
-                    word >> 8 & 255,
-                    word & 255,
-                )
+                self.registers[0x3B + 2 * n] = word >> 8 & 255
+                self.registers[0x3C + 2 * n] = word & 255
         for n in range(len(buffer)):
             buffer[n] = self.registers[register + n]
 

@@ -35,7 +35,7 @@ def altered_kernels():
 def test_every_operation_agrees(bitwing, board):
     result = bitwing("verify", "--board", board, "--cases", 20_000, "--seed", 7, "--json")
     assert (result.status, result.json["cases"], result.json["mismatches"]) == (0, 20_000, 0)
-    assert set(result.json["worst_errors"]) == KERNELS
+    assert set(result.json["worst_errors"]) == KERNELS | {"winding_temperature"}
     assert {
         "quad_tick",
         "glider_tick",

@@ -15,6 +15,7 @@ from bitwing.verify.catalogue import general_operations, part_operations
 from bitwing.verify.loads import load_operation
 from bitwing.verify.operation import FlightOperation
 from bitwing_core.baked import BakedAirframe
+from bitwing_core.exact.polar import Polar
 from bitwing_core.flight.propeller import ADVANCE_CELLS
 
 CASES = 100
@@ -77,6 +78,7 @@ def rows() -> Iterator[Row]:
     # Attached flow is where aircraft fly, and where the float formula is at its quickest.
     _, surface = glider_file.surfaces["wing"]
     polar = surface.polar
+    assert isinstance(polar, Polar)
     zero, stall = float(polar.zero_lift_angle_rad), float(polar.stall_angle_rad)
     transition = float(polar.stall_transition_rad)
     lift_fall, drag_rise = (
