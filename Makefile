@@ -17,10 +17,8 @@ soak: $(READY)
 	$(BIN)/pytest -m soak -n auto --durations 0
 
 bench: $(READY)
-	$(BIN)/bitwing bench --board virtual:m0
-	$(BIN)/bitwing bench --board virtual:m4f
-	$(BIN)/bitwing bench --board virtual:rv32
-	$(BIN)/bitwing bench --board desktop
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/bitwing bench --board all
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,7 +1,9 @@
 """NumPy arrays in and out of any flight kernel, with the board's own bits."""
 
 import inspect
+import os
 from array import array
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bitwing.compiler import bulk
+from bitwing.compiler.lanes import LANES, SPARE_WORDS, vector_loop
 from bitwing.compiler.source import WORD_MAX, WORD_MIN, Function, declared_range, is_kernel
 from bitwing_core.flight import HEADER_WORDS, STATUS, TURN
 from bitwing_core.flight.words import SMALL_MAX
@@ -16,6 +19,7 @@ from bitwing_core.scales import AngleScale, Scale
 
 Words = NDArray[np.int32]
 
+_CASES_PER_THREAD = 50_000
 _LOOP = """\
 def loop(block, out, {arguments}):
     for n in range(out.shape[1]):
@@ -63,6 +67,34 @@ def _compiled(kernel: Function) -> Any:
     return bulk.compiled(bulk.bulk_source(loop, {"kernel": kernel})).loop
 
 
+_vector_loop = cache(vector_loop)
+
+
+def _in_lanes(kernel: Function, block: "array[int]", out: Words, inputs: list[Words]) -> bool:
+    """False if the cases must run in turn: to keep a state, or to raise the error of one."""
+    loop, count = _vector_loop(kernel), out.shape[1]
+    if loop is None or len(block) < HEADER_WORDS:
+        return False
+    if count < LANES:
+        wide = np.zeros((HEADER_WORDS, LANES), np.int32)
+        worked = _in_lanes(kernel, block, wide, [np.resize(values, LANES) for values in inputs])
+        out[:] = wide[:, :count]
+        return worked
+    padded = np.zeros(len(block) + SPARE_WORDS, np.int32)
+    padded[: len(block)] = block
+    shared = padded.ctypes.data, len(block), out.ctypes.data, count
+
+    def work(start: int, stop: int) -> int:
+        return loop.run(*shared, start, stop, *(values.ctypes.data for values in inputs))
+
+    threads = min(count // _CASES_PER_THREAD, os.cpu_count() or 1)
+    if threads < 2:
+        return not work(0, count)
+    ends = [count * n // threads for n in range(threads + 1)]
+    with ThreadPoolExecutor(threads) as pool:
+        return not any(list(pool.map(work, ends, ends[1:])))
+
+
 def run(kernel: Function, block: "array[int]", *inputs: ArrayLike) -> Results:
     """Calls the kernel on each set of inputs, which broadcast together. The block is unchanged."""
     names = list(inspect.signature(kernel).parameters)[1:]
@@ -82,9 +114,11 @@ def run(kernel: Function, block: "array[int]", *inputs: ArrayLike) -> Results:
     flat = [
         np.broadcast_to(values.astype(np.int32, copy=False), shape).ravel() for values in arrays
     ]
-    for values in flat:
-        values.flags.writeable = False  # Numba compiles anew for each mixture of flags.
     out = np.zeros((HEADER_WORDS, int(np.prod(shape))), np.int32)
-    _compiled(kernel)(np.array(block, np.int32), out, *flat)
+    if out.size and not _in_lanes(kernel, block, out, flat):
+        out[:] = 0
+        for values in flat:
+            values.flags.writeable = False  # Numba compiles anew for each mixture of flags.
+        _compiled(kernel)(np.array(block, np.int32), out, *flat)
     shaped = out.reshape(HEADER_WORDS, *shape)
     return Results(shaped[0], shaped)

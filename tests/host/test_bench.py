@@ -17,6 +17,7 @@ def test_a_row_has_both_sides_and_their_heap(bitwing):
     assert row["speedup"] == row["baseline"] / row["ours"]
     # Three float products, each boxed in a 16-byte block.
     assert (row["heap_bytes"], row["baseline_heap_bytes"]) == (0, 48)
+    assert 0 < row["error"] < 1e-4
 
 
 def test_each_baseline_computes_what_the_exact_tier_does():

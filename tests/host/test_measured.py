@@ -11,6 +11,7 @@ from bitwing import Fix128
 from bitwing.airframe.bake import bake
 from bitwing.airframe.bake_polar import bake_polar
 from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
+from bitwing.errors import InputError
 from bitwing.models.table_polar import Point, SectionData, table_polar
 from bitwing.readers.polars import read_polars
 from bitwing_core import flight
@@ -315,7 +316,12 @@ def test_units_may_have_their_own_row_and_pulses_their_own_range(tmp_path):
     )
     lines = "diameter_in = 10\nthrust_coefficient = 0.1\ntorque_coefficient = 0.008\n"
     lines += "stand = { file = 'log.csv', pulse_min_us = 1100, pulse_max_us = 1900 }"
-    fit = load_airframe(quad_with(tmp_path, lines)).rotor["main"].stand.fit
+    path = quad_with(tmp_path, lines)
+    with pytest.raises(InputError, match=r"1100 to 1900 us, but \[control\] flies 1000 to 2000"):
+        load_airframe(path)
+    with open(path, "a") as file:
+        file.write("\n[control]\nmin_pulse_us = 1100\nmax_pulse_us = 1900\n")
+    fit = load_airframe(path).rotor["main"].stand.fit
     assert tuple(map(float, fit)) == pytest.approx((0.5, 2, 0.3), rel=1e-5)
 
 

@@ -1,12 +1,17 @@
 """Users' own kernels, from their file to the board."""
 
 import random
+import re
 import subprocess
 import sys
+from array import array
+from contextlib import suppress
 
 import pytest
 
-from bitwing.compiler.checked import KernelFault
+from bitwing import batch
+from bitwing.compiler.checked import KernelFault, checked
+from bitwing.compiler.lanes import vector_loop
 from bitwing.compiler.own import load_kernels, own_kernels
 from bitwing.compiler.viper import viper_function
 from bitwing.link.board import open_board
@@ -177,6 +182,31 @@ def agree(name, seed, tmp_path):
 )
 def test_random_kernels_agree_with_cpython(name, seed, tmp_path):
     agree(name, seed, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.soak) for n in range(1, 9))]
+)
+def test_random_kernels_give_the_same_words_in_vector_lanes(seed, tmp_path):
+    # Lanes are for kernels that write only in the header, and look up only beyond it.
+    source = RandomKernels(seed).source(8).replace("(b & 7) + 2", "(b & 7) + 12")
+    source = source.replace("view(w, (a & 3) + 2)[1] =", "w[3] = view(w, (a & 3) + 12)[1] ^")
+    source = re.sub(r"w\[(\d+)\] (\^?=) ", lambda at: f"w[{int(at[1]) % 8 + 2}] {at[2]} ", source)
+    (tmp_path / "laws.py").write_text(source)
+    chooser, compared = random.Random(seed), 0
+    block = array("i", [0] * 10 + [chooser.randrange(-(2**31), 2**31) for _ in range(30)])
+    for kernel in own_kernels(load_kernels(tmp_path / "laws.py")).values():
+        assert vector_loop(kernel)
+        cases, expected, call = [], [], checked(kernel)
+        for _ in range(40):
+            case = [chooser.randrange(-(2**31), 2**31) >> chooser.randrange(32) for _ in "abc"]
+            with suppress(KernelFault):
+                expected.append([call(copy := block[:], *case), *copy[1:10]])
+                cases.append(case)
+        if cases:
+            assert batch.run(kernel, block, *zip(*cases, strict=True)).block.T.tolist() == expected
+        compared += len(cases)
+    assert compared > 100
 
 
 def test_a_users_tests_run_unchanged_on_a_virtual_board_and_on_a_port(bitwing):

@@ -132,8 +132,6 @@ class StandSection(Section):
     def _check(self) -> Self:
         if self.file and self.model_fields_set & set(DriveFit._fields):
             raise ValueError("has both a file and a fit's numbers; keep one")
-        if not self.file and self.model_fields_set & {"pulse_min_us", "pulse_max_us"}:
-            raise ValueError("has a range of pulses, which serves only to fit a file")
         if not self.fit.volts_per_root_n + self.fit.volts_per_n:
             raise ValueError("needs a file, or the numbers that `bitwing stand` prints")
         return self

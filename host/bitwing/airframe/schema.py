@@ -113,6 +113,14 @@ class Airframe(Section):
             self.centre_m  # noqa: B018
         except ValueError as error:
             raise ValueError(f"[mass] {error}") from None
+        flown = self.control.min_pulse_us, self.control.max_pulse_us
+        for name, rotor in self.rotor.items():
+            if rotor.stand and (rotor.stand.pulse_min_us, rotor.stand.pulse_max_us) != flown:
+                raise ValueError(
+                    f"[rotor.{name}.stand] is fitted for pulses of {rotor.stand.pulse_min_us} to "
+                    f"{rotor.stand.pulse_max_us} us, but [control] flies {flown[0]} to {flown[1]}; "
+                    "fit again, or change control.min_pulse_us and max_pulse_us"
+                )
         for name, (_, surface) in self.surfaces.items():
             if length(surface.model.position_m) > MAX_ARM_M:
                 raise ValueError(

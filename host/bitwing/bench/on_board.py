@@ -60,8 +60,8 @@ def load_baseline(board: Board, row: Row) -> None:
 
 def measure_row(board: Board, row: Row, seed: int) -> Measurement:
     words, floats = row.cases(seed)
-    for case in words:
-        row.operation.answer(case)  # A case that overflows could crash the board.
+    # The desktop goes first: a case that overflows could crash the board.
+    error = row.error(words)
     arguments = ", ".join(f"a{n}" for n in range(len(row.ranges)))
     module, name, part, *_ = row.operation.selection()
     board.repl.interrupt(soft_reset=True)
@@ -71,13 +71,13 @@ def measure_row(board: Board, row: Row, seed: int) -> Measurement:
 
     unit = unit_of(board)
     if row.own_baseline == "":
-        return Measurement(row.name, board.name, ours, None, unit, heap)
+        return Measurement(row.name, board.name, ours, None, unit, heap, error=error)
 
     # A reset leaves the floats an empty heap, and so the cheapest collections.
     board.repl.interrupt(soft_reset=True)
     load_baseline(board, row)
     baseline, baseline_heap = time_cases(board, floats, _LOOP.format(arguments, ""))
-    return Measurement(row.name, board.name, ours, baseline, unit, heap, baseline_heap)
+    return Measurement(row.name, board.name, ours, baseline, unit, heap, baseline_heap, error)
 
 
 def time_cases(board: Board, cases: Sequence[Any], loop: str) -> tuple[float, float]:

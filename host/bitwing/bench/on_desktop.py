@@ -13,7 +13,7 @@ from bitwing import batch
 from bitwing.airframe.reader import load_airframe
 from bitwing.bench import numpy_wing
 from bitwing.bench.report import Measurement, chosen_names
-from bitwing.bench.rows import rows
+from bitwing.bench.rows import CASES, rows
 from bitwing.console import messages
 from bitwing.control.bake import bake_flyable
 from bitwing.hil.flight import Flight
@@ -28,6 +28,9 @@ REPEATS = 5
 STEPS = 20_000
 SAMPLES = 1_000_000
 FLIGHT_TICKS, FLIGHTS = 2500, 200
+
+# Our time, the peer's, and our error.
+Figures = tuple[float, float | None, float | None]
 
 
 def _microseconds(work: Callable[[], object], count: int) -> float:
@@ -61,12 +64,13 @@ def _jsbsim(aircraft: str, knots: int) -> float | None:
     return _microseconds(run, STEPS)
 
 
-def _simulate(airframe: str, aircraft: str, knots: int) -> tuple[float, float | None]:
+def _simulate(airframe: str, aircraft: str, knots: int) -> Figures:
     simulation = trimmed_simulation(load_airframe(airframe), engine="numba")
-    return _microseconds(lambda: simulation.run(STEPS // 1000), STEPS), _jsbsim(aircraft, knots)
+    ours = _microseconds(lambda: simulation.run(STEPS // 1000), STEPS)
+    return ours, _jsbsim(aircraft, knots), None
 
 
-def _batch_wing() -> tuple[float, float | None]:
+def _batch_wing() -> Figures:
     row = next(row for row in rows() if row.name == "wing_load")
     chooser = np.random.default_rng(0)
     floats = np.array([chooser.uniform(low, high, SAMPLES) for low, high in row.ranges])
@@ -81,10 +85,11 @@ def _batch_wing() -> tuple[float, float | None]:
         _microseconds(
             lambda: numpy_wing.wing_load(row.constants, floats[1:7], *floats[7:]), SAMPLES
         ),
+        row.error(map(tuple, np.transpose(words)[:CASES].tolist())),
     )
 
 
-def _replay() -> tuple[float, float | None]:
+def _replay() -> Figures:
     """Against the goal of two million ticks a second: no peer replays exactly."""
     airframe = load_airframe("quad")
     baked, tick = bake_flyable(airframe)
@@ -95,10 +100,10 @@ def _replay() -> tuple[float, float | None]:
         writer.add()
     writer.close()
     log = Log(io.BytesIO(file.getvalue() * FLIGHTS), "the benchmark's log")
-    return _microseconds(log.replay, FLIGHT_TICKS * FLIGHTS), 0.5
+    return _microseconds(log.replay, FLIGHT_TICKS * FLIGHTS), 0.5, None
 
 
-ROWS: dict[str, Callable[[], tuple[float, float | None]]] = {
+ROWS: dict[str, Callable[[], Figures]] = {
     "batch_wing": _batch_wing,
     "replay": _replay,
     "simulate_quad": partial(_simulate, "quad", "F450", 0),
@@ -107,7 +112,8 @@ ROWS: dict[str, Callable[[], tuple[float, float | None]]] = {
 
 
 def measure(names: Sequence[str]) -> list[Measurement]:
+    figures = {name: ROWS[name]() for name in chosen_names(names, ROWS)}
     return [
-        Measurement(name, DESKTOP, *ROWS[name](), "microseconds")
-        for name in chosen_names(names, ROWS)
+        Measurement(name, DESKTOP, ours, baseline, "microseconds", error=error)
+        for name, (ours, baseline, error) in figures.items()
     ]

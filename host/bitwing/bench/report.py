@@ -1,6 +1,7 @@
 """What `bitwing bench` prints."""
 
 from collections.abc import Collection, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from bitwing.console import table_text
@@ -17,6 +18,8 @@ class Measurement(NamedTuple):
     unit: str
     heap_bytes: float | None = None
     baseline_heap_bytes: float | None = None
+    # The worst on the row's own cases, in the measure that `verify` uses.
+    error: float | None = None
 
     @property
     def speedup(self) -> float | None:
@@ -44,6 +47,10 @@ def _cell(value: float | None, suffix: str = "") -> str:
 
 
 def text(rows: list[Measurement]) -> str:
+    return "\n\n".join(_table(list(group)) for _, group in groupby(rows, lambda row: row.board))
+
+
+def _table(rows: list[Measurement]) -> str:
     headings = [
         f"{rows[0].board}, {rows[0].unit}",
         "bitwing",
@@ -51,6 +58,7 @@ def text(rows: list[Measurement]) -> str:
         "speed-up",
         "heap bytes",
         "baseline's",
+        "error",
     ]
     cells = [
         [
@@ -60,6 +68,7 @@ def text(rows: list[Measurement]) -> str:
             _cell(row.speedup, "x"),
             _cell(row.heap_bytes),
             _cell(row.baseline_heap_bytes),
+            _cell(row.error),
         ]
         for row in rows
     ]

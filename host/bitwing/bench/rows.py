@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -47,6 +47,10 @@ class Row(NamedTuple):
         scales = [float(quantity.words_per_unit) for quantity in self.operation.inputs]
         words = [tuple(round(v * s) for v, s in zip(case, scales, strict=True)) for case in floats]
         return words, floats
+
+    def error(self, cases: Iterable[tuple[int, ...]]) -> float | None:
+        errors = (self.operation.error(case, self.operation.answer(case)) for case in cases)
+        return max((error for error in errors if error is not None), default=None)
 
 
 def rows() -> Iterator[Row]:

@@ -78,17 +78,20 @@ def bench(
     kernel: KernelFiles = None,
     as_json: AsJson = False,
 ) -> None:
-    """Time each kernel against floats or, with --board desktop, the desktop against its peers."""
-    from bitwing.bench import report
+    """Time each kernel against floats. --board also takes desktop, or all for every table."""
+    from bitwing.bench import report, run
+    from bitwing.profiles import virtual_profiles
 
-    if board == "desktop":
-        from bitwing.bench import on_desktop
+    if board == "all" and (row or kernel):
+        raise InputError("--row and --kernel need one board, not all")
+    rows = []
+    for name in [*virtual_profiles(), "desktop"] if board == "all" else [board_or_default(board)]:
+        if name == "desktop":
+            from bitwing.bench import on_desktop
 
-        rows = on_desktop.measure(row or [])
-    else:
-        from bitwing.bench import run
-
-        rows = run.measure(board_or_default(board), row or [], seed, kernel or [])
+            rows += on_desktop.measure(row or [])
+        else:
+            rows += run.measure(name, row or [], seed, kernel or [])
     finish(as_json, {"rows": [each.facts() for each in rows]}, report.text(rows))
 
 

@@ -129,7 +129,11 @@ def stand(
     supply = _positive("--voltage-v", voltage_v, 1000)
     log = read_stand(file, rotors, (pulse_min_us, pulse_max_us), supply)
     size = float(diameter) if diameter else None
-    _deliver(stand_report(file.name, log, size, float(density)), plot, as_json)
+    report = stand_report(file.name, log, size, float(density))
+    if report.facts["drive"]:
+        report.toml.append(f"stand.pulse_min_us = {pulse_min_us}")
+        report.toml.append(f"stand.pulse_max_us = {pulse_max_us}")
+    _deliver(report, plot, as_json)
 
 
 COMMANDS = polar, prop, stand

@@ -1,0 +1,222 @@
+"""Runs a kernel on several cases at once, one in each lane of the processor's vector registers.
+
+Every lane takes both sides of each branch, and a mask picks what counts. It is LLVM's code, as
+Numba's is, but Numba leaves a loop with table lookups scalar.
+"""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from llvmlite import binding, ir
+
+from bitwing.compiler.lower import lower
+from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable
+from bitwing.compiler.schedule import prune
+from bitwing.compiler.source import Function
+from bitwing_core.flight.words import HEADER_WORDS, KIND
+
+LANES = 8
+# A block needs this many spare words after it, which lanes that do not count may read.
+SPARE_WORDS = 256
+
+_WORD, _SIZE = ir.IntType(32), ir.IntType(64)
+_WORDS, _REALS = (ir.VectorType(each, LANES) for each in (_WORD, ir.DoubleType()))
+_ALL, _NONE = _WORDS(-1), _WORDS(0)
+_ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
+_ARITHMETIC |= {"wrap": "mul", "<<": "shl", ">>": "ashr"}
+
+
+class _KeepsState(Exception):
+    """One case may affect the next, so they must run in turn."""
+
+
+class _Lanes:
+    """A view is its offset in the block: a plain int while all lanes share it."""
+
+    def __init__(self, builder: Any, block: Any, length: Any) -> None:
+        self.b, self.block = builder, block
+        self.length = self.spread(length)
+        self.values: dict[Variable, Any] = {}
+        self.header = [_WORDS(0)] * HEADER_WORDS
+        self.lookups: dict[tuple[Any, Any], list[int]] = {}
+        self.alive, self.faults = _ALL, _NONE
+
+    def spread(self, word: Any) -> Any:
+        first = self.b.insert_element(_WORDS(None), word, _WORD(0))
+        return self.b.shuffle_vector(first, first, _WORDS(0))
+
+    def where(self, comparison: str, x: Any, y: Any) -> Any:
+        """A mask is whole words. LLVM's vectors of single bits need repacking."""
+        return self.b.sext(self.b.icmp_signed(comparison, self.words(x), self.words(y)), _WORDS)
+
+    def pick(self, mask: Any, new: Any, old: Any) -> Any:
+        b = self.b
+        return b.or_(b.and_(mask, self.words(new)), b.and_(b.not_(mask), self.words(old)))
+
+    def known(self, value: Value) -> Any:
+        return value if isinstance(value, int) else self.values[value]
+
+    def words(self, value: Any) -> Any:
+        return _WORDS(value) if isinstance(value, int) else value
+
+    def run(self, body: list[Statement], mask: Any) -> None:
+        b, alive, counts = self.b, None, None
+        for statement in body:
+            operands = list(map(self.known, statement.operands))
+            if alive is not self.alive:
+                alive, counts = self.alive, b.and_(mask, self.alive)
+            match statement:
+                case If(_, then, otherwise):
+                    taken = self.where("!=", operands[0], 0)
+                    self.run(then, b.and_(mask, taken))
+                    self.run(otherwise, b.and_(mask, b.not_(taken)))
+                case Return():
+                    self.header[0] = self.pick(counts, operands[0], self.header[0])
+                    self.alive = b.and_(self.alive, b.not_(mask))
+                case Store():
+                    start, index, value = operands
+                    fixed = isinstance(start, int) and isinstance(index, int)
+                    if not fixed or not KIND < (at := start + index) < HEADER_WORDS:
+                        raise _KeepsState
+                    self.header[at] = self.pick(counts, value, self.header[at])
+                case Let(target, operation, _):
+                    value = self.work(operation, operands, counts)
+                    if target in self.values:
+                        value = self.pick(mask, value, self.values[target])
+                    self.values[target] = value
+
+    def fault(self, where: Any, counts: Any) -> None:
+        self.faults = self.b.or_(self.faults, self.b.and_(where, counts))
+
+    def work(self, operation: str, operands: list[Any], counts: Any) -> Any:
+        b = self.b
+        if operation == "copy":
+            return operands[0]
+        if operation == "load":
+            return self.load(operands[0], operands[1], counts)
+        if operation == "view" and all(isinstance(each, int) for each in operands):
+            return sum(operands)
+        x, *others = map(self.words, operands)
+        if operation == "neg":
+            return b.sub(_WORDS(0), x)
+        y = others[0]
+        if operation == "outside":
+            return b.zext(b.icmp_unsigned(">", b.sub(x, y), b.sub(others[1], y)), _WORDS)
+        if operation in ("//", "%"):
+            # A double holds the quotient of two words closely enough to round it down exactly.
+            zero = self.where("==", y, 0)
+            self.fault(zero, counts)
+            real = b.fdiv(b.sitofp(x, _REALS), b.sitofp(b.or_(y, zero), _REALS))
+            whole = b.fptosi(real, ir.VectorType(_SIZE, LANES))
+            too_high = b.fcmp_ordered(">", b.sitofp(whole, _REALS), real)
+            quotient = b.add(b.trunc(whole, _WORDS), b.sext(too_high, _WORDS))
+            return quotient if operation == "//" else b.sub(x, b.mul(quotient, y))
+        if operation in ("<<", ">>"):
+            y = b.and_(y, _WORDS(31))
+        if method := _ARITHMETIC.get("+" if operation == "view" else operation):
+            return getattr(b, method)(x, y)
+        return b.zext(b.icmp_signed(operation, x, y), _WORDS)
+
+    def load(self, start: Any, index: Any, counts: Any) -> Any:
+        b = self.b
+        if isinstance(start, int) and isinstance(index, int):
+            start, index = 0, start + index
+            if KIND < index < HEADER_WORDS:
+                return self.header[index]
+            if 0 <= index < SPARE_WORDS:
+                self.fault(self.where(">=", index, self.length), counts)
+                return self.spread(b.load(b.gep(self.block, [_WORD(index)])))
+        if not (isinstance(index, int) and 0 <= index < SPARE_WORDS - LANES):
+            start, index = b.add(self.words(start), self.words(index)), 0
+        # Lookups from one view share one check of their range, and one read of their neighbours.
+        start = self.words(start)
+        self.lookups.setdefault((start, counts), []).append(index)
+        offsets = b.select(b.icmp_unsigned("<", start, self.length), start, self.length)
+        rows = []
+        for lane in map(_WORD, range(LANES)):
+            view = b.gep(self.block, [b.zext(b.extract_element(offsets, lane), _SIZE)])
+            rows.append(b.load(_lanes_at(b, view, _WORD(index - index % LANES)), align=4))
+        for bit in range(LANES.bit_length() - 1):
+            picks = _WORDS([2 * lane + (index >> bit & 1) for lane in range(LANES)])
+            rows = [b.shuffle_vector(*rows[n : n + 2], picks) for n in range(0, len(rows), 2)]
+        return rows[0]
+
+    def check_lookups(self) -> None:
+        b = self.b
+        for (start, counts), indices in self.lookups.items():
+            first = _WORDS(max(HEADER_WORDS - min(indices), 0))
+            end = b.sub(self.length, _WORDS(max(indices)))
+            outside = b.or_(self.where("<", start, first), self.where(">=", start, end))
+            self.fault(outside, counts)
+
+
+def _lanes_at(builder: Any, words: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(words, [index]), _WORDS.as_pointer())
+
+
+def _module(kernel: Function) -> Any:
+    program, module, pointer = lower(kernel), ir.Module(), _WORD.as_pointer()
+    if any(parameter.pointer for parameter in program.parameters[1:]):
+        raise _KeepsState
+    types = [pointer, _WORD, pointer, _SIZE, _SIZE, _SIZE] + [pointer] * len(program.parameters[1:])
+    function = ir.Function(module, ir.FunctionType(_WORD, types), "run")
+    block, length, out, stride, start, stop, *inputs = function.args
+    for argument in (block, out):
+        argument.add_attribute("noalias")
+    entry, loop, done = map(function.append_basic_block, ("entry", "loop", "done"))
+    b = ir.IRBuilder(entry)
+    b.branch(loop)
+    b.position_at_end(loop)
+    next_case, faults = b.phi(_SIZE), b.phi(_WORDS)
+    # The last vector overlaps the one before it.
+    last = b.sub(stop, _SIZE(LANES))
+    case = b.select(b.icmp_signed("<", next_case, last), next_case, last)
+
+    lanes = _Lanes(b, block, length)
+    lanes.values[program.parameters[0]] = 0
+    for parameter, words in zip(program.parameters[1:], inputs, strict=True):
+        lanes.values[parameter] = b.load(_lanes_at(b, words, case), align=4)
+    lanes.run(prune(program.body, set()), _ALL)
+    lanes.check_lookups()
+    for row, words in enumerate(lanes.header):
+        if not isinstance(words, ir.Constant):
+            b.store(words, _lanes_at(b, out, b.add(b.mul(stride, _SIZE(row)), case)), align=4)
+    following, any_fault = b.add(next_case, _SIZE(LANES)), b.or_(faults, lanes.faults)
+    for phi, first, later in ((next_case, start, following), (faults, _NONE, any_fault)):
+        phi.add_incoming(first, entry)
+        phi.add_incoming(later, loop)
+    b.cbranch(b.icmp_signed("<", following, stop), loop, done)
+    b.position_at_end(done)
+    every = ir.IntType(32 * LANES)
+    b.ret(b.zext(b.icmp_signed("!=", b.bitcast(any_fault, every), every(0)), _WORD))
+    return module
+
+
+class VectorLoop(NamedTuple):
+    """`run(block, length, out, stride, start, stop, *inputs)` takes addresses, and LANES cases or
+    more. It returns non-zero if one divided by zero or looked outside the block's tables."""
+
+    run: Callable[..., int]
+    engine: object
+
+
+def vector_loop(kernel: Function) -> VectorLoop | None:
+    """None for a kernel that writes anywhere but in the header of its block."""
+    try:
+        source = _module(kernel)
+    except _KeepsState:
+        return None
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    machine = binding.Target.from_default_triple().create_target_machine(
+        binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), jit=True
+    )
+    module = binding.parse_assembly(str(source))
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    engine = binding.create_mcjit_compiler(module, machine)
+    engine.finalize_object()
+    plain = {_WORD: ctypes.c_int32, _SIZE: ctypes.c_int64}
+    types = (plain.get(each.type, ctypes.c_void_p) for each in source.get_global("run").args)
+    signature = ctypes.CFUNCTYPE(ctypes.c_int32, *types)
+    return VectorLoop(signature(engine.get_function_address("run")), engine)
