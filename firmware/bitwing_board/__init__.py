@@ -51,7 +51,10 @@ def airframe_path() -> str:
     return __file__[: __file__.rfind("/") + 1] + AIRFRAME_FILE
 
 
-def load_airframe(exact: bool = False) -> BakedAirframe:
-    """The airframe that was installed with this package. `exact_model` needs `exact`."""
+def load_airframe(exact: bool = False, tick: bool = False) -> BakedAirframe:
+    """The installed airframe. To save RAM, `exact_model` needs `exact`, and `control` `tick`."""
     with open(airframe_path(), "rb") as file:
-        return read_image(file, exact)
+        airframe = read_image(file, exact)
+    if not tick:
+        airframe.parts = [part for part in airframe.parts if part.kind in ("rotor", "surface")]
+    return airframe

@@ -44,7 +44,7 @@ class FlightLoop:
         log_uart: Any = None,
         log_baud: int = 0,
     ) -> None:
-        control = load_airframe().control()
+        control = load_airframe(tick=True).control()
         self.block = control.block
         if outputs.count != self.block[OUTPUT_COUNT]:
             raise ValueError(

@@ -43,12 +43,11 @@ class Part:
         self.bits = bits
         self.parameters = parameters
         self.block = block
-        for quantity, count in bits.items():
-            setattr(self, quantity, Scale(count))
 
-    if TYPE_CHECKING:
-
-        def __getattr__(self, quantity: str) -> Scale: ...
+    def __getattr__(self, quantity: str) -> Scale:
+        if quantity == "bits" or quantity not in self.bits:
+            raise AttributeError(quantity)
+        return Scale(self.bits[quantity])
 
 
 class BakedAirframe:

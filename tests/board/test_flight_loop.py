@@ -234,5 +234,4 @@ result = gc.mem_alloc() - before
 """,
             10,
         )
-    print(used)
     assert 20_000 < used <= 48 * 1024

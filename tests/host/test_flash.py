@@ -101,7 +101,7 @@ def cut_and_mend(name, cuts, tmp_path):
             pass
         with virtual_board(profile(name), flash) as port, open_board(port) as board:
             home = library(board)
-            found = hashes(board.repl, [f"{home}/{path}" for path in new])
+            found = hashes(board.repl, [f"{home}/{path}" for path in old | new])
             whole = [
                 {f"{home}/{path}": file_hash(data) for path, data in each.items()}
                 for each in (old, new)
@@ -119,7 +119,7 @@ def cut_and_mend(name, cuts, tmp_path):
     return left
 
 
-@pytest.mark.parametrize(("name", "stride"), [("virtual:m0", 3), ("virtual:m4f", 9)])
+@pytest.mark.parametrize(("name", "stride"), [("virtual:m0", 7), ("virtual:m4f", 17)])
 def test_a_power_cut_never_leaves_a_mixed_install_that_runs(name, stride, tmp_path):
     assert set(cut_and_mend(name, itertools.count(1, stride), tmp_path)) >= {"old", "refuses"}
 

@@ -58,7 +58,9 @@ class _Strip(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
 
-    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+    def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
+        if ast.unparse(node.targets[0]) == "__all__":
+            return None
         # MicroPython does `a, b = c, d` without the heap, but not with the brackets of `unparse`.
         self.generic_visit(node)
         if isinstance(node.value, ast.Tuple) and len(node.value.elts) > 1:

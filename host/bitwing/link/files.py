@@ -42,8 +42,11 @@ for end in range(1, len(path)):
   try: os.mkdir(path[:end])
   except OSError: pass
 file = open(path, 'wb')
+fat = os.statvfs(path)[0] <= 512
 """
 
+# On FAT, a power cut loses for good the space of whatever was written since the last flush.
+_FLUSH = "\nif fat: file.flush()"
 # A pyboard holds its last writes in RAM until told to sync.
 _SYNC = "\nif hasattr(os, 'sync'): os.sync()"
 _IF_THERE = "import os\ntry:\n os.stat(path)\nexcept OSError:\n pass\nelse:\n {}" + _SYNC
@@ -63,7 +66,7 @@ def write_file(repl: Repl, path: str, content: bytes) -> None:
     repl.run(_OPEN, path=path)
     for at in range(0, len(content), CHUNK_BYTES):
         chunk = b64encode(content[at : at + CHUNK_BYTES])
-        repl.run(f"file.tell()=={at} and file.write(B.a2b_base64({chunk!r}))")
+        repl.run(f"file.tell()=={at} and file.write(B.a2b_base64({chunk!r}))" + _FLUSH)
     repl.run("file.close()" + _SYNC)
 
 

@@ -29,7 +29,7 @@ _RING_SECONDS = """\
 from bitwing_board import load_airframe, loop
 from bitwing_board.drivers import mpu6050, pins, sbus
 class Outputs:
- count = load_airframe().control().block[OUTPUT_COUNT]
+ count = load_airframe(tick=True).control().block[OUTPUT_COUNT]
 result = loop.FlightLoop([], Outputs, None).recorder.seconds()
 """
 _READ_PIECE = """\

@@ -1,0 +1,72 @@
+"""The manual's snippets and commands run as they are written."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from bitwing.airframe.reader import load_airframe
+from bitwing.hil.scenario import load_scenario
+from bitwing.link.board import open_board
+from support import ROOT, installed_port, module_from
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NOTE = "result = []\ndef note(*values): result.extend(map(str, values))\n"
+PORT, ON_BOARD = "/dev/ttyACM0", "# On the board"
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+def pages_with(language):
+    found = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.stem)
+
+
+@pages_with("python")
+def test_snippets_run(page, tmp_path, capsys):
+    for source in blocks(page, "python"):
+        if source.startswith(ON_BOARD):
+            with installed_port() as port, open_board(port) as board:
+                printed = board.repl.run(NOTE + source.replace("print(", "note("), 10)
+        else:
+            module_from(tmp_path, source, "snippet")
+            printed = capsys.readouterr().out
+        assert bool(printed) == ("print(" in source)
+
+
+@pages_with("sh")
+def test_commands_succeed(page, bitwing, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    with installed_port() as port:
+        for line in "".join(blocks(page, "sh")).splitlines():
+            program, *arguments = shlex.split(line.replace(PORT, port), comments=True)
+            result = bitwing(*arguments)
+            assert (program, result.status) == ("bitwing", 0), result.err
+
+
+def test_the_scenario_passes(bitwing, tmp_path):
+    (text,) = blocks(ROOT / "docs" / "hil-and-replay.md", "toml")
+    (path := tmp_path / "own.toml").write_text(text)
+    assert load_scenario(str(path)).seconds == 2
+    assert bitwing("hil", "quad", "--scenario", path, "--json").json["passed"]
+
+
+def test_the_listed_settings_are_the_defaults(tmp_path, bitwing):
+    bitwing("new", path := tmp_path / "own.toml", "--like", "glider")
+    before, lines = load_airframe(str(path)).control, ["[control]"]
+    table = (ROOT / "docs" / "flight-loop.md").read_text().split("## Settings")[1].split("\n\n")[1]
+    for keys, values in re.findall(r"^\| (`.*`) \| ([\d., ]+) \| (?!Lists)", table, re.M):
+        lines += map("{} = {}".format, re.findall(r"\w+", keys), values.split(", "))
+    path.write_text("\n".join([path.read_text(), *lines]))
+    assert len(lines) > 10
+    assert load_airframe(str(path)).control.model_dump() == before.model_dump()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
