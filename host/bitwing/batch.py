@@ -1,6 +1,7 @@
 """NumPy arrays in and out of any flight kernel, with the board's own bits."""
 
 import inspect
+import math
 import os
 from array import array
 from concurrent.futures import ThreadPoolExecutor
@@ -72,14 +73,15 @@ _vector_loop = cache(vector_loop)
 
 def _in_lanes(kernel: Function, block: "array[int]", out: Words, inputs: list[Words]) -> bool:
     """False if the cases must run in turn: to keep a state, or to raise the error of one."""
-    loop, count = _vector_loop(kernel), out.shape[1]
-    if loop is None or len(block) < HEADER_WORDS:
-        return False
+    count = out.shape[1]
     if count < LANES:
         wide = np.zeros((HEADER_WORDS, LANES), np.int32)
         worked = _in_lanes(kernel, block, wide, [np.resize(values, LANES) for values in inputs])
         out[:] = wide[:, :count]
         return worked
+    loop = _vector_loop(kernel, tuple(values.size == 1 for values in inputs))
+    if loop is None or len(block) < HEADER_WORDS:
+        return False
     padded = np.zeros(len(block) + SPARE_WORDS, np.int32)
     padded[: len(block)] = block
     shared = padded.ctypes.data, len(block), out.ctypes.data, count
@@ -111,14 +113,13 @@ def run(kernel: Function, block: "array[int]", *inputs: ArrayLike) -> Results:
         if values.size and not unchecked and not low <= values.min() <= values.max() <= high:
             raise ValueError(f"{name} must lie between {low} and {high}")
     shape = np.broadcast_shapes(*(values.shape for values in arrays))
-    flat = [
-        np.broadcast_to(values.astype(np.int32, copy=False), shape).ravel() for values in arrays
-    ]
-    out = np.zeros((HEADER_WORDS, int(np.prod(shape))), np.int32)
+    words = [values.astype(np.int32, copy=False) for values in arrays]
+    flat = [(each if each.size == 1 else np.broadcast_to(each, shape)).ravel() for each in words]
+    out = np.zeros((HEADER_WORDS, math.prod(shape)), np.int32)
     if out.size and not _in_lanes(kernel, block, out, flat):
         out[:] = 0
-        for values in flat:
-            values.flags.writeable = False  # Numba compiles anew for each mixture of flags.
-        _compiled(kernel)(np.array(block, np.int32), out, *flat)
+        # Read-only, since Numba compiles anew for each mixture of flags.
+        whole = (np.broadcast_to(np.resize(each, out.shape[1]), out.shape[1]) for each in flat)
+        _compiled(kernel)(np.array(block, np.int32), out, *whole)
     shaped = out.reshape(HEADER_WORDS, *shape)
     return Results(shaped[0], shaped)

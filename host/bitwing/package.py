@@ -10,10 +10,12 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from types import ModuleType
+from zipfile import ZipFile
 
 import mpy_cross
 
 from bitwing.airframe.bake import image_of
+from bitwing.cache import cached, digest
 from bitwing.compiler.own import own_kernels
 from bitwing.compiler.strip import strip
 from bitwing.compiler.viper import viper_function, viper_module
@@ -80,6 +82,23 @@ def board_sources() -> dict[str, str]:
 
 @cache
 def code_files(architecture: str) -> dict[str, bytes]:
+    """Kept between runs, under a hash of everything that they are made from."""
+    here = Path(__file__)
+    folders = [here.with_name("compiler"), *(Path(str(files(name))) for name in PACKAGES)]
+    inputs = [here, *(path for folder in folders for path in sorted(folder.rglob("*.py")))]
+    key = digest([version("mpy-cross").encode(), *(path.read_bytes() for path in inputs)])
+
+    def make(scratch: Path) -> Path:
+        with ZipFile(scratch / "code.zip", "w") as archive:
+            for name, code in _compile_code(architecture).items():
+                archive.writestr(name, code)
+        return scratch / "code.zip"
+
+    with ZipFile(cached(f"code-{architecture}-{key}.zip", make)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _compile_code(architecture: str) -> dict[str, bytes]:
     sources = board_sources() | {
         _path(module): viper_module(module) for module in (layout, recording)
     }

@@ -81,6 +81,7 @@ def test_the_numpy_baseline_computes_the_same_load():
         )
     )
     wing = row.airframe["wing"]
+    words = [0, *words[1:]]
     ours = wing.force_n.si(
         batch.run(flight.wing_load, wing.block, *words).block[flight.FORCE : flight.FORCE + 3]
     )

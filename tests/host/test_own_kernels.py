@@ -196,7 +196,7 @@ def test_random_kernels_give_the_same_words_in_vector_lanes(seed, tmp_path):
     chooser, compared = random.Random(seed), 0
     block = array("i", [0] * 10 + [chooser.randrange(-(2**31), 2**31) for _ in range(30)])
     for kernel in own_kernels(load_kernels(tmp_path / "laws.py")).values():
-        assert vector_loop(kernel)
+        assert vector_loop(kernel, (False,) * 3)
         cases, expected, call = [], [], checked(kernel)
         for _ in range(40):
             case = [chooser.randrange(-(2**31), 2**31) >> chooser.randrange(32) for _ in "abc"]

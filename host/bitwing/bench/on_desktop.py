@@ -81,7 +81,7 @@ def _batch_wing() -> Figures:
     ]
     block = row.airframe["wing"].block
     return (
-        _microseconds(lambda: batch.run(flight.wing_load, block, *words), SAMPLES),
+        _microseconds(lambda: batch.run(flight.wing_load, block, 0, *words[1:]), SAMPLES),
         _microseconds(
             lambda: numpy_wing.wing_load(row.constants, floats[1:7], *floats[7:]), SAMPLES
         ),

@@ -12,9 +12,7 @@ from bitwing.bench.rows import rows
 from bitwing.bench.ticks import TICK_ROWS
 from bitwing.compiler.own import load_kernels
 from bitwing.console import progress
-from bitwing.link.board import open_board
-from bitwing.link.install import ensure_code
-from bitwing.package import own_files
+from bitwing.link.install import board_with_code
 
 
 def measure(
@@ -28,10 +26,11 @@ def measure(
     if not modules:
         known |= {name: partial(measure_tick, row=name) for name in (*TICK_ROWS, RECORDED_ROW)}
     chosen, results = chosen_names(names, known), []
-    with open_board(board_name) as board:
-        ensure_code(board, own_files(board.architecture, modules))
-        with progress(f"Timing {len(chosen)} rows on {board.name}", len(chosen)) as advance:
-            for name in chosen:
-                results.append(known[name](board, seed=seed))
-                advance(1)
+    with (
+        board_with_code(board_name, modules) as board,
+        progress(f"Timing {len(chosen)} rows on {board.name}", len(chosen)) as advance,
+    ):
+        for name in chosen:
+            results.append(known[name](board, seed=seed))
+            advance(1)
     return results

@@ -39,9 +39,7 @@ def verify(
     from bitwing.airframe.reader import BUNDLED
     from bitwing.compiler.own import load_kernels
     from bitwing.control.bake import own_tick
-    from bitwing.link.board import open_board
-    from bitwing.link.install import ensure_code
-    from bitwing.package import own_files
+    from bitwing.link.install import board_with_code
     from bitwing.verify import own_cases, own_kernels, plan, report, run, ticks
 
     if inputs and case:
@@ -61,8 +59,7 @@ def verify(
         jobs = own_cases.jobs_from_text(subjects, case)
     else:
         jobs = plan.seeded_jobs(subjects, cases, seed)
-    with open_board(board_or_default(board)) as opened:
-        ensure_code(opened, own_files(opened.architecture, modules))
+    with board_with_code(board_or_default(board), modules) as opened:
         outcome = run.run_jobs(opened, jobs)
     facts = report.summary(
         outcome,

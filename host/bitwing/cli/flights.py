@@ -47,8 +47,7 @@ def hil(
     from bitwing.hil.judge import verdict_table
     from bitwing.hil.lockstep import fly_on_board
     from bitwing.hil.scenario import MAX_SECONDS, load_scenario
-    from bitwing.link.board import open_board
-    from bitwing.link.install import ensure_code, tick_for_ram
+    from bitwing.link.install import board_with_code, tick_for_ram
     from bitwing.output import check_plot_path
     from bitwing.userfiles import replacing
     from bitwing.verify.ticks import tick_operation
@@ -68,9 +67,8 @@ def hil(
     )
     with (
         replacing(log) if log else nullcontext() as file,
-        open_board(board_or_default(board)) as opened,
+        board_with_code(board_or_default(board)) as opened,
     ):
-        ensure_code(opened)
         in_ram = tick_for_ram(opened, control.name, tick)
         comparison = fly_on_board(
             opened, in_ram, baked, tick_operation(control, tick), flight, ticks, file, plot

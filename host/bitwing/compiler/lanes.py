@@ -155,7 +155,18 @@ def _lanes_at(builder: Any, words: Any, index: Any) -> Any:
     return builder.bitcast(builder.gep(words, [index]), _WORDS.as_pointer())
 
 
-def _module(kernel: Function) -> Any:
+def _hoist(loop: Any, entry: Any) -> None:
+    """Moves out what is the same for all cases. LLVM's own passes would also narrow the masks."""
+    varying: dict[Any, None] = {}
+    for each in loop.instructions:
+        if each.opname in ("phi", "store") or any(operand in varying for operand in each.operands):
+            varying[each] = None
+        else:
+            entry.instructions.insert(-1, each)
+    loop.instructions[:] = varying
+
+
+def _module(kernel: Function, shared: tuple[bool, ...]) -> Any:
     program, module, pointer = lower(kernel), ir.Module(), _WORD.as_pointer()
     if any(parameter.pointer for parameter in program.parameters[1:]):
         raise _KeepsState
@@ -175,8 +186,10 @@ def _module(kernel: Function) -> Any:
 
     lanes = _Lanes(b, block, length)
     lanes.values[program.parameters[0]] = 0
-    for parameter, words in zip(program.parameters[1:], inputs, strict=True):
-        lanes.values[parameter] = b.load(_lanes_at(b, words, case), align=4)
+    for parameter, words, one in zip(program.parameters[1:], inputs, shared, strict=True):
+        lanes.values[parameter] = (
+            lanes.spread(b.load(words)) if one else b.load(_lanes_at(b, words, case), align=4)
+        )
     lanes.run(prune(program.body, set()), _ALL)
     lanes.check_lookups()
     for row, words in enumerate(lanes.header):
@@ -187,6 +200,7 @@ def _module(kernel: Function) -> Any:
         phi.add_incoming(first, entry)
         phi.add_incoming(later, loop)
     b.cbranch(b.icmp_signed("<", following, stop), loop, done)
+    _hoist(loop, entry)
     b.position_at_end(done)
     every = ir.IntType(32 * LANES)
     b.ret(b.zext(b.icmp_signed("!=", b.bitcast(any_fault, every), every(0)), _WORD))
@@ -201,10 +215,13 @@ class VectorLoop(NamedTuple):
     engine: object
 
 
-def vector_loop(kernel: Function) -> VectorLoop | None:
-    """None for a kernel that writes anywhere but in the header of its block."""
+def vector_loop(kernel: Function, shared: tuple[bool, ...]) -> VectorLoop | None:
+    """None for a kernel that writes anywhere but in the header of its block.
+
+    A `shared` input is one word for all cases, and what follows from it is worked out once.
+    """
     try:
-        source = _module(kernel)
+        source = _module(kernel, shared)
     except _KeepsState:
         return None
     binding.initialize_native_target()

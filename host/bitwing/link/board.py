@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from bitwing.errors import BoardError, CheckError
@@ -47,14 +48,17 @@ class Board(NamedTuple):
 
 
 @contextmanager
-def open_board(name: str, reset: bool = True) -> Iterator[Board]:
-    """The board at its raw REPL, soft-reset if `reset`. A board that is armed is left alone."""
+def open_board(name: str, reset: bool = True, image: Path | None = None) -> Iterator[Board]:
+    """The board at its raw REPL, soft-reset if `reset`. A board that is armed is left alone.
+
+    A virtual board's flash is blank, or the file `image`.
+    """
     with ExitStack() as stack:
         port = name
         if name.startswith(VIRTUAL_PREFIX):
             from bitwing.virtual.board import virtual_board  # Needs POSIX.
 
-            port = stack.enter_context(virtual_board(profile(name)))
+            port = stack.enter_context(virtual_board(profile(name), image))
         repl = Repl(stack.enter_context(closing(Transport(port))))
         try:
             repl.interrupt()

@@ -5,14 +5,20 @@ install, the new one, or one that refuses to run until it is flashed again.
 """
 
 import shlex
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
 from typing import NamedTuple
 
+from bitwing.cache import cached, digest
 from bitwing.compiler.source import Function
 from bitwing.compiler.viper import viper_function
 from bitwing.console import progress
 from bitwing.errors import BoardError, CheckError
-from bitwing.link.board import Board
+from bitwing.link.board import Board, open_board
 from bitwing.link.files import file_hash, hashes, remove_file, set_aside, write_file
 from bitwing.link.repl import BoardException, BoardRestarted
 from bitwing.package import (
@@ -22,9 +28,11 @@ from bitwing.package import (
     TICKS,
     code_files,
     compile_module,
+    own_files,
     tick_file,
     tick_path,
 )
+from bitwing.profiles import VIRTUAL_PREFIX, profile
 
 # MicroPython takes a .py before a .mpy, and everything of ours imports this package first.
 GATE = "bitwing_core/__init__.py"
@@ -60,9 +68,7 @@ def _survey(board: Board) -> tuple[dict[str, str], list[str]]:
         for end in ("", ".py", ".mpy")
     ]
     found = hashes(board.repl, [*rivals, *(home + name for name in PACKAGES)])
-    ours = {
-        path.removeprefix(home): digest for path, digest in found.items() if path.startswith(home)
-    }
+    ours = {path.removeprefix(home): found[path] for path in found if path.startswith(home)}
     shadows = [
         rival for rival in rivals if any(f"{path}/".startswith(f"{rival}/") for path in found)
     ]
@@ -155,6 +161,28 @@ def ensure_code(board: Board, extra: Files | None = None) -> None:
     raise CheckError(
         f"on {board.name}, {fault}. Run: bitwing flash AIRFRAME --board {shlex.quote(board.name)}"
     )
+
+
+@contextmanager
+def board_with_code(name: str, modules: Sequence[ModuleType] = ()) -> Iterator[Board]:
+    """Opens it, and ensures our code and the user's. A virtual one starts from a kept install."""
+    with TemporaryDirectory() as folder:
+        virtual = name.startswith(VIRTUAL_PREFIX)
+        image = Path(shutil.copy(_installed_image(name), folder)) if virtual else None
+        with open_board(name, image=image) as board:
+            ensure_code(board, own_files(board.architecture, modules))
+            yield board
+
+
+def _installed_image(name: str) -> Path:
+    def make(scratch: Path) -> Path:
+        with open_board(name, image=scratch / "flash") as board:
+            ensure_code(board)
+        return scratch / "flash"
+
+    chosen = profile(name)
+    code = code_files(chosen.architecture)
+    return cached(f"flash-{digest([repr(chosen).encode(), *code.values()])}", make)
 
 
 def tick_for_ram(board: Board, name: str, tick: Function) -> dict[str, bytes]:
