@@ -20,7 +20,10 @@ def passes(bitwing, airframe, scenario, board, *more):
 
 @pytest.mark.parametrize(("run", "board"), list(zip(RUNS, itertools.cycle(BOARDS))))
 def test_the_first_seconds_of_each_scenario_pass(bitwing, run, board):
-    assert passes(bitwing, *run, board, "--seconds", 3)["ticks"] == 750
+    flown = passes(bitwing, *run, board, "--seconds", 3)
+    assert flown["ticks"] == 750
+    if run[0] != "glider":
+        assert flown["temperatures"]["motor_1_k"] > flown["temperatures"]["battery_k"]
 
 
 @pytest.mark.soak

@@ -59,6 +59,14 @@ def test_an_impulse_off_the_centre_moves_and_turns_the_body():
     assert floats(body.motion.angular_velocity_rad_s) == pytest.approx([0, 1.5, 0])
 
 
+def test_a_torque_by_hand_gives_the_closed_form_spin():
+    body = RigidBody(mass_properties(mass_part(2, inertia_kg_m2=(1, 4, 4))))
+    for _ in range(50):
+        body.add_torque((0, 0, 3), "0.02")
+        body.step("0.02")
+    assert floats(body.motion.angular_velocity_rad_s) == pytest.approx([0, 0, 0.75], abs=1e-12)
+
+
 def test_a_falling_body_follows_the_parabola():
     body = RigidBody(mass_properties(mass_part(1, size_m=(1, 1, 1))))
     for _ in range(60):

@@ -49,6 +49,7 @@ def hil(
     from bitwing.hil.scenario import MAX_SECONDS, load_scenario
     from bitwing.link.install import board_with_code, tick_for_ram
     from bitwing.output import check_plot_path
+    from bitwing.simulation.heat_report import carried_heat
     from bitwing.userfiles import replacing
     from bitwing.verify.ticks import tick_operation
 
@@ -84,7 +85,7 @@ def hil(
         "first_mismatch": comparison.first,
         "expectations": verdicts,
     }
-    lines = [verdict_table(verdicts), ""]
+    lines = [verdict_table(verdicts), "", *carried_heat(facts, flight.simulation)]
     lines += [f"First mismatch, {key}: {value}" for key, value in (comparison.first or {}).items()]
     verdict = (
         "Passed."

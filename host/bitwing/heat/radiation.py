@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from bitwing.physics.vector import Numbers
     from bitwing_core.exact.fix128 import Number
 
-SOLAR_CONSTANT_W_M2 = 1361
 SPACE_K = Fix128("2.725")
 # Stefan and Boltzmann's constant, for temperatures in thousands of kelvin.
 _SIGMA, _MILLI = Fix128("56703.74419"), Fix128("0.001")

@@ -39,6 +39,7 @@ class Flight:
         self.block = array("i", control.block)
         self._sensors, self._scenario = airframe.control.sensors, scenario
         self._world = World(airframe, scenario, control.block, seed)
+        self.simulation = self._world.simulation
         self.judge = Judge(airframe, scenario, self._world)
 
     def ticks_in(self, seconds: Fix128) -> int:

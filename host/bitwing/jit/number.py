@@ -39,7 +39,7 @@ from bitwing.jit.wide import (
 from bitwing_core.exact import errors
 from bitwing_core.exact.fix128 import OVERFLOW_MESSAGE, Fix128, from_raw
 
-I64, I128, I256 = ir.IntType(64), ir.IntType(128), ir.IntType(256)
+I64, I128 = ir.IntType(64), ir.IntType(128)
 _ORDINARY = (types.Integer, types.Float, types.Boolean)
 
 

@@ -11,7 +11,6 @@ from bitwing.airframe.schema import Airframe
 from bitwing.console import progress, table_text
 from bitwing.errors import InputError
 from bitwing.heat.network import NODES, Conditions
-from bitwing.heat.overheat import Overheat
 from bitwing.heat.stepping import HeatSimulation
 from bitwing.jit import Engine
 from bitwing.models.shaft import Readout, Shaft
@@ -20,6 +19,7 @@ from bitwing.physics.atmosphere import HIGHEST_M, ZERO_CELSIUS_K, Atmosphere
 from bitwing.physics.medium import VACUUM, Environment
 from bitwing.physics.vector import ORIGIN, Vector, length, subtract
 from bitwing.physics.wind import wind
+from bitwing.simulation.heat_report import LISTED_PARTS, carried_heat, temperatures
 from bitwing.simulation.shot import Range, launch
 from bitwing.simulation.simulation import Simulation
 from bitwing.simulation.track import as_floats, fly, temperature_panel
@@ -29,7 +29,6 @@ from bitwing_core.exact.fix128 import ZERO, Fix128
 
 Outcome = tuple[dict[str, Any], list[str]]
 _USUAL_SECONDS, _USUAL_HEIGHT_M = 10, 500
-_LISTED_PARTS = 20
 
 
 class Request(NamedTuple):
@@ -118,20 +117,7 @@ def _machine(airframe: Airframe, request: Request) -> Outcome:
     for name, readout in _readouts(airframe, simulation).items():
         facts.setdefault("wheels", {})[name] = _named(readout)
         lines.append(f"{name}: {_told(readout)}")
-    heated = [model for model in simulation.models.values() if hasattr(model, "overheats")]
-    if heated:
-        kelvin = {
-            k.partition(".")[2]: simulation.state[k]
-            for k in simulation.state.index
-            if k.endswith("_k")
-        }
-        hottest = max(kelvin, key=kelvin.__getitem__)
-        celsius = kelvin[hottest] - ZERO_CELSIUS_K
-        lines.append(f"Hottest: {hottest.removesuffix('_k')}, at {celsius:.1f} deg C.")
-        lines += _temperatures(
-            facts, kelvin, sorted(e for model in heated for e in model.overheats())
-        )
-    return facts, lines
+    return facts, lines + carried_heat(facts, simulation)
 
 
 def _readouts(airframe: Airframe, simulation: Simulation) -> dict[str, Readout]:
@@ -156,17 +142,6 @@ def _told(wheel: Readout) -> str:
             f"Cp {wheel.power_coefficient:.3g}",
         ]
     return ", ".join(told + [f"water {sum(wheel.fill_kg, ZERO):.4g} kg"] * bool(wheel.fill_kg))
-
-
-def _temperatures(
-    facts: dict[str, Any], kelvin: dict[str, Fix128], events: list[Overheat]
-) -> list[str]:
-    facts["temperatures"] = {name: float(value) for name, value in kelvin.items()}
-    facts["overheats"] = [_named(event) for event in events]
-    return [
-        f"Overheated: {node} passed {limit_k - ZERO_CELSIUS_K:.4g} deg C at {time_s:.6g} s."
-        for time_s, node, limit_k in events[:_LISTED_PARTS]
-    ] + [f"And {len(events) - _LISTED_PARTS} more."] * (len(events) > _LISTED_PARTS)
 
 
 def _shot(airframe: Airframe, request: Request) -> Outcome:
@@ -221,13 +196,13 @@ def _heat_alone(airframe: Airframe, request: Request) -> Outcome:
     _step_heat(simulation, steps, airframe.name, request)
     kelvin = {name: simulation.temperatures[name] for name in simulation.temperatures.index}
     facts: dict[str, Any] = {"steps": steps, "state_hash": simulation.state_hash, "steady": None}
-    notes, steady = _temperatures(facts, kelvin, simulation.overheats()), {}
+    notes, steady = temperatures(facts, kelvin, simulation.overheats()), {}
     try:
         steady = simulation.steady_state()
         facts["steady"] = {name: float(value) for name, value in steady.items()}
     except (NoSteadyState, NoConvergence) as error:
         notes.append(f"No steady state: {error}.")
-    hottest = sorted(heat.part, key=lambda name: -kelvin[f"{name}.core_k"])[:_LISTED_PARTS]
+    hottest = sorted(heat.part, key=lambda name: -kelvin[f"{name}.core_k"])[:LISTED_PARTS]
     rows = [
         [
             name,

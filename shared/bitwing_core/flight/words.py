@@ -24,8 +24,7 @@ AIRSPEED = 8
 ANGLE_OF_ATTACK = 9
 HEADER_WORDS = 10
 
-# The kinds of block.
-PLAIN_BLOCK = 0
+# The kinds of block. A plain one is of kind zero.
 ROTOR_BLOCK = 1
 SURFACE_BLOCK = 2
 
