@@ -13,7 +13,7 @@ from bitwing.control.bake import bake_flyable
 from bitwing.errors import BoardError
 from bitwing.link import ports
 from bitwing.link.board import open_board
-from bitwing.link.files import file_hash, hashes
+from bitwing.link.files import file_hash, hashes, write_file
 from bitwing.link.install import install, library
 from bitwing.link.repl import BoardException
 from bitwing.package import ARCHITECTURES, compile_module, package_files
@@ -112,9 +112,13 @@ def cut_and_mend(name, cuts, tmp_path):
             except BoardException:
                 left.append("refuses")
             board.repl.interrupt(soft_reset=True)
-            install(board, new)
+            # FAT loses for good the space of a file that was being removed.
+            left_out = [f"{home}/{path}" for path in install(board, new).left_out]
+            assert not left_out or name == "virtual:m4f"
             board.repl.run("import bitwing_board")
-            assert hashes(board.repl, whole[1]) == whole[1]
+            assert hashes(board.repl, whole[1]) == {
+                path: digest for path, digest in whole[1].items() if path not in left_out
+            }
             assert owners_files_are_whole(board)
     return left
 
@@ -128,6 +132,21 @@ def test_a_power_cut_never_leaves_a_mixed_install_that_runs(name, stride, tmp_pa
 @pytest.mark.parametrize("name", ["virtual:m0", "virtual:m4f"])
 def test_nor_does_a_cut_at_any_other_write(name, tmp_path):
     assert set(cut_and_mend(name, itertools.count(1), tmp_path)) >= {"old", "refuses"}
+
+
+def test_a_nearly_full_flash_gets_all_but_the_exact_tier(bitwing):
+    with installed_port("virtual:m4f") as port:
+        with open_board(port) as board:
+            board.repl.run("import os\nos.remove('lib/bitwing_core/flight.mpy')")
+            write_file(board.repl, "mine.bin", bytes(16_000))
+        flashed = bitwing("flash", "glider", "--board", port)
+        assert (flashed.status, "exact tier is left out" in flashed.out) == (0, True)
+        checked = bitwing("verify", "glider", "--board", port, "--cases", 100, "--json")
+        assert (checked.status, "only the flight tier" in checked.err) == (0, True)
+        assert bitwing("verify", "--board", port, "--operation", "exact").status == 1
+        with open_board(port) as board:
+            board.repl.run("import os\nos.remove('mine.bin')")
+        assert bitwing("flash", "glider", "--board", port, "--json").json["left_out"] == []
 
 
 def test_a_full_flash_says_so_and_loses_nothing(bitwing):

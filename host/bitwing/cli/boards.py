@@ -95,6 +95,8 @@ def flash(
         f"Renamed {path} to end in .shadowed: it would have hidden bitwing's code"
         for path in changes.set_aside
     ]
+    if changes.left_out:
+        lines.append("The flash is nearly full, so the exact tier is left out. No flight needs it.")
     verdict = report.text(outcome, facts)
     finish(
         as_json,

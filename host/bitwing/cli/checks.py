@@ -14,7 +14,7 @@ from bitwing.cli.common import (
     board_or_default,
     finish,
 )
-from bitwing.errors import InputError
+from bitwing.errors import CheckError, InputError
 
 MAX_CASES = 10**9
 
@@ -38,8 +38,9 @@ def verify(
     """Check that a board computes the same bits as the desktop."""
     from bitwing.airframe.reader import BUNDLED
     from bitwing.compiler.own import load_kernels
+    from bitwing.console import messages
     from bitwing.control.bake import own_tick
-    from bitwing.link.install import board_with_code
+    from bitwing.link.install import board_with_code, has_exact_tier
     from bitwing.verify import own_cases, own_kernels, plan, report, run, ticks
 
     if inputs and case:
@@ -60,6 +61,12 @@ def verify(
     else:
         jobs = plan.seeded_jobs(subjects, cases, seed)
     with board_with_code(board_or_default(board), modules) as opened:
+        if not has_exact_tier(opened):
+            jobs = [job for job in jobs if not job.subject.operation.name.startswith("exact_")]
+            lack = f"{opened.name} had no room for the exact tier"
+            if not jobs:
+                raise CheckError(f"{lack}. Free some of its flash, and flash it again.")
+            messages.print(f"{lack}, so only the flight tier is checked.")
         outcome = run.run_jobs(opened, jobs)
     facts = report.summary(
         outcome,

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from bitwing.cache import cached, digest
 from bitwing.compiler.source import Function
@@ -37,9 +37,12 @@ from bitwing.profiles import VIRTUAL_PREFIX, profile
 # MicroPython takes a .py before a .mpy, and everything of ours imports this package first.
 GATE = "bitwing_core/__init__.py"
 GATE_CODE = b"raise ImportError('bitwing is only partly installed: run bitwing flash again')\n"
-ATTEMPTS = 3
+ATTEMPTS = 4
+# No flight needs these, so they give way on a flash that is too full.
+EXACT_TIER = ("bitwing_core/exact/", "bitwing_board/exact.mpy")
 
 Files = Mapping[str, bytes]
+Content = TypeVar("Content")
 
 
 class Changes(NamedTuple):
@@ -48,6 +51,7 @@ class Changes(NamedTuple):
     written: list[str]
     removed: list[str]
     set_aside: list[str]
+    left_out: list[str]
 
 
 def library(board: Board) -> str:
@@ -80,7 +84,7 @@ def _survey(board: Board) -> tuple[dict[str, str], list[str]]:
 
 def install(board: Board, files: Files) -> Changes:
     """Write what differs. The board's other files are not touched."""
-    changes = Changes([], [], [])
+    changes = Changes([], [], [], [])
     for _ in range(ATTEMPTS):
         try:
             if _update(board, files, changes):
@@ -90,10 +94,22 @@ def install(board: Board, files: Files) -> Changes:
         except BoardException as error:
             if "ENOSPC" not in str(error) and not str(error).endswith(": 28"):
                 raise
-            raise BoardError(
-                f"the flash of {board.name} is full. Download and delete its logs; flash again."
-            ) from None
+            if changes.left_out:
+                raise BoardError(
+                    f"the flash of {board.name} is full. Download and delete its logs; flash again."
+                ) from None
+            board.repl.run("try: file.close()\nexcept (OSError, NameError): pass")
+            changes.left_out.extend(name for name in files if name.startswith(EXACT_TIER))
+            files = _without_exact_tier(files)
     raise BoardError(f"the files on {board.name} do not read back as they were written")
+
+
+def _without_exact_tier(files: Mapping[str, Content]) -> dict[str, Content]:
+    return {name: files[name] for name in files if not name.startswith(EXACT_TIER)}
+
+
+def has_exact_tier(board: Board) -> bool:
+    return bool(hashes(board.repl, [f"{library(board)}/{EXACT_TIER[-1]}"]))
 
 
 def _update(board: Board, files: Files, changes: Changes) -> bool:
@@ -136,6 +152,8 @@ def ensure_code(board: Board, extra: Files | None = None) -> None:
         install(board, files)
         return
     found, shadows = _survey(board)
+    if found == _without_exact_tier(found):
+        files = _without_exact_tier(files)
     files |= {
         tick_path(name): tick_file(name, board.architecture)
         for name in TICKS
