@@ -119,7 +119,9 @@ def _update(board: Board, files: Files, changes: Changes) -> bool:
     stale = [name for name in files if found.get(name) != file_hash(files[name])]
     extra = [name for name in found if name not in files and name not in (GATE, AIRFRAME_PATH)]
     # Users' kernels have ours inlined, so they can stay only while ours do.
-    if GATE not in found and not any(name in stale for name in code_files(board.architecture)):
+    if GATE not in found and not set(stale) & set(
+        _without_exact_tier(code_files(board.architecture))
+    ):
         extra = [name for name in extra if not name.startswith(OWN_FOLDER)]
     if not stale and not extra and not shadows:
         if GATE in found:
