@@ -109,7 +109,7 @@ def quad_tick(
     throttle = s[15]
     if s[1] == 2:
         forward = right = turn = 0.0
-        throttle = throttle if throttle < 0.46 else 0.46
+        throttle = throttle if throttle < 0.475 else 0.475
     else:
         forward, right, turn = s[13] * K.MAX_TILT, s[12] * K.MAX_TILT, s[14] * K.MAX_YAW_RATE
     if not s[1] or throttle < 0.05:

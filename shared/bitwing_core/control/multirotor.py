@@ -34,7 +34,8 @@ DAMPING_GAINS = RATE_GAINS + 3
 MULTIROTOR_WORDS = DAMPING_GAINS + 2
 
 RATE_FILTER_RAD_S = 100
-FAILSAFE_THROTTLE = ONE * 46 // 100
+# 95% of the weight. With no height sensor, less sinks too fast, and more may never come down.
+FAILSAFE_THROTTLE = ONE * 475 // 1000
 _MAX_RATE_ERROR = 4 * ONE - 1
 _MAX_INTEGRAL = 1 << 24
 _ARMING_TILT = round(0.9 * 2**28)
