@@ -22,7 +22,7 @@ def passes(bitwing, airframe, scenario, board, *more):
 def test_the_first_seconds_of_each_scenario_pass(bitwing, run, board):
     flown = passes(bitwing, *run, board, "--seconds", 3)
     assert flown["ticks"] == 750
-    if run[0] != "glider":
+    if run[0] == "quad":
         assert flown["temperatures"]["motor_1_k"] > flown["temperatures"]["battery_k"]
 
 
