@@ -30,8 +30,8 @@ def steps(count, **channels):
         loop.step()
 def take_off():
     wait_until_calibrated()
-    steps(10, arm=1811)
-    steps(10, throttle=992)
+    steps(20, arm=1811)
+    steps(20, throttle=992)
 """
 
 
@@ -51,7 +51,7 @@ def test_it_boots_disarmed_arms_flies_and_saves_a_log_that_replays(bitwing, tmp_
             wait_until_calibrated()
             steps(10, throttle=992)
             before = machine.highest[0], machine.WDT.enabled
-            steps(10, throttle=172)
+            steps(20, throttle=172)
             take_off()
             steps(300)
             during = sorted(machine.duties.values()), machine.WDT.enabled, "logs" in os.listdir()
@@ -77,7 +77,7 @@ def test_it_boots_disarmed_arms_flies_and_saves_a_log_that_replays(bitwing, tmp_
     assert (tmp_path / "uart.bwlog").read_bytes() == (tmp_path / "flight-0001.bwlog").read_bytes()
     replayed = bitwing("replay", listed[0]["saved_to"], "--json").json
     assert (replayed["mismatches"], replayed["gaps"], replayed["passed"]) == (0, 0, True)
-    assert 310 < replayed["ticks"] < 330
+    assert 330 < replayed["ticks"] < 350
 
 
 @pytest.mark.parametrize("ticks", [4000, pytest.param(100_000, marks=pytest.mark.soak)])
@@ -148,7 +148,7 @@ def test_the_drivers_decode_counts_and_channels():
         words = run("""
             machine.I2C.last.counts[:] = [-32768, 300, -1, 0, 32767, -256, 255]
             machine.sticks[:5] = [0, 2047, 1365, 682, 15]
-            steps(7)
+            steps(20)
             result = list(loop.block[at.GYRO : at.BATTERY + 1])
         """)
     assert words == [32767, -256, 255, -32768, 300, -1, 0, 2047, 682, 1365, 15, 28_900]

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from importlib import import_module
 
 _TYPING_MODULES = ("typing", "collections.abc", "__future__")
-_KERNEL_MODULES = ("bitwing_core.flight.", "bitwing_core.control.")
+# A constant imported from these is written out, so that the module need not take up RAM.
+_WRITTEN_OUT = ("bitwing_core.flight.", "bitwing_core.control.", "bitwing_core.wire")
 _VIPER = "micropython.viper"
 
 
@@ -28,6 +29,16 @@ class _Strip(ast.NodeTransformer):
     def __init__(self, constants: Mapping[str, object]) -> None:
         self.constants = dict(constants)
 
+    def visit_Module(self, node: ast.Module) -> ast.AST:
+        # A private integer is written out: a global would cost RAM, and a look-up at each use.
+        for statement in list(node.body):
+            match statement:
+                case ast.Assign([ast.Name(name)], ast.Constant(int(value))):
+                    if name.startswith("_") and name.isupper():
+                        self.constants[name] = value
+                        node.body.remove(statement)
+        return self.generic_visit(node)
+
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id in self.constants:
             return ast.parse(repr(self.constants[node.id]), mode="eval").body
@@ -44,10 +55,9 @@ class _Strip(ast.NodeTransformer):
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
         if node.module in _TYPING_MODULES:
             return None
-        if (node.module or "").startswith(_KERNEL_MODULES):
-            # These modules are not on the board as they stand, and constants there would cost RAM.
+        if (node.module or "").startswith(_WRITTEN_OUT):
             module = vars(import_module(node.module or ""))
-            fixed = [name for name in node.names if type(module[name.name]) is int]
+            fixed = [name for name in node.names if type(module[name.name]) in (int, bytes)]
             self.constants |= {name.asname or name.name: module[name.name] for name in fixed}
             node.names = [name for name in node.names if name not in fixed]
         return node if node.names else None
