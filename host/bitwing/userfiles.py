@@ -8,18 +8,25 @@ from typing import BinaryIO
 
 from bitwing.errors import InputError
 
+# Tried in order. A detector that goes by statistics misreads short files of valid UTF-8.
+_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
+
 
 def read_text(path: Path, max_megabytes: int) -> str:
+    """The file's text, from UTF-8, UTF-16 or Windows-1252, with every line ending as a newline."""
+    from bs4 import UnicodeDammit  # Imported here, since it is slow to load.
+
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(max_megabytes * 10**6 + 1)
+        with path.open("rb") as file:
+            data = file.read(max_megabytes * 10**6 + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it with that encoding") from error
-    if len(text) > max_megabytes * 10**6:
+    if len(data) > max_megabytes * 10**6:
         raise InputError(f"{path} is larger than the limit of {max_megabytes} MB")
-    return text
+    if not data:
+        raise InputError(f"{path} is empty")
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager
