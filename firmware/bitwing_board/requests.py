@@ -40,13 +40,16 @@ def _flight_case(
     scope: dict[str, Any] = {"lock": micropython.heap_lock, "unlock": micropython.heap_unlock}
     exec(_LOCKED_CALL.format(",".join(f"a{n}" for n in range(inputs))), scope)
     call, layout = scope["call"], f"<{inputs}i"
-    written = memoryview(block)[STATUS : STATUS + 1 + results]
-    zeros = new_block(len(written))
+    written = memoryview(block)[: STATUS + 1 + results]
+    blank = new_block(len(written))
+    blank[KIND] = block[KIND]
+    written[:] = blank
 
     def run(case: bytes) -> bytes:
-        written[:] = zeros
-        returned = call(kernel, block, struct.unpack(layout, case))
-        return struct.pack("<i", returned or 0) + bytes(written)
+        if case[4 * inputs :] != wire.CARRY_ON:
+            written[:] = blank
+        returned = call(kernel, block, struct.unpack_from(layout, case))
+        return struct.pack("<i", returned or 0) + bytes(written[STATUS:])
 
     return run
 
@@ -119,7 +122,7 @@ class Requests:
             if module not in sys.modules:
                 __import__(module)
             kernel = getattr(sys.modules[module], name)
-            block = part.block if part else new_block(HEADER_WORDS + results)
+            block = part.block if part else new_block(max(HEADER_WORDS, STATUS + 1 + results))
             is_tick = block[KIND] == CONTROL_BLOCK
             self._case = (
                 _tick_case(kernel, block)

@@ -6,14 +6,22 @@ import os
 from array import array
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bitwing.compiler import bulk
+from bitwing.compiler.checked import KernelFault
+from bitwing.compiler.in_turn import run_in_turn
 from bitwing.compiler.lanes import LANES, SPARE_WORDS, vector_loop
-from bitwing.compiler.source import WORD_MAX, WORD_MIN, Function, declared_range, is_kernel
+from bitwing.compiler.source import (
+    WORD_MAX,
+    WORD_MIN,
+    Function,
+    declared_range,
+    is_kernel,
+    is_pointer,
+)
 from bitwing_core.flight import HEADER_WORDS, STATUS, TURN
 from bitwing_core.flight.words import SMALL_MAX
 from bitwing_core.scales import AngleScale, Scale
@@ -21,15 +29,6 @@ from bitwing_core.scales import AngleScale, Scale
 Words = NDArray[np.int32]
 
 _CASES_PER_THREAD = 50_000
-_LOOP = """\
-def loop(block, out, {arguments}):
-    for n in range(out.shape[1]):
-        for at in range({status}, {header}):
-            block[at] = 0
-        {returned}kernel(block, {items})
-        for at in range({status}, {header}):
-            out[at, n] = block[at]
-"""
 
 
 class Results(NamedTuple):
@@ -50,37 +49,37 @@ def to_words(scale: Scale, values: ArrayLike) -> Words:
     return words
 
 
-@cache
-def _compiled(kernel: Function) -> Any:
-    names = [f"a{n}" for n in range(len(inspect.signature(kernel).parameters) - 1)]
-    returns = inspect.signature(kernel).return_annotation not in (
-        None,
-        "None",
-        inspect.Signature.empty,
-    )
-    loop = _LOOP.format(
-        arguments=", ".join(names),
-        items=", ".join(f"{name}[n]" for name in names),
-        returned="out[0, n] = " * returns,
-        status=STATUS,
-        header=HEADER_WORDS,
-    )
-    return bulk.compiled(bulk.bulk_source(loop, {"kernel": kernel})).loop
-
-
 _vector_loop = cache(vector_loop)
+
+
+def _preset(block: "array[int]", count: int) -> Words:
+    """The results of a kernel that sets nothing. Rows of zeros take no time to make."""
+    out = np.zeros((HEADER_WORDS, count), np.int32)
+    for row in range(STATUS, HEADER_WORDS):
+        if block[row]:
+            out[row] = block[row]
+    return out
+
+
+@cache
+def _inputs(kernel: Function) -> dict[str, tuple[int, int]]:
+    """The least and greatest word of each input after the block."""
+    names = list(inspect.signature(kernel).parameters)
+    if not is_kernel(kernel) or [name for name in names if is_pointer(kernel, name)] != names[:1]:
+        raise TypeError(f"{kernel.__name__} must be a kernel that takes one block, and then ints")
+    return {name: declared_range(kernel, name) or (WORD_MIN, WORD_MAX) for name in names[1:]}
 
 
 def _in_lanes(kernel: Function, block: "array[int]", out: Words, inputs: list[Words]) -> bool:
     """False if the cases must run in turn: to keep a state, or to raise the error of one."""
     count = out.shape[1]
     if count < LANES:
-        wide = np.zeros((HEADER_WORDS, LANES), np.int32)
+        wide = _preset(block, LANES)
         worked = _in_lanes(kernel, block, wide, [np.resize(values, LANES) for values in inputs])
         out[:] = wide[:, :count]
         return worked
     loop = _vector_loop(kernel, tuple(values.size == 1 for values in inputs))
-    if loop is None or len(block) < HEADER_WORDS:
+    if loop is None:
         return False
     padded = np.zeros(len(block) + SPARE_WORDS, np.int32)
     padded[: len(block)] = block
@@ -98,28 +97,32 @@ def _in_lanes(kernel: Function, block: "array[int]", out: Words, inputs: list[Wo
 
 
 def run(kernel: Function, block: "array[int]", *inputs: ArrayLike) -> Results:
-    """Calls the kernel on each set of inputs, which broadcast together. The block is unchanged."""
-    names = list(inspect.signature(kernel).parameters)[1:]
-    if not is_kernel(kernel) or len(inputs) != len(names):
-        raise TypeError(
-            f"{kernel.__name__} must be a kernel, given a block and then {', '.join(names)}"
-        )
+    """Calls the kernel on each set of input words in turn. They broadcast together.
+
+    It works on a copy of the block, whose status is put back before each call.
+    Where a board would differ from CPython, it raises `OverflowError`, `IndexError` or
+    `ZeroDivisionError`, with the line and the inputs.
+    """
+    ranges = _inputs(kernel)
+    if len(inputs) != len(ranges):
+        raise TypeError(f"{kernel.__name__} takes a block, and then: {', '.join(ranges)}")
+    if len(block) < HEADER_WORDS:
+        raise ValueError(f"a block has at least {HEADER_WORDS} words; make one with new_block")
     arrays = [np.asarray(values) for values in inputs]
-    for name, values in zip(names, arrays, strict=True):
+    for (name, (low, high)), values in zip(ranges.items(), arrays, strict=True):
         if values.dtype.kind not in "iub":
             raise TypeError(f"{name} must be words, not {values.dtype}; convert it with to_words")
-        low, high = declared_range(kernel, name) or (WORD_MIN, WORD_MAX)
         unchecked = values.dtype == np.int32 and (low, high) == (WORD_MIN, WORD_MAX)
         if values.size and not unchecked and not low <= values.min() <= values.max() <= high:
             raise ValueError(f"{name} must lie between {low} and {high}")
     shape = np.broadcast_shapes(*(values.shape for values in arrays))
     words = [values.astype(np.int32, copy=False) for values in arrays]
     flat = [(each if each.size == 1 else np.broadcast_to(each, shape)).ravel() for each in words]
-    out = np.zeros((HEADER_WORDS, math.prod(shape)), np.int32)
+    out = _preset(block, math.prod(shape))
     if out.size and not _in_lanes(kernel, block, out, flat):
-        out[:] = 0
-        # Read-only, since Numba compiles anew for each mixture of flags.
-        whole = (np.broadcast_to(np.resize(each, out.shape[1]), out.shape[1]) for each in flat)
-        _compiled(kernel)(np.array(block, np.int32), out, *whole)
+        try:
+            run_in_turn(kernel, block, flat, out)
+        except KernelFault as fault:
+            raise type(fault.__cause__ or OverflowError())(str(fault)) from None
     shaped = out.reshape(HEADER_WORDS, *shape)
     return Results(shaped[0], shaped)

@@ -24,6 +24,10 @@ QUIT = 0x51
 AGAIN = 0x41
 FAILED = 0x46
 
+# After a kernel's inputs, whether it finds its block as the last case left it. By default not.
+CARRY_ON = b"+"
+START_AFRESH = b"0"
+
 # What an armed flight loop answers to Ctrl-C, which it does not obey.
 ARMED_NOTICE = b"bitwing is armed"
 

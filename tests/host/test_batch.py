@@ -58,6 +58,21 @@ LAWS = """
     @kernel
     def look_up(block: Words, index: int, divisor: int) -> int:
         return block[index] // divisor if index >= 10 else -1
+    @kernel
+    def unannotated(block: Words, x: int):
+        block[10] += 1
+        return x + block[10]
+    @kernel
+    def preset_gain(block: Words, x: int) -> int:
+        return x * block[2]
+    @kernel
+    def total_in_header(block: Words, x: int) -> int:
+        block[2] += x
+        return block[2]
+    @kernel
+    def last_even(block: Words, x: int) -> None:
+        if not x & 1:
+            block[2] = x
 """
 
 
@@ -70,6 +85,41 @@ def test_a_state_carries_on_and_a_faulty_case_raises(tmp_path):
         batch.run(laws.look_up, block, 12, 1)
     with pytest.raises(ZeroDivisionError):
         batch.run(laws.look_up, block, 11, 0)
+
+
+def test_a_block_is_used_as_a_loop_of_calls_would_use_it(tmp_path):
+    laws, block = module_from(tmp_path, LAWS), new_block(12)
+    block[2] = 7
+    assert list(batch.run(laws.unannotated, block, [1, 2, 3]).returned) == [2, 4, 6]
+    gained = batch.run(laws.preset_gain, block, [1, 2, 3])
+    assert (list(gained.returned), list(gained.block[2])) == ([7, 14, 21], [7, 7, 7])
+    assert list(batch.run(laws.total_in_header, block, [1, 2, 3]).returned) == [8, 10, 13]
+    assert list(batch.run(laws.last_even, block, [1, 2, 3, 4]).block[2]) == [7, 2, 2, 4]
+    assert list(block) == [0, 0, 7] + [0] * 9
+
+
+@pytest.mark.parametrize("state", ["pass", "block[10] += 1"], ids=["lanes", "in turn"])
+@pytest.mark.parametrize(
+    ("formula", "x", "kind", "message"),
+    [
+        ("x * x >> 8", 100_000, OverflowError, "10000000000 does not fit"),
+        ("x * x * x * x * x >> 8", 1 << 16, OverflowError, "4294967296 does not fit"),
+        ("-x >> 1", -(2**31), OverflowError, "2147483648 does not fit"),
+        ("(x + 1) - (x << 1)", 2**30, OverflowError, "2147483648 does not fit"),
+        ("1000 >> x", 32, OverflowError, "a shift by 32"),
+        ("x // 1000", 5 - 2**31, OverflowError, "viper overflows"),
+        ("outside(1, x, 5)", 6, OverflowError, "the limits 6 and 5"),
+        ("block[x + 10]", -11, IndexError, "index -1 is negative"),
+    ],
+)
+def test_where_a_board_would_differ_it_raises_with_the_line(
+    tmp_path, state, formula, x, kind, message
+):
+    source = "from bitwing.kernels import *\n@kernel\ndef f(block: Words, x: int) -> int:\n"
+    law = module_from(tmp_path, f"{source}    {state}\n    return {formula}").f
+    assert list(batch.run(law, new_block(12), [1] * 9).returned) == [law(new_block(12), 1)] * 9
+    with pytest.raises(kind, match=rf"py:5: {message}.*x={x}\)\n  at call 10$"):
+        batch.run(law, new_block(12), [1] * 9 + [x, 1])
 
 
 def test_the_numpy_baseline_computes_the_same_load():

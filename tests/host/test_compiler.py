@@ -36,6 +36,9 @@ def law(tmp_path, *lines):
         ("a = [a, b]", "cannot use"),
         ("a = round(b)", "cannot call round"),
         ("a = mul_high(b)", "missing a required argument"),
+        ("a = b.real", "cannot use `.real`"),
+        ("a = max(b)", "two or more ints"),
+        ("a = b(a)", "not a function"),
         ("a = c", "`c` is not set"),
         ("while a: a -= 1", "cannot be interrupted"),
         ("for i in range(b): a += i", "needs constants"),
@@ -59,6 +62,37 @@ def test_what_viper_would_get_wrong_is_refused_with_file_and_line(tmp_path, line
 def test_faults_of_structure_are_refused(tmp_path, lines, message):
     with pytest.raises(KernelError, match=message):
         viper_module(law(tmp_path, *lines))
+
+
+@pytest.mark.parametrize("method", ["__getitem__", "__iter__", "__new__"])
+def test_a_named_tuple_that_changes_how_it_is_made_or_read_is_refused(tmp_path, method):
+    kind = f"class Odd(namedtuple('Odd', 'x')):\n    def {method}(self, *_): return 1\n"
+    module = module_from(
+        tmp_path, f"from collections import namedtuple\n{kind}{HEAD}    return Odd(a)[0]"
+    )
+    with pytest.raises(KernelError, match=r":8: .*no special methods"):
+        viper_module(module)
+
+
+def test_a_field_is_not_taken_from_another_kind_of_tuple(tmp_path):
+    kinds = "from collections import namedtuple\nA, B = namedtuple('A', 'x y'), namedtuple('B', 'y x')\n"
+    with pytest.raises(KernelError, match=r":7: kernels cannot use `\.x`"):
+        viper_module(
+            module_from(tmp_path, f"{kinds}{HEAD}    return (A(1, 2) if a else B(1, 2)).x")
+        )
+
+
+def test_a_loop_with_two_ways_past_its_break_grows_in_proportion(tmp_path):
+    def lines(turns):
+        loop = [
+            f"for i in range({turns}):",
+            "  if a & 1:",
+            "    if a > b: break",
+            "  a = a >> 1 ^ i",
+        ]
+        return viper_module(law(tmp_path, *loop, "return a")).count("\n")
+
+    assert lines(256) < 4.2 * lines(64)
 
 
 def test_helpers_loops_and_constants_leave_no_trace(tmp_path):

@@ -1,26 +1,17 @@
 """Users' own kernels, from their file to the board."""
 
-import random
-import re
+import shlex
 import subprocess
 import sys
-from array import array
-from contextlib import suppress
+import textwrap
 
 import pytest
 
-from bitwing import batch
-from bitwing.compiler.checked import KernelFault, checked
-from bitwing.compiler.lanes import vector_loop
-from bitwing.compiler.own import load_kernels, own_kernels
-from bitwing.compiler.viper import viper_function
+from bitwing.compiler.own import load_kernels
 from bitwing.link.board import open_board
 from bitwing.link.install import ensure_code
-from bitwing.package import compile_module, own_files
-from bitwing.verify.own_kernels import own_subjects
-from bitwing.verify.plan import Job, sampled_jobs
-from bitwing.verify.run import run_jobs
-from support import BOARDS, ROOT, installed_port
+from bitwing.package import own_files
+from support import ROOT, installed_port
 
 EXAMPLE = ROOT / "examples" / "height_hold.py"
 HEAD = "from typing import Annotated\nfrom bitwing.kernels import *\n"
@@ -70,143 +61,214 @@ def test_a_faulty_kernel_is_reported_before_it_is_flashed(
     assert message in result.err
 
 
-class RandomKernels:
-    """Arithmetic, branches, loops, helpers, views and stores that alias."""
-
-    def __init__(self, seed):
-        self.chooser = random.Random(seed)
-
-    def expression(self, depth, helpers):
-        pick, number = self.chooser.choice, self.chooser.randrange
-        if depth == 0:
-            constant = pick(
-                [0, 1, -1, 2, 255, 256, -(2**30), 2**30, 2**31 - 1, number(-9999, 9999)]
-            )
-            return pick(
-                [
-                    "a",
-                    "b",
-                    "c",
-                    "a",
-                    "b",
-                    "c",
-                    f"({constant})",
-                    f"w[{number(2, 40)}]",
-                    "w[(b & 7) + 2]",
-                ]
-            )
-        x, y, z = (self.expression(pick([depth - 1, depth - 1, 0]), helpers) for _ in range(3))
-        forms = [
-            f"({x} {pick('&|^')} {y})",
-            f"(({x} >> 1) {pick('+-')} ({y} >> 2))",
-            f"(({x} >> 17) * ({y} & 65535))",
-            f"(({x} >> 9) * {pick([3, 4, -8])} >> {number(4)} >> 2)",
-            f"(({x} >> 8) << ({y} & 7))",
-            f"({pick('-~')}({x} >> 1))",
-            f"(({x} >> 2) {pick(['//', '%'])} {pick(['8', '-7', f'({y} >> 20 | 1)'])})",
-            f"({x} {pick(['<', '<=', '>', '>=', '==', '!='])} {pick([y, '0'])})",
-            f"({x} if {pick(['', 'not '])}{y} < {z} else {y})",
-            f"({x} < {y} <= {z})",
-            f"({x} {pick(['and', 'or'])} {y})",
-            f"{pick(['min', 'max', 'mul_high'])}({x}, {y})",
-            f"abs({x} >> 1)",
-            f"limit(w, {x}, -5000, {y} & 65535, 4)",
-            f"outside({x}, -2000000000, 2000000000)",
-        ]
-        return pick(forms + [f"{name}(w, {x}, {y}, {z})" for name in helpers] * 2)
-
-    def block(self, depth, helpers, leave):
-        lines = []
-        for _ in range(self.chooser.randrange(1, 5)):
-            value, name = self.expression(2, helpers), self.chooser.choice("abc")
-            simple = [[f"{name} = {value}"], [f"{name} ^= {value}"], [f"a, b = b, {value}"]]
-            simple += [
-                [f"w[{self.chooser.randrange(2, 40)}] {self.chooser.choice(['=', '^='])} {value}"]
-            ]
-            simple += [[f"view(w, (a & 3) + 2)[1] = {value}"], [f"if {value} & 4: {leave}"]]
-            kind = self.chooser.randrange(4) if depth else 3
-            if kind == 0:
-                then, otherwise = (self.block(depth - 1, helpers, leave) for _ in range(2))
-                lines += [f"if {value} > {name}:", *then, "else:", *otherwise]
-            elif kind == 1:
-                lines += ["for i in range(3):", *self.block(0, helpers, "break"), f" {name} ^= i"]
-            else:
-                lines += self.chooser.choice(simple)
-        return [f" {line}" for line in lines]
-
-    def source(self, count):
-        word = "Annotated[int, Between(-(2**31), 2**31 - 1)]"
-        lines = [HEAD]
-        for n in range(count):
-            lines += [f"def helper_{n}(w, a, b, c):", *self.block(1, [], "return c"), " return a"]
-            lines += [
-                "@kernel",
-                f"def law_{n}(w: Annotated[Words, Size(40)], "
-                f"a: {word}, b: {word}, c: {word}) -> int:",
-            ]
-            lines += [*self.block(2, [f"helper_{n}"], "return b >> 2"), " return (a ^ b ^ c) >> 2"]
-        return "\n".join(lines)
+ANY = "Annotated[int, Between(-1000, 1000)]"
+STATE = "Annotated[Words, Size(12)]"
 
 
-def agree(name, seed, tmp_path):
-    (tmp_path / "laws.py").write_text(RandomKernels(seed).source(12))
-    module, jobs = load_kernels(tmp_path / "laws.py"), []
-
-    # A pyboard's flash has room for only so much.
-    room = 20_000
-    for kernel_name, kernel in own_kernels(module).items():
-        size = len(compile_module("k", viper_function(kernel, kernel_name), "armv6m"))
-        if size <= room:
-            room -= size
-        else:
-            delattr(module, kernel_name)
-
-    def runs(operation, case):
-        try:
-            return operation.answer(case)
-        except KernelFault:
-            return False
-
-    for subject, cases, _ in sampled_jobs(own_subjects(["quad"], [module]), 60):
-        cases = [case for case in cases if runs(subject.operation, case)]
-        jobs.append(Job(subject, cases, len(cases)))
-    assert sum(job.size for job in jobs) > 200
-    with open_board(name) as board:
-        ensure_code(board, own_files(board.architecture, [module]))
-        assert run_jobs(board, jobs).mismatches == 0
+def verified(bitwing, tmp_path, source, *options):
+    (tmp_path / "law.py").write_text(HEAD + textwrap.dedent(source))
+    return bitwing("verify", "--kernel", tmp_path / "law.py", "--cases", 600, "--json", *options)
 
 
-@pytest.mark.parametrize("name", BOARDS)
-@pytest.mark.parametrize(
-    "seed", [1, 2, 3, *(pytest.param(seed, marks=pytest.mark.soak) for seed in range(4, 60))]
-)
-def test_random_kernels_agree_with_cpython(name, seed, tmp_path):
-    agree(name, seed, tmp_path)
+FAULTY = {
+    "a negative index": (
+        """\
+        @kernel
+        def f(block: Words, n: Annotated[int, Between(1, 8)]) -> None:
+            block[-n] = 0
+        """,
+        "law.py:5: index -1 is negative",
+    ),
+    "an index just past the block": (
+        f"""\
+        @kernel
+        def f(block: {STATE}, n: Annotated[int, Between(2, 12)]) -> None:
+            block[n] = 0
+        """,
+        "law.py:5: array assignment index out of range, in f(block=..., n=12)",
+    ),
+    "an overflow among a loop's items": (
+        f"""\
+        @kernel
+        def f(block: Words, a: {ANY}) -> None:
+            for item in (a * a * a * a, a):
+                block[2] = item >> 8
+        """,
+        "law.py:5: 1000000000000 does not fit",
+    ),
+    "an overflow in a named tuple's field": (
+        f"""\
+        from typing import NamedTuple
+        class Pair(NamedTuple):
+            x: int
+            y: int
+        @kernel
+        def f(block: Words, a: {ANY}) -> int:
+            return Pair(a << 22 >> 22, a).x
+        """,
+        "law.py:9: -4194304000 does not fit",
+    ),
+    "an overflow in a property": (
+        f"""\
+        from typing import NamedTuple
+        class One(NamedTuple):
+            x: int
+            @property
+            def same(self):
+                return self.x << 22 >> 22
+        @kernel
+        def f(block: Words, a: {ANY}) -> int:
+            return One(a).same
+        """,
+        "law.py:8: -4194304000 does not fit",
+    ),
+    "an overflow in a helper that is called from a tuple": (
+        f"""\
+        def stage(x):
+            return x << 22 >> 22
+        STAGES = (abs, stage)
+        @kernel
+        def f(block: Words, a: {ANY}) -> int:
+            for each in STAGES:
+                a = each(a)
+            return a
+        """,
+        "law.py:4: 4194304000 does not fit",
+    ),
+    "an overflow that needs three calls": (
+        f"""\
+        @kernel
+        def f(block: {STATE}, error: Annotated[int, Between(0, 1 << 24)]) -> int:
+            block[10] += error
+            if block[10] > 1 << 25:
+                return block[10] * block[10] >> 12
+            return block[10] >> 8
+        """,
+        f"law.py:7: {(3 << 24) ** 2} does not fit in 32 bits, in f(block=..., error=16777216)\n  at call 3\n",
+    ),
+    "an integrator that needs half an hour": (
+        """\
+        @kernel
+        def f(block: Words, error: Annotated[int, Between(-5000, 10)]) -> None:
+            block[2] += error
+        """,
+        f"error=-5000)\n  at call {2**31 // 5000 + 1:,}\n",
+    ),
+    "a state that only a swinging input drives away": (
+        f"""\
+        @kernel
+        def f(block: {STATE}, a: {ANY}) -> None:
+            block[10] += abs(a - block[11]) << 18
+            block[11] = a
+        """,
+        "of a sequence",
+    ),
+    "an index that grows from call to call": (
+        f"""\
+        def bump(block):
+            block[2] += 1
+            return block[2] + 2
+        @kernel
+        def f(block: Words, a: {ANY}) -> None:
+            block[bump(block)] += a
+        """,
+        "law.py:8: array index out of range, in f(block=..., a=-1000)\n  at call 8\n",
+    ),
+}
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.soak) for n in range(1, 9))]
-)
-def test_random_kernels_give_the_same_words_in_vector_lanes(seed, tmp_path):
-    # Lanes are for kernels that write only in the header, and look up only beyond it.
-    source = RandomKernels(seed).source(8).replace("(b & 7) + 2", "(b & 7) + 12")
-    source = source.replace("view(w, (a & 3) + 2)[1] =", "w[3] = view(w, (a & 3) + 12)[1] ^")
-    source = re.sub(r"w\[(\d+)\] (\^?=) ", lambda at: f"w[{int(at[1]) % 8 + 2}] {at[2]} ", source)
-    (tmp_path / "laws.py").write_text(source)
-    chooser, compared = random.Random(seed), 0
-    block = array("i", [0] * 10 + [chooser.randrange(-(2**31), 2**31) for _ in range(30)])
-    for kernel in own_kernels(load_kernels(tmp_path / "laws.py")).values():
-        assert vector_loop(kernel, (False,) * 3)
-        cases, expected, call = [], [], checked(kernel)
-        for _ in range(40):
-            case = [chooser.randrange(-(2**31), 2**31) >> chooser.randrange(32) for _ in "abc"]
-            with suppress(KernelFault):
-                expected.append([call(copy := block[:], *case), *copy[1:10]])
-                cases.append(case)
-        if cases:
-            assert batch.run(kernel, block, *zip(*cases, strict=True)).block.T.tolist() == expected
-        compared += len(cases)
-    assert compared > 100
+@pytest.mark.parametrize(("source", "message"), FAULTY.values(), ids=FAULTY)
+def test_verify_reports_a_fault_with_its_line(bitwing, tmp_path, source, message):
+    result = verified(bitwing, tmp_path, source)
+    assert (result.status, message in result.err) == (1, True), result.err
+
+
+SOUND = f"""\
+from typing import NamedTuple
+State = {STATE}
+class Pair(NamedTuple):
+    x: int
+    y: int
+    @property
+    def same(self):
+        return self.x == self.y
+    @property
+    def square(self):
+        return self.dot(self)
+    def dot(self, other):
+        return self.x * other.x + self.y * other.y
+def bump(block):
+    block[2] = block[2] + 1 & 3
+    return block[2] + 3
+@kernel
+def index_with_an_effect(block: Words, a: {ANY}) -> int:
+    block[bump(block)] ^= a
+    return block[2]
+@kernel
+def properties(block: Words, a: {ANY}, b: {ANY}) -> int:
+    return -1 if Pair(a, b).same else Pair(a, b).square
+@kernel
+def long_chain(block: Words, a: {ANY}) -> int:
+    total = 0
+    for i in range(256):
+        total = (total + a ^ i) & 0xFFFF
+    return total
+@kernel
+def long_search(block: Words, a: {ANY}) -> int:
+    last = 0
+    for i in range(256):
+        if a < i * 3:
+            break
+        last = i
+    return last
+@kernel
+def many_items(block: State, a: {ANY}, b: {ANY}) -> int:
+    return max(a, b, 0) - min((a, b, +7))
+@kernel
+def counter(block: State) -> int:
+    block[11] += 1
+    return block[11]
+"""
+
+
+def test_what_python_allows_gives_pythons_results(bitwing, tmp_path):
+    result = verified(bitwing, tmp_path, SOUND, "--cases", 3000)
+    assert (result.status, len(result.json["operations"])) == (0, 6), result.err
+    with open_board("virtual:m0") as board:
+        ensure_code(board, own_files("armv6m", [load_kernels(tmp_path / "law.py")]))
+        results = board.repl.run(
+            "from bitwing_board import new_block\nfrom bitwing_board.own.law import *\nb = new_block(12)\n"
+            "result = [properties(b, 3, 3), properties(b, 3, 4), many_items(b, -5, 9),"
+            " long_search(b, 700), long_search(b, 1000), index_with_an_effect(b, 1), b[4]]"
+        )
+    assert results == [-1, 25, 14, 233, 255, 1, 1]
+
+
+LATE = f"""\
+@kernel
+def late(block: {STATE}, a: {ANY}) -> int:
+    block[10] = min(block[10] + 1, 5000) if a == 1000 else 0
+    return 41722 if block[10] > 100 else 0
+"""
+
+
+def test_a_board_that_differs_only_after_a_long_hold_fails_repeatably(bitwing, tmp_path):
+    (tmp_path / "altered.py").write_text(HEAD + LATE.replace("41722", "41723"))
+    (tmp_path / "law.py").write_text(HEAD + LATE)
+    modules = [load_kernels(tmp_path / f"{name}.py") for name in ("altered", "law")]
+    files = {f"/lib/{path}": code for path, code in own_files("armv6m", modules).items()}
+    files["boot.py"] = "from bitwing_board.own import altered, law\nlaw.late = altered.late"
+    with installed_port(files=files) as port:
+        result = verified(bitwing, tmp_path, LATE, "--board", port, "--cases", 20_000)
+        again = bitwing(*shlex.split(result.json["examples"][0]["repeat"])[1:], "--json")
+    assert (result.status, again.status, again.json["mismatches"]) == (1, 1, 1)
+
+
+def test_the_rows_of_a_file_are_one_sequence(bitwing, tmp_path):
+    (tmp_path / "cases.csv").write_text("error\n" + "16777216\n" * 3)
+    source = FAULTY["an overflow that needs three calls"][0]
+    result = verified(bitwing, tmp_path, source, "--inputs", tmp_path / "cases.csv")
+    assert (result.status, "at call 3 of" in result.err) == (1, True)
 
 
 def test_a_users_tests_run_unchanged_on_a_virtual_board_and_on_a_port(bitwing):

@@ -54,11 +54,16 @@ def verify(
         subjects = plan.subjects(labels)
         subjects += [] if inputs or case is not None else ticks.tick_subjects(labels)
     subjects = plan.select(subjects, operation or [], part)
+    given = []
     if inputs:
+        given = [f"--inputs={inputs}"]
         jobs = own_cases.jobs_from_file(subjects, inputs)
     elif case is not None:
+        given = [f"--case={case}"]
         jobs = own_cases.jobs_from_text(subjects, case)
     else:
+        for subject in subjects:
+            subject.operation.hold_extremes()
         jobs = plan.seeded_jobs(subjects, cases, seed)
     with board_with_code(board_or_default(board), modules) as opened:
         if not has_exact_tier(opened):
@@ -71,6 +76,7 @@ def verify(
     facts = report.summary(
         outcome,
         ["--board", opened.name, f"--seed={seed}", *(f"--kernel={path}" for path in kernel or ())],
+        given,
     ) | {"board": opened.name, "seed": seed}
     finish(as_json, facts, report.text(outcome, facts), outcome.passed)
 

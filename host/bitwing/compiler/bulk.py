@@ -9,23 +9,34 @@ from types import ModuleType
 
 from bitwing.cache import cached, digest
 from bitwing.compiler.flat import flat_function
-from bitwing.compiler.source import Function
+from bitwing.compiler.source import Function, is_ours
 from bitwing.compiler.strip import strip
 
 _DECORATOR = "@numba.njit(cache=True, boundscheck={checked}, _nrt=False, forceinline={inline})\n"
 
 
-def bulk_source(loop: Function | str, kernels: Mapping[str, Function]) -> list[str]:
-    """`loop` calls each kernel by its key. Its integer constants are written out."""
+def bulk_source(
+    loop: Function | str, kernels: Mapping[str, Function], trust_ours: bool = True
+) -> list[str]:
+    """`loop` calls each kernel by its key. Its integer constants are written out.
+
+    With `trust_ours`, bitwing's own kernels go without guards, and so are quicker.
+    """
     if not isinstance(loop, str):
         constants = {name: value for name, value in loop.__globals__.items() if type(value) is int}
         loop = strip(inspect.getsource(loop), constants)
-    return [*(flat_function(kernel, name) for name, kernel in kernels.items()), loop]
+    flat = [
+        flat_function(kernel, name, guarded=not (trust_ours and is_ours(kernel)))
+        for name, kernel in kernels.items()
+    ]
+    return [*flat, loop]
 
 
-def interpreted(functions: list[str]) -> ModuleType:
+def interpreted(functions: list[str], **others: Function) -> ModuleType:
+    """The functions on CPython, with `others` in the place of any of their names."""
     module = ModuleType("bulk")
     exec("\n\n".join(functions), vars(module))
+    vars(module).update(others)
     return module
 
 

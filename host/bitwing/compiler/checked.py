@@ -1,19 +1,26 @@
 """Runs a kernel on CPython as written, with a check wherever 32-bit viper could differ."""
 
 import ast
-import copy
+import builtins
 import inspect
 import traceback
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any, NoReturn
 
-from bitwing.compiler.source import WORD_MAX, WORD_MIN, Function, definition
+from bitwing.compiler.source import WORD_MAX, WORD_MIN, Function, definition, place_of
 from bitwing.errors import CheckError
 from bitwing_core.flight.words import SMALL_MAX, outside, view, wrapping_product
 
 
 class KernelFault(CheckError):
-    """For these inputs the board would give a wrong result, or use the heap."""
+    """For these inputs the board would give a wrong result, or use the heap.
+
+    For a wrong result, `__cause__` is the `OverflowError`, `IndexError` or `ZeroDivisionError`.
+    """
+
+    def during(self, when: str) -> "KernelFault":
+        """The same fault, saying when it came."""
+        return KernelFault(f"{self}\n  {when}")
 
 
 def _overflow(value: int) -> NoReturn:
@@ -26,14 +33,14 @@ def _count(bits: int) -> int:
     return bits
 
 
-def _index(index: int) -> int:
-    if index < 0:
+def _index(container: object, index: int) -> int:
+    if index < 0 and not isinstance(container, tuple):
         raise IndexError(f"index {index} is negative")
     return index
 
 
 def _view(words: Any, start: int) -> Any:
-    return view(words, _index(start))
+    return view(words, _index(words, start))
 
 
 def _outside(value: int, low: int, high: int) -> bool:
@@ -49,23 +56,63 @@ def _divide(numerator: int, divisor: int) -> int:
     return numerator // divisor
 
 
+def _abs(value: int) -> int:
+    return abs(value) if value > WORD_MIN else _overflow(-value)
+
+
 _GUARDED: dict[object, Function] = {
+    abs: _abs,
     view: _view,
     outside: _outside,
     wrapping_product: wrapping_product,
 }
-_CHECKS = {f"_{check.__name__}": check for check in (_overflow, _count, _index, _divide)}
+
+
+def _callee(function: Any) -> Any:
+    """The checked form of whatever a kernel calls."""
+    if inspect.ismethod(function):
+        return partial(_callee(function.__func__), function.__self__)
+    if function in _GUARDED:
+        return _GUARDED[function]
+    return _instrumented(function) if inspect.isfunction(function) else function
+
+
+def _attribute(holder: object, name: str) -> Any:
+    member = getattr(type(holder), name, None)
+    if isinstance(holder, tuple) and isinstance(member, property):
+        return _callee(member.fget)(holder)
+    return getattr(holder, name)
+
+
+_CHECKS = {
+    f"_{check.__name__}": check
+    for check in (_overflow, _count, _index, _divide, _callee, _attribute)
+}
 _WITHIN_WORD = f"(__word if {WORD_MIN} <= (__word := 0) <= {WORD_MAX} else __overflow(__word))"
+_UNKNOWN = object()
+
+
+def _load(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load())
 
 
 def _call(check: str, *arguments: ast.expr) -> ast.Call:
-    return ast.Call(ast.Name(check, ast.Load()), list(arguments), [])
+    return ast.Call(_load(check), list(arguments), [])
 
 
 class _Instrument(ast.NodeTransformer):
     def __init__(self, function: Function) -> None:
         self.locals = function.__code__.co_varnames
-        self.scope = function.__globals__ | _CHECKS
+        self.scope = vars(builtins) | function.__globals__ | _CHECKS
+
+    def fixed(self, node: ast.expr) -> Any:
+        """The value of a global name, or of a chain of attributes from one."""
+        match node:
+            case ast.Name(name) if name not in self.locals:
+                return self.scope.get(name, _UNKNOWN)
+            case ast.Attribute(owner, name) if (holder := self.fixed(owner)) is not _UNKNOWN:
+                return getattr(holder, name, _UNKNOWN)
+        return _UNKNOWN
 
     def within_word(self, node: ast.expr, source: ast.expr) -> ast.expr:
         guard: Any = ast.parse(_WITHIN_WORD, mode="eval").body
@@ -89,42 +136,51 @@ class _Instrument(ast.NodeTransformer):
         return self.within_word(node, node) if isinstance(node.op, ast.USub) else node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        function = self.fixed(node.func)
         self.generic_visit(node)
-        return self.within_word(node, node) if ast.unparse(node.func) == "abs" else node
-
-    def visit_For(self, node: ast.For) -> ast.stmt:
-        # The items are constants, and CPython allows no assignment expression among them.
-        node.body = [self.visit(statement) for statement in node.body]
+        if function is _UNKNOWN:
+            node.func = _call("__callee", node.func)
+        else:
+            node.func = _load(f"__helper_{len(self.scope)}")
+            self.scope[node.func.id] = _callee(function)
         return node
 
-    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
-        current = copy.deepcopy(node.target)
-        current.ctx = ast.Load()
-        value = ast.copy_location(ast.BinOp(current, node.op, node.value), node)
-        return self.generic_visit(ast.copy_location(ast.Assign([node.target], value), node))
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        """The target's array and index are worked out once, as Python does."""
+        steps: list[tuple[str, ast.expr]] = []
+        target = ast.unparse(node.target)
+        if isinstance(node.target, ast.Subscript):
+            steps = [("__array", node.target.value), ("__place", node.target.slice)]
+            target = "__array[__place]"
+        current = ast.parse(target, mode="eval").body
+        steps.append((target, ast.BinOp(current, node.op, node.value)))
+        statements: list[Any] = [ast.parse(f"{name} = 0").body[0] for name, _ in steps]
+        for part in (part for tree in (*statements, current) for part in ast.walk(tree)):
+            ast.copy_location(part, node)
+        for statement, (_, value) in zip(statements, steps, strict=True):
+            statement.value = ast.copy_location(value, node)
+        return [self.visit(statement) for statement in statements]
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
-        plain = isinstance(node.slice, ast.Constant | ast.Slice | ast.UnaryOp)
         self.generic_visit(node)
-        if not plain and not isinstance(node.slice, ast.Constant):
-            node.slice = _call("__index", node.slice)
+        match node.slice:
+            case ast.Slice():
+                return node
+            case ast.Constant(int(index)) if index >= 0:
+                return node
+        node.value = ast.NamedExpr(ast.Name("__indexed", ast.Store()), node.value)
+        node.slice = _call("__index", _load("__indexed"), node.slice)
         return node
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.expr:
-        """Point helpers at their checked forms, and fix constants as the compiler does."""
-        first, *attributes = ast.unparse(node).split(".")
-        if first in self.locals or first not in self.scope:
-            return node
-        value = self.scope[first]
-        for attribute in attributes:
-            value = getattr(value, attribute)
+        """Fix constants, as the compiler does."""
+        value = self.fixed(node)
         if type(value) is int:
             return ast.copy_location(ast.Constant(value), node)
-        if not inspect.isfunction(value):
-            return node
-        name = f"__helper_{id(value)}"
-        self.scope[name] = _GUARDED.get(value) or _instrumented(value)
-        return ast.copy_location(ast.Name(name, ast.Load()), node)
+        if value is _UNKNOWN and isinstance(node, ast.Attribute):
+            read = _call("__attribute", self.visit(node.value), ast.Constant(node.attr))
+            return ast.copy_location(read, node)
+        return node
 
     visit_Attribute = visit_Name
 
@@ -132,36 +188,48 @@ class _Instrument(ast.NodeTransformer):
 @cache
 def _instrumented(function: Function) -> Function:
     node, instrument = definition(function), _Instrument(function)
-    node.body = [instrument.visit(statement) for statement in node.body]
-    module = ast.fix_missing_locations(ast.Module([node], []))
-    exec(compile(module, function.__code__.co_filename, "exec"), instrument.scope)
-    rebuilt: Function = instrument.scope[node.name]
-    return rebuilt
+    body = instrument.visit(ast.Module(node.body, [])).body
+    # The heading is not run again, since its names may be those of a class.
+    heading: Any = ast.parse(f"def {node.name}{_bare_parameters(function)}: pass")
+    heading.body[0].body = body
+    code = compile(ast.fix_missing_locations(heading), function.__code__.co_filename, "exec")
+    made: dict[str, Any] = {}
+    exec(code, instrument.scope, made)
+    rebuilt = made[node.name]
+    rebuilt.__defaults__ = function.__defaults__
+    rebuilt.__kwdefaults__ = function.__kwdefaults__
+    return rebuilt  # type: ignore[no-any-return]
+
+
+def _bare_parameters(function: Function) -> inspect.Signature:
+    parameters = inspect.signature(function).parameters.values()
+    return inspect.Signature([inspect.Parameter(each.name, each.kind) for each in parameters])
 
 
 @cache
 def checked(kernel: Function) -> Function:
     """The kernel, raising `KernelFault` with the line and inputs where a board would differ."""
     instrumented = _instrumented(kernel)
-    code = kernel.__code__
+
+    def fault(cause: str, places: list[str], arguments: tuple[Any, ...]) -> KernelFault:
+        inputs = ", ".join(
+            f"{name}={value if isinstance(value, int) else '...'}"
+            for name, value in zip(kernel.__code__.co_varnames, arguments, strict=False)
+        )
+        callers = "".join(f"\n  called from {place}" for place in places[1:])
+        return KernelFault(f"{places[0]}: {cause}, in {kernel.__name__}({inputs}){callers}")
 
     @wraps(kernel)
     def run(*arguments: Any) -> Any:
         try:
             result = instrumented(*arguments)
-            if not isinstance(result, int) or -SMALL_MAX - 1 <= result <= SMALL_MAX:
-                return result
-            places = [f"{code.co_filename}:{code.co_firstlineno}"]
-            cause = f"returning {result}, outside +-2^30, would use the heap"
         except (ArithmeticError, IndexError) as error:
             frames = traceback.extract_tb(error.__traceback__)
             places = [f"{f.filename}:{f.lineno}" for f in frames[::-1] if f.filename != __file__]
-            cause = str(error)
-        inputs = ", ".join(
-            f"{name}={value if isinstance(value, int) else '...'}"
-            for name, value in zip(code.co_varnames, arguments, strict=False)
-        )
-        callers = "".join(f"\n  called from {place}" for place in places[1:])
-        raise KernelFault(f"{places[0]}: {cause}, in {kernel.__name__}({inputs}){callers}")
+            raise fault(str(error), places, arguments) from error
+        if isinstance(result, int) and not -SMALL_MAX - 1 <= result <= SMALL_MAX:
+            cause = f"returning {result}, outside +-2^30, would use the heap"
+            raise fault(cause, [place_of(kernel)], arguments)
+        return result
 
     return run

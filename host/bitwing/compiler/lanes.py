@@ -5,7 +5,7 @@ Numba's is, but Numba leaves a loop with table lookups scalar.
 """
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from llvmlite import binding, ir
@@ -13,8 +13,8 @@ from llvmlite import binding, ir
 from bitwing.compiler.lower import lower
 from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable
 from bitwing.compiler.schedule import prune
-from bitwing.compiler.source import Function
-from bitwing_core.flight.words import HEADER_WORDS, KIND
+from bitwing.compiler.source import WORD_MIN, Function, is_ours
+from bitwing_core.flight.words import HEADER_WORDS, KIND, STATUS
 
 LANES = 8
 # A block needs this many spare words after it, which lanes that do not count may read.
@@ -22,6 +22,7 @@ SPARE_WORDS = 256
 
 _WORD, _SIZE = ir.IntType(32), ir.IntType(64)
 _WORDS, _REALS = (ir.VectorType(each, LANES) for each in (_WORD, ir.DoubleType()))
+_LONGS = ir.VectorType(_SIZE, LANES)
 _ALL, _NONE = _WORDS(-1), _WORDS(0)
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
 _ARITHMETIC |= {"wrap": "mul", "<<": "shl", ">>": "ashr"}
@@ -34,17 +35,26 @@ class _KeepsState(Exception):
 class _Lanes:
     """A view is its offset in the block: a plain int while all lanes share it."""
 
-    def __init__(self, builder: Any, block: Any, length: Any) -> None:
+    def __init__(self, builder: Any, block: Any, length: Any, may_wrap: bool) -> None:
         self.b, self.block = builder, block
         self.length = self.spread(length)
         self.values: dict[Variable, Any] = {}
-        self.header = [_WORDS(0)] * HEADER_WORDS
+        # A result that wraps is still the board's. Our kernels never do, and skip the check.
+        self.may_wrap = may_wrap
+        # Row 0 is the returned word.
+        self.header = [_WORDS(0), *map(self.preset, range(STATUS, HEADER_WORDS))]
+        # By result word: the lanes that have set it, and those that read it before that.
+        self.written: dict[int, Any] = {}
+        self.read_first: dict[int, Any] = {}
         self.lookups: dict[tuple[Any, Any], list[int]] = {}
         self.alive, self.faults = _ALL, _NONE
 
     def spread(self, word: Any) -> Any:
         first = self.b.insert_element(_WORDS(None), word, _WORD(0))
         return self.b.shuffle_vector(first, first, _WORDS(0))
+
+    def preset(self, index: int) -> Any:
+        return self.spread(self.b.load(self.b.gep(self.block, [_WORD(index)])))
 
     def where(self, comparison: str, x: Any, y: Any) -> Any:
         """A mask is whole words. LLVM's vectors of single bits need repacking."""
@@ -80,6 +90,7 @@ class _Lanes:
                     if not fixed or not KIND < (at := start + index) < HEADER_WORDS:
                         raise _KeepsState
                     self.header[at] = self.pick(counts, value, self.header[at])
+                    self.written[at] = b.or_(self.written.get(at, _NONE), counts)
                 case Let(target, operation, _):
                     value = self.work(operation, operands, counts)
                     if target in self.values:
@@ -99,8 +110,10 @@ class _Lanes:
             return sum(operands)
         x, *others = map(self.words, operands)
         if operation == "neg":
-            return b.sub(_WORDS(0), x)
+            return self.work("-", [0, x], counts)
         y = others[0]
+        for differs in self.differences(operation, x, *others):
+            self.fault(differs, counts)
         if operation == "outside":
             return b.zext(b.icmp_unsigned(">", b.sub(x, y), b.sub(others[1], y)), _WORDS)
         if operation in ("//", "%"):
@@ -108,7 +121,7 @@ class _Lanes:
             zero = self.where("==", y, 0)
             self.fault(zero, counts)
             real = b.fdiv(b.sitofp(x, _REALS), b.sitofp(b.or_(y, zero), _REALS))
-            whole = b.fptosi(real, ir.VectorType(_SIZE, LANES))
+            whole = b.fptosi(real, _LONGS)
             too_high = b.fcmp_ordered(">", b.sitofp(whole, _REALS), real)
             quotient = b.add(b.trunc(whole, _WORDS), b.sext(too_high, _WORDS))
             return quotient if operation == "//" else b.sub(x, b.mul(quotient, y))
@@ -118,15 +131,42 @@ class _Lanes:
             return getattr(b, method)(x, y)
         return b.zext(b.icmp_signed(operation, x, y), _WORDS)
 
+    def differences(self, operation: str, x: Any, y: Any, z: Any = None) -> Iterator[Any]:
+        """Masks of the lanes in which viper would not give what CPython does."""
+        b = self.b
+        is_fixed = isinstance(y, ir.Constant)
+        if operation == "outside":
+            yield self.where(">", y, z)
+        if operation == "view":
+            yield self.where("<", y, 0)
+        if operation in ("<<", ">>") and not is_fixed:
+            yield self.where("!=", b.ashr(y, _WORDS(5)), 0)
+        if operation == "//":
+            # MicroPython first moves a numerator of the other sign away from zero.
+            nearer_zero = b.sub(y, b.or_(b.ashr(y, _WORDS(31)), _WORDS(1)))
+            moved = b.sub(b.sext(x, _LONGS), b.sext(nearer_zero, _LONGS))
+            yield b.and_(self.where("<", b.xor(x, y), 0), self.too_long(moved))
+            yield b.and_(self.where("==", x, WORD_MIN), self.where("==", y, -1))
+        if operation in ("+", "-", "*", "<<") and not self.may_wrap:
+            y = b.and_(y, _WORDS(31)) if operation == "<<" else y
+            work = getattr(b, _ARITHMETIC[operation])
+            yield self.too_long(work(b.sext(x, _LONGS), b.sext(y, _LONGS)))
+
+    def too_long(self, value: Any) -> Any:
+        b = self.b
+        return b.sext(b.icmp_signed("!=", b.sext(b.trunc(value, _WORDS), _LONGS), value), _WORDS)
+
     def load(self, start: Any, index: Any, counts: Any) -> Any:
         b = self.b
         if isinstance(start, int) and isinstance(index, int):
             start, index = 0, start + index
             if KIND < index < HEADER_WORDS:
+                early = b.and_(counts, b.not_(self.written.get(index, _NONE)))
+                self.read_first[index] = b.or_(self.read_first.get(index, _NONE), early)
                 return self.header[index]
             if 0 <= index < SPARE_WORDS:
                 self.fault(self.where(">=", index, self.length), counts)
-                return self.spread(b.load(b.gep(self.block, [_WORD(index)])))
+                return self.preset(index)
         if not (isinstance(index, int) and 0 <= index < SPARE_WORDS - LANES):
             start, index = b.add(self.words(start), self.words(index)), 0
         # Lookups from one view share one check of their range, and one read of their neighbours.
@@ -141,6 +181,14 @@ class _Lanes:
             picks = _WORDS([2 * lane + (index >> bit & 1) for lane in range(LANES)])
             rows = [b.shuffle_vector(*rows[n : n + 2], picks) for n in range(0, len(rows), 2)]
         return rows[0]
+
+    def check_results(self) -> None:
+        """A result word that a case reads first, or does not set, holds the last case's value."""
+        for index, written in self.written.items():
+            if index != STATUS:
+                self.fault(
+                    self.b.or_(self.read_first.get(index, _NONE), self.b.not_(written)), _ALL
+                )
 
     def check_lookups(self) -> None:
         b = self.b
@@ -168,8 +216,6 @@ def _hoist(loop: Any, entry: Any) -> None:
 
 def _module(kernel: Function, shared: tuple[bool, ...]) -> Any:
     program, module, pointer = lower(kernel), ir.Module(), _WORD.as_pointer()
-    if any(parameter.pointer for parameter in program.parameters[1:]):
-        raise _KeepsState
     types = [pointer, _WORD, pointer, _SIZE, _SIZE, _SIZE] + [pointer] * len(program.parameters[1:])
     function = ir.Function(module, ir.FunctionType(_WORD, types), "run")
     block, length, out, stride, start, stop, *inputs = function.args
@@ -184,16 +230,17 @@ def _module(kernel: Function, shared: tuple[bool, ...]) -> Any:
     last = b.sub(stop, _SIZE(LANES))
     case = b.select(b.icmp_signed("<", next_case, last), next_case, last)
 
-    lanes = _Lanes(b, block, length)
+    lanes = _Lanes(b, block, length, may_wrap=is_ours(kernel))
     lanes.values[program.parameters[0]] = 0
     for parameter, words, one in zip(program.parameters[1:], inputs, shared, strict=True):
         lanes.values[parameter] = (
             lanes.spread(b.load(words)) if one else b.load(_lanes_at(b, words, case), align=4)
         )
     lanes.run(prune(program.body, set()), _ALL)
+    lanes.check_results()
     lanes.check_lookups()
     for row, words in enumerate(lanes.header):
-        if not isinstance(words, ir.Constant):
+        if row in lanes.written or (row == 0 and not isinstance(words, ir.Constant)):
             b.store(words, _lanes_at(b, out, b.add(b.mul(stride, _SIZE(row)), case)), align=4)
     following, any_fault = b.add(next_case, _SIZE(LANES)), b.or_(faults, lanes.faults)
     for phi, first, later in ((next_case, start, following), (faults, _NONE, any_fault)):
@@ -209,7 +256,8 @@ def _module(kernel: Function, shared: tuple[bool, ...]) -> Any:
 
 class VectorLoop(NamedTuple):
     """`run(block, length, out, stride, start, stop, *inputs)` takes addresses, and LANES cases or
-    more. It returns non-zero if one divided by zero or looked outside the block's tables."""
+    more. It fills the rows of `out` that the kernel sets. It returns non-zero if a case was at
+    fault, or depends on the one before."""
 
     run: Callable[..., int]
     engine: object

@@ -5,11 +5,21 @@ import builtins
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import Any
 
+from bitwing.compiler.exits import End, Exits
 from bitwing.compiler.paths import Path, Refusal, merge, word
 from bitwing.compiler.program import Program, Return, Statement, Store, Value, Variable
-from bitwing.compiler.source import Function, KernelError, definition, is_pointer
+from bitwing.compiler.source import (
+    Function,
+    KernelError,
+    Line,
+    base_type,
+    definition,
+    is_pointer,
+    place_of,
+)
 from bitwing_core.flight.words import outside, view, wrapping_product
 
 MAX_UNROLL = 256
@@ -58,40 +68,38 @@ _INLINED: dict[object, Function] = {abs: _abs, min: _min, max: _max, int: _int}
 _PRIMITIVES: dict[object, str] = {outside: "outside", wrapping_product: "wrap"}
 
 
-class _End(NamedTuple):
-    """Where a path leaves a list of statements, and the value it returns there."""
-
-    path: Path
-    value: Any = None
+# The compiler reads a named tuple's items itself, so it would pass over these.
+_TUPLE_METHODS = ("__getitem__", "__iter__", "__len__", "__getattribute__", "__getattr__", "__eq__")
 
 
 def lower(kernel: Function) -> Program:
+    """The kernel as a program, or a `KernelError` with the line that viper would get wrong."""
     frame = _Frame(kernel, (), iter(range(MAX_STEPS)))
     node = frame.node
     with frame.blame(node):
-        parameters = []
-        for parameter in node.args.args:
-            if parameter.annotation is None or not (
-                is_pointer(parameter) or _is_int(kernel, parameter)
-            ):
-                raise Refusal(f"annotate `{parameter.arg}` as int or Words")
-            parameters.append(Variable(is_pointer(parameter)))
-        if node.args.defaults or len(parameters) != len(inspect.signature(kernel).parameters):
+        names = {}
+        for name in (parameter.arg for parameter in node.args.args):
+            if not is_pointer(kernel, name) and base_type(kernel, name) is not int:
+                raise Refusal(f"annotate `{name}` as int or Words")
+            names[name] = Variable(is_pointer(kernel, name))
+        if node.args.defaults or len(names) != len(inspect.signature(kernel).parameters):
             raise Refusal("viper takes only plain positional parameters, with no defaults")
+        parameters = list(names.values())
         body: list[Statement] = []
-        names = {arg.arg: value for arg, value in zip(node.args.args, parameters, strict=True)}
-        ends = frame.run(node.body, Path(body, names))
-        if any(end.value is not None for end in ends):
-            for path, value in ends:
+        try:
+            results = _results(frame.run(node.body, Path(body, names)))
+        except RecursionError:
+            raise Refusal("its branches or expressions nest too deeply; split them up") from None
+        if any(value is not None for _, value in results):
+            for path, value in results:
                 if not isinstance(value, Value):
                     raise Refusal("a kernel returns one int on every path, or nothing on any")
                 path.body.append(Return((word(value),)))
-    return Program(kernel.__name__, frame.place(node), parameters, body)
+    return Program(kernel.__name__, place_of(kernel), parameters, body)
 
 
-def _is_int(kernel: Function, parameter: ast.arg) -> bool:
-    hint = inspect.get_annotations(kernel, eval_str=True)[parameter.arg]
-    return getattr(hint, "__origin__", hint) is int
+def _results(ends: list[End]) -> list[tuple[Path, Any]]:
+    return [(end.path, end.value) for end in ends if not end.skipping]
 
 
 def _leaves(node: ast.AST) -> bool:
@@ -104,45 +112,55 @@ def _leaves(node: ast.AST) -> bool:
 class _Frame:
     """One call of one function."""
 
-    def __init__(self, function: Function, callers: tuple[Function, ...], budget: Iterator[int]):
+    def __init__(self, function: Function, callers: tuple[Line, ...], budget: Iterator[int]):
         self.function = function
-        self.callers = (*callers, function)
+        self.callers = callers
         self.budget = budget
         self.node = definition(function)
+        self.line = self.node.lineno
 
-    def place(self, node: ast.stmt | ast.expr) -> str:
-        return f"{self.function.__code__.co_filename}:{node.lineno}"
+    def here(self) -> tuple[Line, ...]:
+        """The kernel's line, then that of each helper on the way to the present statement."""
+        return (*self.callers, Line(self.function, self.line))
 
     @contextmanager
     def blame(self, node: ast.stmt | ast.expr) -> Iterator[None]:
+        self.line = node.lineno
         try:
             yield
         except Refusal as refusal:
             if self.function in _INLINED.values():
                 raise
-            raise KernelError(f"{self.place(node)}: {refusal}") from None
+            raise KernelError(f"{Line(self.function, node.lineno)}: {refusal}") from None
 
-    def run(self, statements: list[ast.stmt], path: Path) -> list[_End]:
-        for position, node in enumerate(statements):
+    def run(self, statements: list[ast.stmt], path: Path) -> list[End]:
+        exits = Exits(path)
+        for node in statements:
             with self.blame(node):
-                if next(self.budget, None) is None:
-                    raise Refusal(f"the kernel unrolls to more than {MAX_STEPS} statements")
-                if isinstance(node, ast.Return):
-                    return [_End(path, self.value(node.value, path) if node.value else None)]
-                if isinstance(node, ast.Break):
-                    break
-                if isinstance(node, ast.If) and _leaves(node):
-                    # Without goto, what follows must move into the branches that carry on.
-                    return self.branch(node, statements[position + 1 :], path)
-                self.execute(node, path)
-        return [_End(path)]
+                exits.add([end for each in exits.running() for end in self.step(node, each)])
+        return exits.ends()
 
-    def branch(self, node: ast.If, rest: list[ast.stmt], path: Path) -> list[_End]:
+    def step(self, node: ast.stmt, path: Path) -> list[End]:
+        if next(self.budget, None) is None:
+            raise Refusal(f"the kernel unrolls to more than {MAX_STEPS} statements")
+        if isinstance(node, ast.Return):
+            return [End(path, left=True, value=node.value and self.value(node.value, path))]
+        if isinstance(node, ast.Break):
+            return [End(path, left=True)]
+        if isinstance(node, ast.If) and _leaves(node):
+            return self.branch(node, path)
+        self.execute(node, path)
+        return [End(path)]
+
+    def branch(self, node: ast.If, path: Path) -> list[End]:
         test = word(self.value(node.test, path))
         if isinstance(test, int):
-            return self.run((node.body if test else node.orelse) + rest, path)
+            return self.run(node.body if test else node.orelse, path)
         then, otherwise = path.fork(test)
-        return self.run(node.body + rest, then) + self.run(node.orelse + rest, otherwise)
+        return self.run(node.body, then) + self.run(node.orelse, otherwise)
+
+    def store(self, place: tuple[Variable, Value], value: object, path: Path) -> None:
+        path.body.append(Store((*place, word(value)), self.here()))
 
     def execute(self, node: ast.stmt, path: Path) -> None:
         match node:
@@ -157,15 +175,14 @@ class _Frame:
                 result = self.operate(
                     operator, path.let("load", *place), self.value(value, path), path
                 )
-                path.body.append(Store((*place, result)))
+                self.store(place, result, path)
             case ast.AugAssign(target, operator, value):
                 self.assign(target, self.value(ast.BinOp(target, operator, value), path), path)
             case ast.If():
-                path.join([end.path for end in self.branch(node, [], path)])
+                path.join([end.path for end in self.branch(node, path)])
             case ast.For(target, items, body, []):
-                path.join(
-                    [end.path for end in self.run(self.unroll(target, items, body, path), path)]
-                )
+                ends = self.run(self.unroll(target, items, body, path), path)
+                path.join([each for each, _ in _results(ends)])
             case ast.Expr(ast.Call() as call):
                 self.value(call, path)
             case ast.Pass() | ast.Expr(ast.Constant()):
@@ -193,7 +210,7 @@ class _Frame:
             case ast.Name(name):
                 path.names[name] = value
             case ast.Subscript(words, index):
-                path.body.append(Store((*self.place_in(words, index, path), word(value))))
+                self.store(self.place_in(words, index, path), value, path)
             case ast.Tuple(targets) if isinstance(value, tuple) and len(value) == len(targets):
                 for item_target, item in zip(targets, value, strict=True):
                     self.assign(item_target, item, path)
@@ -214,8 +231,8 @@ class _Frame:
                 return constant
             case ast.Name(name):
                 return self.look_up(name, path)
-            case ast.Attribute(owner, name) if hasattr(holder := self.value(owner, path), name):
-                return getattr(holder, name)
+            case ast.Attribute(owner, name):
+                return self.attribute(self.value(owner, path), name, path)
             case ast.Tuple(items):
                 return self.spread(items, path)
             case ast.Subscript(container, index):
@@ -226,6 +243,8 @@ class _Frame:
                 return -constant
             case ast.UnaryOp(ast.USub(), operand):
                 return path.compute("neg", self.value(operand, path))
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return word(self.value(operand, path))
             case ast.UnaryOp(ast.Invert(), operand):
                 return path.compute("^", self.value(operand, path), -1)
             case ast.UnaryOp(ast.Not(), operand):
@@ -272,6 +291,15 @@ class _Frame:
                 return scope[name]
         raise Refusal(f"`{name}` is not set on every path to here")
 
+    def attribute(self, holder: Any, name: str, path: Path) -> Any:
+        """A property is inlined: run as it stands, it would take variables for their values."""
+        member = inspect.getattr_static(type(holder), name, None)
+        if isinstance(member, property) and member.fget and isinstance(holder, tuple):
+            return self.call(member.fget, [holder], {}, path)
+        if isinstance(holder, Variable) or not hasattr(holder, name):
+            raise Refusal(f"kernels cannot use `.{name}` of this value")
+        return getattr(holder, name)
+
     def item(self, container: Any, index: ast.expr, path: Path) -> Any:
         if not isinstance(container, tuple):
             return path.let("load", *_element(container, self.value(index, path)))
@@ -293,6 +321,17 @@ class _Frame:
     def call(
         self, callee: Callable[..., Any], given: list[Any], named: dict[str, Any], path: Path
     ) -> Any:
+        if inspect.ismethod(callee) and isinstance(callee.__self__, tuple):
+            return self.call(callee.__func__, [callee.__self__, *given], named, path)
+        if not callable(callee) or isinstance(callee, tuple):
+            raise Refusal("this is not a function")
+        if callee in (min, max) and len(given) != 2:
+            items = given[0] if len(given) == 1 else tuple(given)
+            if not isinstance(items, tuple) or not items:
+                raise Refusal(f"{callee.__name__} takes two or more ints, or a tuple of them")
+            return reduce(lambda a, b: self.call(callee, [a, b], named, path), items)
+        if hasattr(callee, "_fields") and not _is_plain_tuple(callee):
+            raise Refusal("a named tuple may have methods and properties, but no special methods")
         callee = _INLINED.get(callee, callee)
         try:
             if callee in (range, len) or hasattr(callee, "_fields"):
@@ -308,11 +347,18 @@ class _Frame:
             return path.let("view", *_element(*arguments.args))
         if callee in _PRIMITIVES:
             return path.compute(_PRIMITIVES[callee], *arguments.args)
-        if callee in self.callers:
+        if any(line.function is callee for line in self.here()):
             raise Refusal("helpers are inlined, so they cannot be recursive")
-        frame = _Frame(callee, self.callers, self.budget)
+        frame = _Frame(callee, self.here(), self.budget)
         inside = Path(path.body, dict(arguments.arguments), path.computed)
-        return merge(list(frame.run(frame.node.body, inside)))
+        return merge(_results(frame.run(frame.node.body, inside)))
+
+
+def _is_plain_tuple(kind: Any) -> bool:
+    """Whether making and reading one of these runs none of the user's code."""
+    made_by = next(base for base in kind.__mro__ if "__new__" in vars(base))
+    same = (getattr(kind, name, None) is getattr(tuple, name, None) for name in _TUPLE_METHODS)
+    return "_fields" in vars(made_by) and all(same)
 
 
 def _element(words: object, index: object) -> tuple[Variable, Value]:

@@ -6,12 +6,19 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
+from bitwing.compiler.effects import refuse_stray_stores
+from bitwing.compiler.lower import lower
 from bitwing.compiler.source import Function, KernelError, is_kernel
 from bitwing.userfiles import read_text
 
+OWN_TICK = "tick"
+
 
 def load_kernels(path: Path) -> ModuleType:
-    """Runs the file, as an import would. It can import the files beside it."""
+    """Runs the file, as an import would, and refuses a kernel that a board would get wrong.
+
+    It can import the files beside it.
+    """
     source = read_text(path, max_megabytes=1)
     if not (path.stem.isidentifier() and path.stem.isascii() and path.suffix == ".py"):
         raise KernelError(f"{path}: a board imports this file, so name it like my_law.py")
@@ -31,6 +38,10 @@ def load_kernels(path: Path) -> ModuleType:
         sys.path.remove(str(path.parent))
     if not own_kernels(module):
         raise KernelError(f"{path} defines no function marked with @kernel")
+    for name, kernel in own_kernels(module).items():
+        program = lower(kernel)
+        if name == OWN_TICK:
+            refuse_stray_stores(program)
     return module
 
 

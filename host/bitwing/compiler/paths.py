@@ -122,15 +122,19 @@ def merge(ends: list[tuple[Path, Any]]) -> Any:
     """One value that holds whichever of these the path taken has made."""
     values = [value for _, value in ends]
     first = values[0]
-    if all(value == first for value in values):
+    if all(value is first for value in values):
         return first
     if all(isinstance(value, tuple) and len(value) == len(first) for value in values):
         items = (merge([(path, value[i]) for path, value in ends]) for i in range(len(first)))
-        return getattr(first, "_make", tuple)(items)
+        # Fields keep their names only if every path gives them the same ones.
+        alike = all(type(value) is type(first) for value in values)
+        return tuple.__new__(type(first) if alike else tuple, items)
+    if all(value == first for value in values):
+        return first
     pointers = {isinstance(value, Variable) and value.pointer for value in values}
     if len(pointers) > 1 or not all(isinstance(value, Value) for value in values):
         raise Refusal("the branches give different kinds of value, or one gives none")
-    merged = Variable(pointers.pop())
+    merged = Variable(pointers.pop(), ("copy",))
     for path, value in ends:
         path.body.append(Let(merged, "copy", (value if merged.pointer else word(value),)))
     return merged

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from bitwing.compiler.source import Line
+
 
 @dataclass(eq=False)
 class Variable:
-    """Assigned once on each path: a word, or the address of words."""
+    """A word, or the address of words. Once it has been read, it does not change."""
 
     pointer: bool = False
     made_by: tuple[object, ...] = ()
@@ -27,9 +29,10 @@ class Let:
 
 @dataclass(eq=False)
 class Store:
-    """The operands are the words, the index and the value."""
+    """The operands are the words, the index and the value. `lines` lead from the kernel to it."""
 
     operands: tuple[Value, ...]
+    lines: tuple[Line, ...]
 
 
 @dataclass(eq=False)
@@ -60,3 +63,15 @@ def walk(body: list[Statement]) -> Iterator[Statement]:
         if isinstance(statement, If):
             yield from walk(statement.then)
             yield from walk(statement.otherwise)
+
+
+def fixed_place(words: Value, index: Value) -> int | None:
+    """The word's place in the array that the kernel was given, or None if that is computed."""
+    if not isinstance(index, int) or not isinstance(words, Variable):
+        return None
+    match words.made_by:
+        case ("view", Variable() as whole, int(start)):
+            return fixed_place(whole, start + index)
+        case ():
+            return index
+    return None

@@ -5,6 +5,8 @@ from collections import Counter
 from bitwing.compiler.program import If, Let, Statement, Store, Variable, walk
 
 Nested = dict[Variable, Let]
+# Parsers limit how deep brackets go, and so a long chain of operations is cut into statements.
+MAX_DEPTH = 32
 
 
 def prune(body: list[Statement], needed: set[object]) -> list[Statement]:
@@ -26,14 +28,20 @@ def nest(body: list[Statement]) -> Nested:
     statements = list(walk(body))
     uses = Counter(operand for statement in statements for operand in statement.operands)
     needed_at: dict[object, int] = {}
+    depths: dict[object, int] = {}
     nested = {}
     for position, statement in reversed(list(enumerate(statements))):
         runs_at = position
+        depth = 0
         if isinstance(statement, Let) and statement.operation != "copy":
             later = needed_at[statement.target]
             between = statements[position:later] if statement.operation == "load" else []
-            if uses[statement.target] == 1 and not any(_spoils(s, statement) for s in between):
-                nested[statement.target], runs_at = statement, later
+            fits = uses[statement.target] == 1 and depths[statement.target] < MAX_DEPTH
+            if fits and not any(_spoils(s, statement) for s in between):
+                nested[statement.target] = statement
+                runs_at = later
+                depth = depths[statement.target]
+        depths.update(dict.fromkeys(statement.operands, depth + 1))
         needed_at.update(dict.fromkeys(statement.operands, runs_at))
     _remove(body, nested)
     return nested

@@ -4,10 +4,10 @@ import ast
 import inspect
 import textwrap
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from bitwing.errors import InputError
-from bitwing.kernels import Between
+from bitwing.kernels import Between, Words
 
 Function = Callable[..., Any]
 WORD_MIN, WORD_MAX = -(1 << 31), (1 << 31) - 1
@@ -15,6 +15,25 @@ WORD_MIN, WORD_MAX = -(1 << 31), (1 << 31) - 1
 
 class KernelError(InputError):
     """A kernel does something that viper would get wrong."""
+
+
+class Line(NamedTuple):
+    """A line of a kernel or a helper. It prints as FILE:NUMBER."""
+
+    function: Function
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.function.__code__.co_filename}:{self.number}"
+
+
+def place_of(function: Function) -> str:
+    return str(Line(function, function.__code__.co_firstlineno))
+
+
+def is_ours(kernel: Function) -> bool:
+    """Whether it is one of bitwing's own, which take any input without overflowing."""
+    return kernel.__module__.startswith("bitwing_core.")
 
 
 def is_kernel(value: object) -> bool:
@@ -29,23 +48,33 @@ def definition(function: Function) -> ast.FunctionDef:
     except (OSError, SyntaxError):
         node = None
     if not isinstance(node, ast.FunctionDef) or function.__closure__:
-        code = function.__code__
         raise KernelError(
-            f"{code.co_filename}:{code.co_firstlineno}: "
+            f"{place_of(function)}: "
             "kernels and their helpers must be defined with `def` at the top level of a file"
         )
     return ast.increment_lineno(node, first - 1)
 
 
-def is_pointer(parameter: ast.arg) -> bool:
-    return parameter.annotation is not None and "Words" in ast.unparse(parameter.annotation)
+def _hint(function: Function, parameter: str) -> Any:
+    try:
+        return inspect.get_annotations(function, eval_str=True).get(parameter)
+    except Exception as error:
+        raise KernelError(f"{place_of(function)}: in an annotation, {error}") from None
+
+
+def base_type(function: Function, parameter: str) -> Any:
+    """The parameter's type, without what `Annotated` adds to it."""
+    hint = _hint(function, parameter)
+    return hint.__origin__ if hasattr(hint, "__metadata__") else hint
+
+
+def is_pointer(function: Function, parameter: str) -> bool:
+    return bool(base_type(function, parameter) == Words)
 
 
 def notes(function: Function, parameter: str) -> tuple[Any, ...]:
     """What follows the type in the parameter's `Annotated`."""
-    return getattr(
-        inspect.get_annotations(function, eval_str=True).get(parameter), "__metadata__", ()
-    )
+    return getattr(_hint(function, parameter), "__metadata__", ())
 
 
 def declared_range(function: Function, parameter: str) -> Between | None:

@@ -27,8 +27,12 @@ def _held(words: Iterable[int], limits: list[tuple[int, int]]) -> Case:
 
 
 def edge_cases(operation: Operation) -> list[Case]:
-    if sequence := operation.sequence(EDGE_TICKS, random.Random(0)):
-        return list(sequence)
+    sequence = operation.sequence(EDGE_TICKS, random.Random(0))
+    return list(sequence) if sequence else separate_edges(operation)
+
+
+def separate_edges(operation: Operation) -> list[Case]:
+    """The edges as cases that do not depend on each other."""
     edges = [_edges(quantity, operation) for quantity in operation.inputs]
     if len(edges) <= 2:
         return list(itertools.product(*edges))
@@ -45,10 +49,11 @@ def edge_cases(operation: Operation) -> list[Case]:
 
 
 def random_cases(operation: Operation, count: int, chooser: random.Random) -> Iterator[Case]:
+    return operation.sequence(count, chooser) or separate_cases(operation, count, chooser)
+
+
+def separate_cases(operation: Operation, count: int, chooser: random.Random) -> Iterator[Case]:
     """Mostly even over the envelope; some small, some near an edge, and some any word at all."""
-    if sequence := operation.sequence(count, chooser):
-        yield from sequence
-        return
     bits = operation.word_bits
     least = -1 << (bits - 1)
     inputs = [(quantity, _edges(quantity, operation)) for quantity in operation.inputs]

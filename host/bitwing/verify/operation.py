@@ -17,6 +17,7 @@ from bitwing_core.baked import Part, new_block
 from bitwing_core.exact import calls
 from bitwing_core.exact.fix128 import Fix128, from_raw
 from bitwing_core.exact.integers import to_bytes
+from bitwing_core.flight.words import KIND
 
 Case = tuple[int, ...]
 EXACT_SCALE = Fraction(1 << 64)
@@ -83,6 +84,13 @@ class Operation:
         """For the same: cases in an order that matters."""
         return None
 
+    @property
+    def is_sequence(self) -> bool:
+        return self.sequence(0, random.Random(0)) is not None
+
+    def hold_extremes(self) -> None:
+        """For the same: raise `KernelFault` if a held input makes the state run away."""
+
     def hex(self, word: int) -> str:
         return f"0x{word % (1 << self.word_bits):0{self.word_bits // 4}x}"
 
@@ -128,8 +136,10 @@ class FlightOperation(Operation):
 
     def __post_init__(self) -> None:
         self._written = len(self.outputs) - self.returns
-        plain = new_block(flight.HEADER_WORDS + self._written)
+        plain = new_block(max(flight.HEADER_WORDS, flight.STATUS + 1 + self._written))
         self._block = array("i", self.part.block) if self.part else plain
+        self._blank = new_block(flight.STATUS + 1 + self._written)
+        self._blank[KIND] = self._block[KIND]
         self._checked = checked(self.kernel)
         self._inputs = struct.Struct(f"<{len(self.inputs)}i")
         self._answer = struct.Struct(f"<{2 + self._written}i")
@@ -141,11 +151,16 @@ class FlightOperation(Operation):
     def encode(self, case: Case) -> bytes:
         return self._inputs.pack(*case)
 
+    def restart(self) -> None:
+        self._block[: len(self._blank)] = self._blank
+
     def answer(self, case: Case) -> bytes:
-        written = slice(flight.STATUS, flight.STATUS + 1 + self._written)
-        self._block[written] = array("i", bytes(4 + 4 * self._written))
-        returned = self._checked(self._block, *case)
-        return self._answer.pack(returned or 0, *self._block[written])
+        self.restart()
+        return self._call(case)
+
+    def _call(self, inputs: Case) -> bytes:
+        returned = self._checked(self._block, *inputs)
+        return self._answer.pack(returned or 0, *self._block[flight.STATUS : len(self._blank)])
 
     def _results(self, answer: bytes) -> tuple[int, list[int]]:
         returned, status, *written = self._answer.unpack(answer)

@@ -7,22 +7,24 @@ from types import ModuleType
 
 from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
-from bitwing.compiler.own import own_kernels
+from bitwing.compiler.effects import keeps_state
+from bitwing.compiler.lower import lower
+from bitwing.compiler.own import OWN_TICK, own_kernels
 from bitwing.compiler.source import (
     WORD_MAX,
     WORD_MIN,
     Function,
     KernelError,
     declared_range,
-    definition,
     is_pointer,
     notes,
+    place_of,
 )
-from bitwing.control.bake import OWN_TICK
 from bitwing.kernels import Size
 from bitwing.package import own_module_name
 from bitwing.verify.operation import FlightOperation, Quantity
 from bitwing.verify.plan import Subject
+from bitwing.verify.stateful import StatefulOperation
 from bitwing_core.baked import BakedAirframe
 from bitwing_core.flight import HEADER_WORDS, STATUS
 
@@ -33,8 +35,8 @@ MAX_WORDS = 60
 def _operations(
     module: ModuleType, name: str, kernel: Function, airframe: BakedAirframe
 ) -> Iterator[FlightOperation]:
-    place = f"{kernel.__code__.co_filename}:{kernel.__code__.co_firstlineno}"
-    pointers = [is_pointer(parameter) for parameter in definition(kernel).args.args]
+    place = place_of(kernel)
+    pointers = [is_pointer(kernel, each) for each in inspect.signature(kernel).parameters]
     if pointers[:1] != [True] or any(pointers[1:]) or len(pointers) > MAX_INPUTS + 1:
         raise KernelError(f"{place}: a kernel takes a block of Words, then up to {MAX_INPUTS} ints")
     first, *parameters = inspect.signature(kernel).parameters
@@ -53,8 +55,9 @@ def _operations(
     names = ["returned", *(f"{first}[{index}]" for index in range(STATUS + 1, words))]
     outputs = tuple(Quantity(output, Fraction(1)) for output in names)
     kinds = [note for note in about_block if isinstance(note, str)]
+    kind = StatefulOperation if keeps_state(lower(kernel)) else FlightOperation
     for part in [part for part in airframe.parts if part.kind in kinds] if kinds else [None]:
-        yield FlightOperation(
+        yield kind(
             name, part, tuple(inputs), outputs, kernel, module=own_module_name(module), total=False
         )
 

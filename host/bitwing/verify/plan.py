@@ -69,7 +69,8 @@ def seeded_jobs(chosen: list[Subject], total: int, seed: int) -> list[Job]:
     """Every edge, then random cases until there are `total`."""
     edges = [edge_cases(subject.operation) for subject in chosen]
     weights = [
-        (1 if _tier(subject.operation) == "exact" else EXACT_COST) * bool(subject.operation.inputs)
+        (1 if _tier(subject.operation) == "exact" else EXACT_COST)
+        * bool(subject.operation.inputs or subject.operation.is_sequence)
         for subject in chosen
     ]
     spare = max(total - sum(map(len, edges)), 0)
@@ -89,7 +90,7 @@ def sampled_jobs(chosen: list[Subject], each: int) -> list[Job]:
     jobs = []
     for subject in chosen:
         chooser, edges = random.Random(0), edge_cases(subject.operation)
-        in_order = subject.operation.sequence(0, chooser) is not None
+        in_order = subject.operation.is_sequence
         cases = edges if in_order else chooser.sample(edges, min(len(edges), each // 2))
         cases += random_cases(subject.operation, each // 2, chooser)
         jobs.append(Job(subject, cases, len(cases)))

@@ -11,8 +11,8 @@ from bitwing.verify.ticks import TickOperation
 MISMATCHES_SHOWN = 10
 
 
-def summary(outcome: Outcome, command: Sequence[str]) -> dict[str, Any]:
-    """`command` holds the arguments that reach the same board and code again."""
+def summary(outcome: Outcome, command: Sequence[str], given: Sequence[str] = ()) -> dict[str, Any]:
+    """`command` reaches the same board and code again, and `given` names the user's own cases."""
     tallies = outcome.tallies
     examples = [example for tally in tallies.values() for example in tally.examples]
     return {
@@ -21,21 +21,21 @@ def summary(outcome: Outcome, command: Sequence[str]) -> dict[str, Any]:
         "passed": outcome.passed,
         "operations": {name: tally.cases for name, tally in tallies.items()},
         "worst_errors": {n: t.worst_error for n, t in tallies.items() if t.worst_error is not None},
-        "examples": [_example(example, command) for example in examples[:MISMATCHES_SHOWN]],
+        "examples": [_example(example, command, given) for example in examples[:MISMATCHES_SHOWN]],
         "altered_tables": outcome.altered_tables,
         "resends": outcome.resends,
         "restarts": outcome.restarts,
     }
 
 
-def _example(mismatch: Mismatch, command: Sequence[str]) -> dict[str, str]:
+def _example(mismatch: Mismatch, command: Sequence[str], given: Sequence[str]) -> dict[str, str]:
     label, _, operation = mismatch.subject
     repeat = ["bitwing", "verify", label, *command, "--operation", operation.name]
-    if isinstance(operation, TickOperation):
-        repeat += ["--cases", str(mismatch.number)]
-    elif operation.part:
+    if operation.part and not isinstance(operation, TickOperation):
         repeat += ["--part", operation.part.name]
-    if mismatch.case and not isinstance(operation, TickOperation):
+    if operation.is_sequence:
+        repeat += given or ["--cases", str(mismatch.number)]
+    elif mismatch.case:
         pairs = zip(operation.inputs, mismatch.case, strict=True)
         repeat += ["--case", ",".join(f"{q.name}={operation.hex(word)}" for q, word in pairs)]
     return {

@@ -14,6 +14,7 @@ from bitwing.link.board import Board
 from bitwing.link.install import tick_for_ram
 from bitwing.link.repl import BoardException
 from bitwing.link.session import Session
+from bitwing.verify.cases import random_cases
 from bitwing.verify.operation import Case, FlightOperation, Quantity
 from bitwing.verify.plan import Job, Subject
 from bitwing.verify.ticks import TickOperation
@@ -67,6 +68,7 @@ def check_on_desktop(jobs: list[Job]) -> None:
     for job in jobs:
         for case in job.cases:
             job.subject.operation.answer(case)
+        job.subject.operation.hold_extremes()
 
 
 def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
@@ -105,10 +107,13 @@ def _run_job(session: Session, job: Job, outcome: Outcome, advance: Callable[[in
     try:
         answers = session.run(operation.encode(case) for case, _ in sent)
         for done, (answer, (case, expected)) in enumerate(zip(answers, kept, strict=True), 1):
-            if session.restarts != restarts and isinstance(operation, TickOperation):
-                # The board has lost the tick's state, so both sides start a new sequence.
+            if session.restarts != restarts and operation.is_sequence:
+                # The board has lost the state, so both sides start a new sequence.
                 left = job.size - done + 1
-                rest = Job(job.subject, operation.sequence(left, random.Random(done)), left)
+                cases = job.cases[done - 1 :] if isinstance(job.cases, list) else None
+                rest = Job(
+                    job.subject, cases or random_cases(operation, left, random.Random(done)), left
+                )
                 tally.cases += done - 1
                 session.close()
                 return _run_job(session, rest, outcome, advance)
