@@ -17,7 +17,7 @@ from bitwing.logs import replay
 from bitwing.logs.replay import Log
 from bitwing_core.control import layout as at
 from bitwing_core.control.recording import MAGIC_WORD
-from support import module_from
+from support import ROOT, module_from
 
 MAGIC = MAGIC_WORD.to_bytes(4, "little")
 
@@ -122,6 +122,76 @@ def test_other_settings_show_their_change_and_the_same_show_none(bitwing, quad, 
     # 21% more weight needs 10% more speed, and so a little over 10% more of a 410 us throttle.
     assert 41 < heavy["largest_change_us"] < 55
     assert bitwing("replay", tmp_path / "log", "--airframe", "glider").status == 2
+
+
+OWN_TICK = ROOT / "examples" / "own_tick.py"
+
+
+def changed_tick(tmp_path, line, name="changed"):
+    """The example's tick, with one more line at its end."""
+    (path := tmp_path / f"{name}.py").write_text(f"{OWN_TICK.read_text()}    {line}\n")
+    return path
+
+
+# It adds 7 us to one pulse, from tick 100 on.
+LATER = "block[at.SPARE + 1] += 1\n    block[at.PULSES + 2] += 7 * (block[at.SPARE + 1] > 100)"
+
+
+@pytest.mark.parametrize("copies", [1, 50], ids=["cpython", "numba"])
+def test_changed_code_shows_where_and_by_how_much_it_differs(bitwing, quad, tmp_path, copies):
+    (tmp_path / "log").write_bytes(quad[0] * copies)
+    options = "--kernel", changed_tick(tmp_path, LATER), "--csv", tmp_path / "a.csv"
+    result = bitwing("replay", tmp_path / "log", *options, "--json")
+    found = result.json
+    assert (result.status, found["mismatches"], found["same_code"]) == (1, 0, False)
+    assert (found["changed_ticks"], found["first_changed_tick"]) == (100 * copies, 100)
+    assert found["largest_change_us"] == 7
+    assert list(found["changed_signals"]) == ["pulse_3_us", "spare_1", "spare_2"]
+    assert found["changed_signals"]["spare_2"] == {
+        "first_tick": 0,
+        "largest": 200,
+        "largest_tick": 199,
+    }
+    with (tmp_path / "a.csv").open() as file:
+        rows = list(csv.DictReader(file))[:200]
+    changes = [int(row["changed_pulse_3_us"]) - int(row["pulse_3_us"]) for row in rows]
+    assert changes == [0] * 100 + [7] * 100
+
+
+def test_code_that_gives_the_same_outputs_passes(bitwing, quad, tmp_path):
+    (tmp_path / "log").write_bytes(quad[0])
+    result = bitwing("replay", tmp_path / "log", "--kernel", OWN_TICK)
+    assert (result.status, "the outputs do not change" in result.out) == (0, True)
+
+
+def test_changed_code_runs_on_a_log_whose_own_code_is_lost(bitwing, tmp_path):
+    log = tmp_path / "log"
+    assert (
+        bitwing("hil", "quad", "--seconds", "0.8", "--kernel", OWN_TICK, "--log", log).status == 0
+    )
+    late = changed_tick(tmp_path, "block[at.PULSES] += 5 * (block[at.MODE] == at.ARMED)")
+    alone = bitwing("replay", log, "--kernel", late, "--json").json
+    beside = bitwing("replay", log, "--kernel", late, "--kernel", OWN_TICK, "--json").json
+    assert (alone["passed"], alone["largest_change_us"], beside["largest_change_us"]) == (
+        False,
+        5,
+        5,
+    )
+    assert alone["first_differing_tick"] == beside["first_changed_tick"] > 0
+    assert alone["differing_ticks"] == beside["changed_ticks"]
+    reworded = changed_tick(tmp_path, "block[at.SPARE] += 0", "reworded")
+    assert bitwing("replay", log, "--kernel", reworded).status == 0
+
+
+def test_a_kernel_that_is_no_tick_or_overflows_on_the_log_is_reported(bitwing, quad, tmp_path):
+    (tmp_path / "log").write_bytes(quad[0])
+    result = bitwing("replay", tmp_path / "log", "--kernel", ROOT / "examples" / "height_hold.py")
+    assert (result.status, "must be named `tick`" in result.err) == (2, True)
+    growing = changed_tick(tmp_path, "block[at.SPARE + 1] += 1 << 24")
+    result = bitwing("replay", tmp_path / "log", "--kernel", growing)
+    assert result.status == 1
+    assert "changed.py:23: 2147483648 does not fit" in result.err
+    assert "ticks 64 to 127" in result.err
 
 
 def test_a_log_is_only_data(bitwing, tmp_path, monkeypatch):

@@ -113,14 +113,13 @@ def replay(
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
-    """Recompute a recorded flight, and confirm each tick."""
-    from dataclasses import asdict
-
+    """Recompute a recorded flight and confirm each tick, or try changed code on its inputs."""
     from bitwing.compiler.own import load_kernels
     from bitwing.console import progress
     from bitwing.logs.export import exporting
     from bitwing.logs.replay import Log, open_log
-    from bitwing.logs.report import other_settings, replay_text
+    from bitwing.logs.report import replay_facts, replay_text
+    from bitwing.logs.variants import choose_variant, tick_of
     from bitwing.output import check_plot_path
 
     check_plot_path(plot)
@@ -130,20 +129,15 @@ def replay(
         raise InputError(f"that would overwrite the log {log}")
     modules = [load_kernels(path) for path in kernel or ()]
     with open_log(log) as file:
-        opened = Log(file, str(log), [module.tick for module in modules if hasattr(module, "tick")])
-        other = other_settings(opened, airframe, modules) if airframe else None
+        opened = Log(file, str(log), [tick for module in modules if (tick := tick_of(module))])
+        variant = choose_variant(opened, airframe, modules)
         with (
-            exporting(opened, bool(other), csv, ulog, plot) as sink,
+            exporting(opened, bool(variant), csv, ulog, plot) as sink,
             progress(f"Replaying {log}", opened.size) as advance,
         ):
-            findings = opened.replay(sink, other, advance)
-    passed = bool(opened.tick and findings.ticks) and not findings.mismatches
-    facts = asdict(findings) | {
-        "airframe": opened.airframe.name,
-        "same_code": bool(opened.tick),
-        "passed": passed,
-    }
-    finish(as_json, facts, replay_text(opened, findings, airframe), passed)
+            findings = opened.replay(sink, variant, advance)
+    facts = replay_facts(opened, findings, variant)
+    finish(as_json, facts, replay_text(opened, findings, variant), facts["passed"])
 
 
 def logs(

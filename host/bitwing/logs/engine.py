@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bitwing.compiler import bulk
-from bitwing.compiler.source import Function
+from bitwing.compiler.checked import checked
+from bitwing.compiler.source import Function, is_ours
 from bitwing.console import waiting
 from bitwing.logs.scanner import MAX_PAGE_WORDS
 from bitwing_core.control import recording
-from bitwing_core.control.layout import CONSTANTS, STATE_WORDS
+from bitwing_core.control.layout import CONSTANTS, INPUTS, STATE_WORDS
 from bitwing_core.control.recording import (
     CHECKSUM,
     COUNT,
@@ -70,6 +71,8 @@ class Engine:
             name: getattr(recording, name) for name in ("restore_inputs", "state_check", "sealed")
         }
         functions = bulk.bulk_source(_page, {"tick": tick or _no_tick, **helpers})
+        self._tick = tick
+        self._functions = functions
         self._long, self._words = long, 0
         self._page, self._trace = (
             self.words(bytes(4 * MAX_PAGE_WORDS)),
@@ -94,14 +97,26 @@ class Engine:
         return bool(self._run(CHECK, self._page, self._page, self._words, self._trace, False))
 
     def run(self, job: int, block: Any, tracing: bool) -> tuple[int, int]:
-        """The number of mismatches, and the place of the first in the page."""
+        """The number of mismatches, and the place of the first in the page.
+
+        Raises `KernelFault` where a user's tick does what a board would get wrong.
+        """
+        before = bytes(block) if self._tick and not is_ours(self._tick) else b""
         try:
             return divmod(
                 int(self._run(job, block, self._page, self._words, self._trace, tracing)), 256
             )
-        except (IndexError, ZeroDivisionError, OverflowError, ValueError):
-            # Only constants that no baking gave can do this.
+        except (ArithmeticError, IndexError, ValueError):
+            if self._tick and before:
+                explained = bulk.interpreted(self._functions, tick=checked(self._tick))._page
+                page = array("i", bytes(self._page))
+                explained(job, array("i", before), page, self._words, None, False)
+            # For our ticks, only constants that no baking gave can do this.
             return max(int(self._page[COUNT]), 1), 0
+
+    def checkpoint(self) -> "np.ndarray[Any, np.dtype[np.int32]]":
+        """The recorded state before the page's first tick, each word at its place in a block."""
+        return np.frombuffer(self._page, np.int32, INPUTS, 4 * (STATE - STATUS))
 
     def trace(self, count: int) -> "np.ndarray[Any, np.dtype[np.int32]]":
         """The state and inputs after each tick of the page that ran last."""

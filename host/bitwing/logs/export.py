@@ -25,11 +25,11 @@ def tilt_deg(down: Floats) -> dict[str, Floats]:
 def exporting(
     log: Log, changed: bool, csv: Path | None, ulog: Path | None, picture: Path | None
 ) -> Iterator[Sink | None]:
-    """A log from other code gives its inputs alone. `changed` adds other settings' pulses."""
+    """A log from other code gives its inputs alone. `changed` adds a variant's pulses."""
     if not (csv or ulog or picture):
         yield None
         return
-    outputs = min(log.control.block[at.OUTPUT_COUNT], at.MAX_OUTPUTS) if log.tick else 0
+    outputs = min(log.control.block[at.OUTPUT_COUNT], at.MAX_OUTPUTS) if log.tick or changed else 0
     signals = [
         signal
         for signal in at.SIGNALS

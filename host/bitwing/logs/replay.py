@@ -7,10 +7,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from bitwing.compiler.checked import KernelFault
 from bitwing.compiler.fingerprint import fingerprint
 from bitwing.compiler.source import Function
 from bitwing.errors import InputError
 from bitwing.logs import engine as jobs
+from bitwing.logs.changes import Changes, Variant
 from bitwing.logs.engine import Engine
 from bitwing.logs.scanner import Page, scan
 from bitwing.package import TICKS
@@ -25,7 +27,7 @@ LONG_BYTES = 400_000
 HEADING_SEARCH_BYTES = 1 << 28
 GAPS_LISTED = 100
 
-# Takes the first tick's number, the words after each tick, and those with other settings.
+# Takes the first tick's number, the words after each tick, and those of the variant.
 Sink = Callable[[int, Any, Any], None]
 
 
@@ -44,8 +46,7 @@ class Findings:
     gaps: int = 0
     gap_list: list[Gap] = field(default_factory=list)
     damaged_bytes: int = 0
-    changed_ticks: int = 0
-    largest_change_us: int = 0
+    changes: Changes = field(default_factory=Changes)
 
     def add_gap(self, start: int | None, end: int | None) -> None:
         self.gaps += 1
@@ -72,60 +73,62 @@ class Log:
             raise InputError(f"{name} is not a bitwing log, or is cut off within its heading")
         self.airframe, self.control = found, found.control()
         named = [TICKS[self.control.name]] if self.control.name in TICKS else []
-        self.tick = next(
-            (t for t in (*own_ticks, *named) if fingerprint(t) == _arithmetic(self.control)), None
-        )
+        self.tick = next((tick for tick in (*own_ticks, *named) if self.flew(tick)), None)
         self._engine = Engine(self.tick, self.size > LONG_BYTES)
+
+    def flew(self, tick: Function) -> bool:
+        """Whether this tick has the arithmetic of the one that recorded the log."""
+        return fingerprint(tick) == _arithmetic(self.control)
 
     def replay(
         self,
         sink: Sink | None = None,
-        other: Part | None = None,
+        variant: Variant | None = None,
         advance: Callable[[int], None] | None = None,
     ) -> Findings:
-        """With `other`, the same inputs also run through those settings."""
-        engine, findings, tracing = self._engine, Findings(), bool(sink or other)
+        """With `variant`, the same inputs also run through that code or those settings."""
+        engine = self._engine
+        findings = Findings()
         block = engine.words(self.control.block if self.tick else bytes(4 * at.CONSTANTS))
-        other_block = engine.words(other.block) if other else None
+        changed = variant and _Changed(variant, self, findings.changes)
         # The number of the next tick, while a flight is open.
         expected: int | None = None
-        opened, reported = False, 0
+        opened = False
+        reported = 0
+
+        def take(page: memoryview) -> bool:
+            return engine.take(page) and (not changed or changed.engine.take(page))
+
         self._file.seek(0)
-        for page in scan(self._file, self._name, engine.take):
-            if not isinstance(page, Page):
-                if isinstance(page, int):
-                    findings.damaged_bytes += page
-                elif self.tick:
-                    block[at.CONSTANTS :] = self._constants(page, len(block))
+        for page in scan(self._file, self._name, take):
+            if isinstance(page, int):
+                findings.damaged_bytes += page
                 continue
-            count, flags, first, _ = page
-            follows, opened = first == expected and not flags & OPENS, True
+            if isinstance(page, BakedAirframe):
+                if self.tick:
+                    block[at.CONSTANTS :] = self._constants(page)
+                if changed and changed.has_logs_settings:
+                    changed.block[at.CONSTANTS :] = self._constants(page)
+                continue
+            count, flags, first, state_words = page
+            follows = first == expected and not flags & OPENS
+            opened = True
             if not follows and (expected is not None or not flags & OPENS):
                 findings.add_gap(expected, None if flags & OPENS else first)
             expected = None if flags & CLOSES else first + count & TICK_MASK
 
-            known = self.tick and page.state_words == at.STATE_WORDS
-            mismatches, place = engine.run(
-                jobs.READ if not known else jobs.CARRY_ON if follows else jobs.RESUME,
-                block,
-                tracing,
-            )
+            job = jobs.CARRY_ON if follows else jobs.RESUME
+            if not self.tick or state_words != at.STATE_WORDS:
+                job = jobs.READ
+            tracing = bool(sink or changed)
+            mismatches, place = _run(engine, job, block, tracing, page)
             findings.ticks += count
-            if mismatches:
-                findings.first_mismatch = (
-                    findings.first_mismatch if findings.mismatches else first + place
-                )
-                findings.mismatches += mismatches
+            if mismatches and not findings.mismatches:
+                findings.first_mismatch = first + place
+            findings.mismatches += mismatches
             if tracing:
-                trace, other_trace = engine.trace(count), None
-                if other:
-                    engine.run(jobs.DRIFT if follows else jobs.RESUME, other_block, True)
-                    other_trace = engine.trace(count)
-                    change = np.abs(other_trace - trace)[:, at.PULSES : at.PULSES + at.MAX_OUTPUTS]
-                    findings.changed_ticks += int(change.any(axis=1).sum())
-                    findings.largest_change_us = max(
-                        findings.largest_change_us, int(change.max(initial=0))
-                    )
+                trace = engine.trace(count)
+                other_trace = changed and changed.run(page, follows, trace if self.tick else None)
                 if sink and count:
                     sink(first, trace, other_trace)
             if advance and first & 0xFFC0 == 0:
@@ -135,14 +138,50 @@ class Log:
             findings.add_gap(expected, None)
         return findings
 
-    def _constants(self, airframe: BakedAirframe, words: int) -> Any:
+    def _constants(self, airframe: BakedAirframe) -> Any:
         """A later flight in the same file may have other settings, but not another tick."""
         control = airframe.control()
-        if _arithmetic(control) != _arithmetic(self.control) or len(control.block) != words:
+        same_size = len(control.block) == len(self.control.block)
+        if _arithmetic(control) != _arithmetic(self.control) or not same_size:
             raise InputError(
                 f"{self._name} holds flights of more than one aircraft or tick; split it"
             )
         return control.block[at.CONSTANTS :]
+
+
+def _run(engine: Engine, job: int, block: Any, tracing: bool, page: Page) -> tuple[int, int]:
+    try:
+        return engine.run(job, block, tracing)
+    except KernelFault as fault:
+        last = page.first_tick + page.ticks - 1
+        raise fault.during(
+            f"on the log's inputs, in ticks {page.first_tick:,} to {last:,}"
+        ) from None
+
+
+class _Changed:
+    """A variant on its way through a log. It keeps its own state, but for after a gap."""
+
+    def __init__(self, variant: Variant, log: Log, changes: Changes) -> None:
+        self.engine = Engine(variant.tick, log.size > LONG_BYTES)
+        self.block = self.engine.words((variant.settings or log.control).block)
+        self.has_logs_settings = variant.settings is None
+        self._changes = changes
+
+    def run(self, page: Page, follows: bool, recorded: Any) -> Any:
+        """The page's trace. `recorded` is that of the log's own tick, or None if it is unknown."""
+        if page.state_words != at.STATE_WORDS or len(self.block) < at.VEHICLE:
+            raise InputError("the log's tick has its words in other places than this release's")
+        if recorded is None and follows:
+            state = np.array([self.block[: at.INPUTS]])
+            self._changes.compare(page.first_tick - 1, self.engine.checkpoint()[None], state)
+        job = jobs.DRIFT if follows else jobs.RESUME
+        failed_checks, place = _run(self.engine, job, self.block, True, page)
+        trace = self.engine.trace(page.ticks)
+        if recorded is not None:
+            self._changes.compare(page.first_tick, recorded, trace)
+        self._changes.add_differing(failed_checks, page.first_tick + place)
+        return trace
 
 
 def open_log(path: Path) -> BinaryIO:

@@ -1,26 +1,32 @@
-"""What `bitwing replay` prints, and the settings that it can try instead of the log's."""
+"""What `bitwing replay` prints."""
 
-from collections.abc import Sequence
-from types import ModuleType
+from dataclasses import asdict
+from typing import Any
 
-from bitwing.errors import InputError
+from bitwing.console import table_text
+from bitwing.logs.changes import Changes, Variant
 from bitwing.logs.replay import Findings, Gap, Log
-from bitwing_core.baked import Part
 
 
-def other_settings(log: Log, airframe: str, modules: Sequence[ModuleType]) -> Part:
-    # Imported here, since a plain replay needs none of the models.
-    from bitwing.airframe.reader import load_airframe
-    from bitwing.control.bake import bake_flyable
-
-    if log.tick is None:
-        raise InputError("the log is from other code, so it cannot be run with other settings")
-    baked, tick = bake_flyable(load_airframe(airframe), modules)
-    if tick is not log.tick or baked.control().kind != log.control.kind:
-        raise InputError(
-            f"{baked.name} needs another tick than the one that flew {log.airframe.name}"
-        )
-    return baked.control()
+def replay_facts(log: Log, findings: Findings, variant: Variant | None) -> dict[str, Any]:
+    """The keys of `--json`. Changed code passes only if it gives what the log's own did."""
+    changes = findings.changes
+    passed = bool(log.tick and findings.ticks) and not findings.mismatches
+    if variant and not variant.settings:
+        same = not changes.changed_ticks if log.tick else not changes.differing_ticks
+        passed = same and bool(findings.ticks) and not findings.mismatches
+    return {
+        **{key: value for key, value in asdict(findings).items() if key != "changes"},
+        "changed_ticks": changes.changed_ticks,
+        "first_changed_tick": changes.first_changed_tick,
+        "largest_change_us": changes.largest_change_us,
+        "differing_ticks": changes.differing_ticks,
+        "first_differing_tick": changes.first_differing_tick,
+        "changed_signals": changes.signals(log.control.kind),
+        "airframe": log.airframe.name,
+        "same_code": bool(log.tick) and (not variant or variant.tick is log.tick),
+        "passed": passed,
+    }
 
 
 def _gap_text(gap: Gap) -> str:
@@ -35,23 +41,50 @@ def _gap_text(gap: Gap) -> str:
     return f"ticks {gap.start:,} to {gap.end - 1:,} are missing"
 
 
-def replay_text(log: Log, findings: Findings, other: str | None) -> str:
+def _changes_text(log: Log, changes: Changes, variant: Variant) -> list[str]:
+    rows = [
+        [name, f"{each['first_tick']:,}", f"{each['largest']:.6g}", f"{each['largest_tick']:,}"]
+        for name, each in changes.signals(log.control.kind).items()
+    ]
+    table = table_text(["signal", "first changes at tick", "largest change", "at tick"], rows)
+    if not changes.differing_ticks and not rows:
+        return [f"With {variant.name}, every tick gives what was recorded."]
+    if not log.tick:
+        effect = (
+            f"{changes.differing_ticks:,} ticks differ from the record, first at tick "
+            f"{changes.first_differing_tick or 0:,}. At the checkpoints, which alone hold whole "
+            f"results, the pulses change by up to {changes.largest_change_us} us"
+        )
+    elif changes.changed_ticks:
+        effect = (
+            f"the outputs change in {changes.changed_ticks:,} ticks, first at tick "
+            f"{changes.first_changed_tick:,}. The pulses change by up to "
+            f"{changes.largest_change_us} us"
+        )
+    else:
+        effect = "the outputs do not change"
+    summary = f"With {variant.name}, {effect}. The inputs are still those of the log."
+    return ["", table, "", summary] if rows else [summary]
+
+
+def replay_text(log: Log, findings: Findings, variant: Variant | None) -> str:
+    """Gaps and mismatches of the recorded flight, and then what the variant changes."""
     lines = [f"Gap: {_gap_text(gap)}." for gap in findings.gap_list]
     if findings.damaged_bytes:
         lines.append(f"{findings.damaged_bytes:,} bytes are damaged.")
     if findings.mismatches:
         lines.append(f"The first tick that differs is {findings.first_mismatch:,}.")
-    if other:
+    name = f"{log.airframe.name}, as recorded" if variant else log.airframe.name
+    if log.tick:
+        counts = f"{findings.ticks:,} ticks, {findings.mismatches:,} mismatches"
+    else:
+        counts = f"{findings.ticks:,} ticks of inputs"
+    lines.append(f"{name}: {counts}, {findings.gaps:,} gaps.")
+    if variant:
+        lines += _changes_text(log, findings.changes, variant)
+    elif not log.tick:
         lines.append(
-            f"With {other}, the pulses change in {findings.changed_ticks:,} ticks, "
-            f"by up to {findings.largest_change_us} us. The inputs are still those of the log."
-        )
-    counts = f"{log.airframe.name}: {findings.ticks:,} ticks, {findings.mismatches:,} mismatches"
-    counts += f", {findings.gaps:,} gaps."
-    if log.tick is None:
-        counts = (
-            f"{log.airframe.name}: {findings.ticks:,} ticks of inputs, {findings.gaps:,} gaps.\n"
             "The log is from other code, so no tick is confirmed. Give its tick with --kernel, "
             "or use the release of bitwing that flew it."
         )
-    return "\n".join([*lines, counts])
+    return "\n".join(lines)
