@@ -1,7 +1,7 @@
 """Files of results: CSV and plots. A file is replaced only once its new contents are whole."""
 
+import codecs
 import csv
-import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +29,8 @@ def csv_writer(path: Path | None, headings: Sequence[str]) -> Iterator[Callable[
     if path is None:
         yield lambda rows: None
         return
-    with replacing(path) as binary, io.TextIOWrapper(binary, "utf-8", newline="") as file:
+    with replacing(path) as binary:
+        file = codecs.getwriter("utf-8")(binary)
         csv.writer(file, lineterminator="\n").writerow(map(_as_text, headings))
         line = ",".join(["%.12g"] * len(headings)) + "\n"
 

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -174,10 +175,13 @@ def generated_viper(airframe: BakedAirframe, modules: Sequence[ModuleType]) -> s
 def write_package(folder: Path, contents: Mapping[str, bytes]) -> Path:
     """The files and their manifest for mip, whose path it returns."""
     manifest = {"urls": [[name, name] for name in contents], "version": version("bitwing")}
-    for name, content in {
-        **contents,
-        "package.json": json.dumps(manifest, indent=1).encode(),
-    }.items():
-        with replacing(folder / name, make_folders=True) as file:
+    # No file is replaced until all are written, so a failure leaves the old package whole.
+    with ExitStack() as stack:
+        for name, content in {
+            "package.json": json.dumps(manifest, indent=1).encode(),
+            **contents,
+        }.items():
+            file = stack.enter_context(replacing(folder / name, make_folders=True))
             file.write(content)
+            file.flush()
     return folder / "package.json"

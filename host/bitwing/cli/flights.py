@@ -19,6 +19,7 @@ from bitwing.cli.common import (
     number,
 )
 from bitwing.errors import InputError
+from bitwing.userfiles import note_outputs, open_input, replacing
 
 
 def hil(
@@ -34,6 +35,9 @@ def hil(
         str | None, typer.Option(metavar="S", help="Default: the scenario's own.")
     ] = None,
     log: Annotated[Path | None, typer.Option(help="Record the flight to this file.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let --log replace a file that exists.")
+    ] = False,
     kernel: KernelFiles = None,
     seed: Seed = 0,
     plot: Plot = None,
@@ -50,10 +54,10 @@ def hil(
     from bitwing.link.install import board_with_code, tick_for_ram
     from bitwing.output import check_plot_path
     from bitwing.simulation.heat_report import carried_heat
-    from bitwing.userfiles import replacing
     from bitwing.verify.ticks import tick_operation
 
     check_plot_path(plot)
+    note_outputs(log, plot)
     loaded, modules = load_airframe(airframe), [load_kernels(path) for path in kernel or ()]
     if modules and not own_tick(modules):
         raise InputError(f"to stand in for the control tick, a kernel must be named `{OWN_TICK}`")
@@ -66,8 +70,10 @@ def hil(
     ticks = flight.ticks_in(
         chosen.seconds if seconds is None else number("--seconds", seconds, 0, MAX_SECONDS)
     )
+    if log and not overwrite and log.is_file() and log.stat().st_size:
+        raise InputError(f"{log} exists; name another file, or add --overwrite")
     with (
-        replacing(log) if log else nullcontext() as file,
+        replacing(log, is_log=True) if log else nullcontext() as file,
         board_with_code(board_or_default(board)) as opened,
     ):
         in_ram = tick_for_ram(opened, control.name, tick)
@@ -117,18 +123,15 @@ def replay(
     from bitwing.compiler.own import load_kernels
     from bitwing.console import progress
     from bitwing.logs.export import exporting
-    from bitwing.logs.replay import Log, open_log
+    from bitwing.logs.replay import Log
     from bitwing.logs.report import replay_facts, replay_text
     from bitwing.logs.variants import choose_variant, tick_of
     from bitwing.output import check_plot_path
 
     check_plot_path(plot)
-    if any(
-        path and path.exists() and log.exists() and path.samefile(log) for path in (csv, ulog, plot)
-    ):
-        raise InputError(f"that would overwrite the log {log}")
+    note_outputs(csv, ulog, plot)
     modules = [load_kernels(path) for path in kernel or ()]
-    with open_log(log) as file:
+    with open_input(log) as file:
         opened = Log(file, str(log), [tick for module in modules if (tick := tick_of(module))])
         variant = choose_variant(opened, airframe, modules)
         with (

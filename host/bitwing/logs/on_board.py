@@ -74,7 +74,7 @@ def download(repl: Repl, log: StoredLog, folder: Path) -> Path:
         for path in paths
         if not path.exists() or (path.is_file() and path.read_bytes() == content)
     )
-    with replacing(path, make_folders=True) as file:
+    with replacing(path, make_folders=True, is_log=True) as file:
         file.write(content)
     if log.pieces:
         repl.run("recorder.current.mark_saved()")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -182,10 +181,3 @@ class _Changed:
             self._changes.compare(page.first_tick, recorded, trace)
         self._changes.add_differing(failed_checks, page.first_tick + place)
         return trace
-
-
-def open_log(path: Path) -> BinaryIO:
-    try:
-        return path.open("rb")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bitwing.errors import InputError
 from bitwing.profiles import VirtualProfile
+from bitwing.userfiles import replacing
 from bitwing.virtual.firmware import firmware
 
 
@@ -36,6 +37,9 @@ def powered(
         raise InputError(f"{flash} is not the flash of a {board.name}; name another file")
     with ExitStack() as stack:
         flash = flash or Path(stack.enter_context(tempfile.TemporaryDirectory()), "flash.bin")
+        if not flash.exists():
+            with replacing(flash) as file:
+                file.write(b"\xff" * flash_bytes)
         board_end, host_end = os.openpty()
         # Holding the host's end open keeps the port alive from one client to the next.
         stack.callback(os.close, host_end)
@@ -45,7 +49,6 @@ def powered(
             "firmware": str(elf),
             "serial": board_end,
             "flash": str(flash),
-            "flash_bytes": flash_bytes,
             **faults,
         }
         command = [sys.executable, "-P", "-m", "bitwing.virtual.emulator", json.dumps(settings)]

@@ -157,12 +157,11 @@ def main(
     firmware: str,
     serial: int,
     flash: str,
-    flash_bytes: int,
     receive_bytes: int = 0,
     cut_at_write: int = 0,
 ) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    peripherals = SerialPort(serial, receive_bytes), Flash(Path(flash), flash_bytes, cut_at_write)
+    peripherals = SerialPort(serial, receive_bytes), Flash(Path(flash), cut_at_write)
     while True:
         try:
             _run(CORES[core], Path(firmware), *peripherals)

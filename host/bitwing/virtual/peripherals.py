@@ -56,10 +56,8 @@ class Clock:
 class Flash:
     """Flash memory kept in a file, so that it outlives the emulator."""
 
-    def __init__(self, path: Path, size: int, cut_at_write: int) -> None:
+    def __init__(self, path: Path, cut_at_write: int) -> None:
         self._writes_left = cut_at_write
-        if not path.exists():
-            path.write_bytes(ERASED * size)
         with path.open("r+b") as file:
             self._memory = mmap.mmap(file.fileno(), 0)
 
