@@ -1,14 +1,18 @@
 """The link under the faults of real lines and real boards."""
 
 import os
+import shlex
 import subprocess
 import sys
 import threading
 import time
+import tty
+from contextlib import suppress
 
 import pytest
 import serial
 
+from bitwing.link import transport
 from bitwing.link.board import open_board
 from bitwing.link.frames import FrameLink
 from bitwing.link.session import Selection, Session
@@ -61,6 +65,77 @@ def test_boot_noise_and_a_chatty_main_do_not_get_in_the_way(bitwing):
             ).status
             == 0
         )
+
+
+@pytest.mark.parametrize(
+    "boot", ["time.sleep(3)", "for _ in range(300): print('.'); time.sleep(0.01)"]
+)
+def test_a_slow_boot_is_left_to_finish(boot):
+    files = {"boot.py": f"import time\n{boot}\nbooted = True"}
+    with installed_port(files=files) as port, open_board(port) as board:
+        assert board.repl.run("result = booted")
+
+
+@pytest.mark.parametrize("wait", ["print('ROM banner'); time.sleep(0.01)", "time.sleep(0.01)"])
+def test_a_board_that_is_deaf_while_it_starts_is_waited_for(wait):
+    boot = f"import micropython, time\nmicropython.kbd_intr(-1)\nfor _ in range(300): {wait}"
+    with installed_port(files={"boot.py": boot}) as port:
+        with open_board(port, reset=False) as board:
+            board.repl.transport.start("import machine; machine.reset()")
+            time.sleep(0.5)
+        with open_board(port, reset=False) as board:
+            assert board.repl.run("result = _") == 299
+
+
+def test_a_boot_that_never_ends_is_named(bitwing, monkeypatch):
+    monkeypatch.setattr(transport, "BOOT_S", 0.5)
+    with installed_port(files={"boot.py": "while True: pass"}) as port:
+        result = bitwing("verify", "quad", "--board", port)
+    assert (result.status, "boot.py on" in result.err) == (3, True)
+
+
+@pytest.mark.parametrize("pause_s", [0.01, 0])
+def test_a_port_that_chatters_and_ignores_ctrl_c_is_status_3_and_quoted(bitwing, pause_s):
+    far, near = os.openpty()
+    tty.setraw(near)
+    os.set_blocking(far, False)
+    stop, outlasted = threading.Event(), threading.Event()
+
+    def chatter():
+        deadline = time.monotonic() + 30
+        while not stop.wait(pause_s) and time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                os.write(far, b"$GPGGA,123519,4807.038,N\r\n")
+        outlasted.set()
+
+    (thread := threading.Thread(target=chatter)).start()
+    result = bitwing("logs", "--board", os.ttyname(near))
+    assert not outlasted.is_set()
+    stop.set()
+    thread.join()
+    os.close(far)
+    os.close(near)
+    assert (result.status, "$GPGGA,123519" in result.err) == (3, True)
+
+
+def test_the_port_is_not_reprogrammed_once_it_is_open(monkeypatch):
+    with installed_port() as port, open_board(port) as board:
+        changes = []
+        monkeypatch.setattr(serial.Serial, "_reconfigure_port", lambda *_: changes.append(1))
+        board.repl.interrupt(soft_reset=True)
+        assert len(Session(board.repl).table_checksums()) == 0
+    assert changes == []
+
+
+def test_logs_says_that_it_stopped_main_and_its_command_restarts_it(bitwing):
+    main = "import time\nwhile True: print('running'); time.sleep(0.05)"
+    with installed_port(files={"main.py": main}) as port:
+        result = bitwing("logs", "--board", port)
+        assert (result.status, "stopped main.py" in result.err) == (0, True)
+        command = shlex.split(result.err.partition("or run: ")[2])
+        subprocess.run([sys.executable, "-m", *command], check=True)
+        with serial.Serial(port, timeout=10) as line:
+            assert line.read_until(b"running").endswith(b"running")
 
 
 @pytest.mark.parametrize("mishap", ["machine.reset()", "raise KeyboardInterrupt"])

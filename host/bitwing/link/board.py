@@ -6,9 +6,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from bitwing.console import messages
 from bitwing.errors import BoardError, CheckError
 from bitwing.link.ports import usb_id
-from bitwing.link.repl import BoardSilent, Repl
+from bitwing.link.repl import FIRST_SILENCE_S, BoardSilent, Repl
 from bitwing.link.transport import Transport
 from bitwing.profiles import VIRTUAL_PREFIX, candidates, firmware_steps, profile
 
@@ -22,11 +23,12 @@ _ARCHITECTURES = {
 }
 
 _IDENTIFY = """\
-import struct, sys
+import os, struct, sys
 i = sys.implementation
 recorder = sys.modules.get('bitwing_board.recorder')
 result = (getattr(i, '_mpy', 0), tuple(i.version[:3]), getattr(i, '_machine', sys.platform),
- struct.calcsize('P') * 8, sys.path, bool(recorder and recorder.unsaved()))
+ struct.calcsize('P') * 8, sys.path, bool(recorder and recorder.unsaved()),
+ 'main.py' in os.listdir())
 """
 
 
@@ -47,6 +49,16 @@ class Board(NamedTuple):
         return self.machine.startswith("bitwing virtual board")
 
 
+def _stopped_notice(port: str, unsaved: bool) -> str:
+    notice = (
+        "This stopped main.py, so the aircraft will not arm. To restart it, cycle the power or "
+        f"run: mpremote connect {shlex.quote(port)} reset"
+    )
+    return (
+        f"{notice}\nA restart loses the log in RAM, unless it is downloaded." if unsaved else notice
+    )
+
+
 @contextmanager
 def open_board(name: str, reset: bool = True, image: Path | None = None) -> Iterator[Board]:
     """The board at its raw REPL, soft-reset if `reset`. A board that is armed is left alone.
@@ -61,11 +73,13 @@ def open_board(name: str, reset: bool = True, image: Path | None = None) -> Iter
             port = stack.enter_context(virtual_board(profile(name), image))
         repl = Repl(stack.enter_context(closing(Transport(port))))
         try:
-            repl.interrupt()
+            repl.interrupt(give_up_s=FIRST_SILENCE_S)
         except BoardSilent as error:
             steps = firmware_steps(candidates(usb=usb_id(port)))
             raise BoardError(f"{error} If it has no MicroPython yet:\n\n{steps}") from None
-        mpy, release, machine, word_bits, search_path, unsaved = repl.run(_IDENTIFY)
+        mpy, release, machine, word_bits, search_path, unsaved, has_main = repl.run(_IDENTIFY)
+        if has_main:
+            stack.callback(messages.print, _stopped_notice(name, unsaved))
         if word_bits != 32:
             raise CheckError(f"{name} has {word_bits}-bit words. Use a 32-bit microcontroller.")
         architecture = _ARCHITECTURES.get(mpy >> 10 & 15)

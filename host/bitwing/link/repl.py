@@ -7,13 +7,18 @@ from binascii import crc32
 from typing import Any
 
 from bitwing.errors import BoardError
-from bitwing.link.transport import Garbled, Transport
+from bitwing.link.transport import BOOT_S, Garbled, SlowBoot, Transport
 from bitwing_core.wire import ARMED_NOTICE
 
 # A board that has answered nothing for this long is given up.
 SILENCE_S = 2.4
+# At first it may be booting, and deaf. It has longer if it is quiet than if it keeps printing.
+FIRST_SILENCE_S = 8.5
+CHATTER_S = 6
 ATTEMPTS = 10
 CHUNK_BYTES = 768
+_PROMPT_S = 0.3
+_QUOTED_BYTES = 100
 
 _RUN = """\
 import binascii as B
@@ -72,28 +77,45 @@ class Repl:
         self.transport = transport
         self._ready = False
 
-    def interrupt(self, soft_reset: bool = False) -> None:
+    def interrupt(self, soft_reset: bool = False, give_up_s: float = SILENCE_S) -> None:
         """Get to the raw REPL, whatever the board is doing. It may still be booting."""
-        deadline = time.monotonic() + SILENCE_S
-        patience_s = 0.25
+        transport = self.transport
+        started = time.monotonic()
+        has_booted_slowly = False
         while True:
             try:
-                self.transport.enter_raw_repl(False, patience_s)
+                transport.enter_raw_repl(False, _PROMPT_S)
                 if soft_reset:
                     self._ready = False
-                    self.transport.enter_raw_repl(True, SILENCE_S / 2)
+                    transport.enter_raw_repl(True, SILENCE_S / 2)
                 return
-            except Garbled as error:
-                if ARMED_NOTICE.decode() in str(error):
+            except SlowBoot:
+                # Noise may have damaged the prompt, so it has a second chance.
+                if has_booted_slowly:
                     raise BoardError(
-                        f"the board on {self.transport.port} is armed. Land and disarm it first."
+                        f"boot.py on {transport.port} has not ended after {BOOT_S} s. "
+                        "Move its long work to main.py."
                     ) from None
-                if time.monotonic() > deadline:
-                    raise BoardSilent(
-                        f"the board on {self.transport.port} is silent: no MicroPython prompt "
-                        "answers. Check the port, and reset the board."
+                has_booted_slowly = True
+                started = time.monotonic()
+            except Garbled:
+                if ARMED_NOTICE in transport.heard:
+                    raise BoardError(
+                        f"the board on {transport.port} is armed. Land and disarm it first."
                     ) from None
-                patience_s = 0.3
+                waited_s = time.monotonic() - started
+                is_printing = transport.silent_for_s < _PROMPT_S
+                if waited_s > give_up_s or (is_printing and waited_s > CHATTER_S):
+                    raise self._no_prompt(waited_s) from None
+
+    def _no_prompt(self, waited_s: float) -> BoardSilent:
+        port = self.transport.port
+        if self.transport.silent_for_s > waited_s - _PROMPT_S:
+            cause = f"the board on {port} is silent: no MicroPython prompt answers"
+        else:
+            heard = self.transport.heard[-_QUOTED_BYTES:].decode(errors="replace")
+            cause = f"no MicroPython prompt answers Ctrl-C on {port}, which last sent {heard!r}"
+        return BoardSilent(f"{cause}. Check the port, and reset the board.")
 
     def run(self, code: str, patience_s: float = 1.8, **variables: object) -> Any:
         """Run code that is safe to repeat, and return the literal that it leaves in `result`."""
