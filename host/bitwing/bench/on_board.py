@@ -17,10 +17,9 @@ PATIENCE_S = 15, 120
 # Both sides go through this loop, whose own cost is in both figures.
 _LOOP = """
 @micropython.native
-def loop(function, block, cases, rounds):
-    for _ in range(rounds):
-        for [{0}] in cases:
-            function({1}{0})
+def loop(function, block, cases):
+    for [{0}] in cases:
+        function({1}{0})
 """
 _OURS = """
 import io

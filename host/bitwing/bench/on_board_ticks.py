@@ -19,11 +19,10 @@ def feed(block: ptr32, case: ptr32):
         block[{INPUTS} + n] = case[n]
 
 @micropython.native
-def loop(function, block, cases, rounds, feed=feed):
-    for _ in range(rounds):
-        for case in cases:
-            feed(block, case)
-            function(block)
+def loop(function, block, cases, feed=feed):
+    for case in cases:
+        feed(block, case)
+        function(block)
 """
 _LOAD_BLOCK = """
 import io

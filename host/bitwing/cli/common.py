@@ -46,6 +46,6 @@ def board_or_default(board: str | None) -> str:
 
 
 def finish(as_json: bool, facts: dict[str, Any], text: str, passed: bool = True) -> None:
-    print(json.dumps(facts) if as_json else text)
+    print(json.dumps(facts) if as_json else text, flush=True)
     if not passed:
         raise typer.Exit(1)

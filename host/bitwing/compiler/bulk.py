@@ -1,18 +1,20 @@
 """Runs kernels over many cases: flattened, with the loops that call them, under Numba."""
 
-import importlib.util
 import inspect
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from bitwing.cache import cached, digest
 from bitwing.compiler.flat import flat_function
 from bitwing.compiler.source import Function, is_ours
 from bitwing.compiler.strip import strip
+from bitwing.numba_cache import compile_cached, numba_folder
 
-_DECORATOR = "@numba.njit(cache=True, boundscheck={checked}, _nrt=False, forceinline={inline})\n"
+_DECORATOR = "@numba.njit(cache=True, boundscheck=True, _nrt=False, forceinline={inline})\n"
+_dispatchers: dict[str, Any] = {}
 
 
 def bulk_source(
@@ -40,24 +42,23 @@ def interpreted(functions: list[str], **others: Function) -> ModuleType:
     return module
 
 
-def compiled(functions: list[str], bounds_checks: bool = True) -> ModuleType:
-    """The source goes to a file named by its hash, so Numba's cache of it cannot go stale."""
-    last = len(functions) - 1
-    decorated = (
-        _DECORATOR.format(checked=bounds_checks, inline=n < last) + text
-        for n, text in enumerate(functions)
-    )
-    source = "\n\n".join(["import numba", *decorated])
+def compiled(functions: list[str], arguments: tuple[Any, ...]) -> Any:
+    """The last of the functions, ready for arguments of these types."""
+    *kernels, loop = functions
+    decorated = [_DECORATOR.format(inline=True) + text for text in kernels]
+    source = "\n\n".join(["import numba", *decorated, _DECORATOR.format(inline=False) + loop])
     name = f"bitwing_bulk_{digest([source.encode()])}"
 
     def write(scratch: Path) -> Path:
         (scratch / "bulk.py").write_text(source, encoding="utf-8")
         return scratch / "bulk.py"
 
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, cached(f"{name}.py", write))
-        assert spec
-        assert spec.loader
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
-    return sys.modules[name]
+    def make() -> Any:
+        # Numba caches only a function that has a file, and a module that it can import.
+        module = sys.modules[name] = ModuleType(name)
+        exec(compile(source, cached(f"{name}.py", write), "exec"), vars(module))
+        return list(vars(module).values())[-1]
+
+    if name not in _dispatchers:
+        _dispatchers[name] = compile_cached(numba_folder(name), make, arguments)
+    return _dispatchers[name]

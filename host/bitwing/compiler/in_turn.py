@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,8 +42,8 @@ class _Plain:
 
 
 @cache
-def _compiled(kernel: Function, loop: str) -> Any:
-    return bulk.compiled(bulk.bulk_source(loop, {"kernel": kernel}, trust_ours=False)).loop
+def _source(kernel: Function, loop: str) -> list[str]:
+    return bulk.bulk_source(loop, {"kernel": kernel}, trust_ours=False)
 
 
 def _run(
@@ -54,12 +53,13 @@ def _run(
     loop = (_HEADING + body).format(
         arguments="".join(arguments), items="".join(f"{each}[n]" for each in arguments)
     )
-    # Read-only and strided alike, since Numba compiles anew for each mixture of flags.
-    columns = [np.broadcast_to(each, stop) for each in inputs]
+    # Copies, since Numba compiles anew for each mixture of strides and flags.
+    columns = [np.broadcast_to(each, stop).copy() for each in inputs]
 
     def compiled(at: NDArray[np.int64], stop: int) -> Words:
         words = np.array(block, np.int32)
-        _compiled(kernel, loop)(words, at, stop, out, block[STATUS], *columns)
+        given = (words, at, stop, out, block[STATUS], *columns)
+        bulk.compiled(_source(kernel, loop), given)(*given)
         return words
 
     at = np.zeros(1, np.int64)

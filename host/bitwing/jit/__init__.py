@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from bitwing.cache import cache_folder
 from bitwing.jit.reach import Reach
+from bitwing.numba_cache import numba_folder
 
 Engine = Literal["auto", "python", "numba"]
 Function = Callable[..., Any]
@@ -21,8 +21,7 @@ def runner(
         nonlocal compiled, reach
         if engine != "python" and compiled is None:
             reach = reach or Reach(function, arguments)
-            # Numba's own cache misses edits in other files, so each version has a folder.
-            folder = cache_folder() / "numba" / reach.fingerprint
+            folder = numba_folder(reach.fingerprint)
             if engine == "numba" or long or any(folder.rglob("*.nbc")):
                 from bitwing.jit.compiler import compile_function
 

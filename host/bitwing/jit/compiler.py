@@ -12,11 +12,11 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import lower_builtin, overload
 
 import bitwing.jit.array  # noqa: F401 (registers the type)
-from bitwing.console import waiting
 from bitwing.errors import InputError
 from bitwing.jit.number import FIX
 from bitwing.jit.reach import Reach
 from bitwing.jit.wide import Big
+from bitwing.numba_cache import compile_cached
 from bitwing_core.exact.fix128 import Fix128, from_raw
 
 _registered: set[object] = {from_raw}
@@ -87,18 +87,15 @@ def compile_function(function: Any, arguments: tuple[Any, ...], reach: Reach, fo
         _register(found)
         _registered.add(found)
 
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        dispatcher = numba.njit(cache=True)(_clone(function))
-    finally:
-        numba.config.CACHE_DIR = usual
-    try:
-        with waiting("Compiling with Numba (first use only)", show=not any(folder.rglob("*.nbc"))):
-            entry = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        dispatcher = compile_cached(
+            folder, lambda: numba.njit(cache=True)(_clone(function)), arguments
+        )
     except (numba.NumbaError, ValueError) as error:
         raise InputError(
             f"Numba cannot compile a model; the engine 'python' can run it.\n{error}"
         ) from None
     # The entry point skips working out the arguments' types, but lives only with its dispatcher.
+    entry = dispatcher.get_overload(dispatcher.signatures[0])
     _compiled[reach.fingerprint] = entry, dispatcher
     return entry

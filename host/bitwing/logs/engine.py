@@ -8,7 +8,6 @@ import numpy as np
 from bitwing.compiler import bulk
 from bitwing.compiler.checked import checked
 from bitwing.compiler.source import Function, is_ours
-from bitwing.console import waiting
 from bitwing.logs.scanner import MAX_PAGE_WORDS
 from bitwing_core.control import recording
 from bitwing_core.control.layout import CONSTANTS, INPUTS, STATE_WORDS
@@ -80,9 +79,9 @@ class Engine:
         )
         self._page_bytes = memoryview(self._page).cast("B")
         if long:
-            dispatcher = bulk.compiled(functions)._page
-            with waiting("Preparing the tick with Numba", show=True):
-                dispatcher(CHECK, self._page, self._page, 0, self._trace, False)
+            dispatcher = bulk.compiled(
+                functions, (CHECK, self._page, self._page, 0, self._trace, False)
+            )
             self._run = dispatcher.get_overload(dispatcher.signatures[0])
         else:
             self._run = bulk.interpreted(functions)._page
