@@ -1,117 +1,137 @@
-"""Tables as people and spreadsheets save them: any separator, a title on top, decimal commas."""
+"""Tables as people and spreadsheets save them: any separator, and a title on top.
+
+Rows are split as they are asked for, so a long table takes little more memory than its text.
+"""
 
 import csv
+import io
 import re
-import unicodedata
-from collections.abc import Callable, Iterable
-from decimal import Decimal, InvalidOperation
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
 
+from bitwing.cells import SHEET_ERRORS, Row, looks_like_data, plain_name
 from bitwing.errors import InputError
+from bitwing.notes import LeftOut
 
 SEPARATORS = (",", ";", "\t", "|", " ")
+MAX_LINE_CHARACTERS = 20_000
 _TITLE_LINES = 200
-_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
-_PLAIN = str.maketrans({"\u2212": "-", "\u00a0": None, "\u202f": None, "'": None, "\u2019": None})
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-class Table(NamedTuple):
-    source: str
-    headings: list[str]
-    rows: list[Row]
-    heading_line: int = 1
-
-
-def plain_name(text: str) -> str:
-    """'Density (kg/m³)' as density_kg_m3."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("°", " deg ").replace("^", "")
-    return "_".join(re.findall(r"[^\W_]+", text))
-
-
-def read_table(source: str, text: str, is_heading: Callable[[str], bool]) -> Table | None:
-    """The table under the line that holds the most of the wanted headings, or None."""
-    lines = text.splitlines()
-    best: tuple[int, int, str] = (0, 0, "")
-    try:
-        for number, line in enumerate(lines[:_TITLE_LINES]):
-            for separator in SEPARATORS:
-                found = sum(
-                    map(is_heading, map(plain_name, next(split_lines([line], separator), [])))
-                )
-                if found > best[0]:
-                    best = (found, number, separator)
-        found, first, separator = best
-        if not found:
-            return None
-        header, *body = (
-            Row(first + 1 + offset, cells) for offset, cells in _numbered(lines[first:], separator)
-        )
-    except csv.Error as error:
-        raise InputError(f"{source} is not a table: {error}") from None
-    rows = [row for row in body if _holds_data(row.cells) and row.cells != header.cells]
-    width = len(header.cells)
-    for row in rows:
-        if len(row.cells) > width and any(row.cells[width:]):
-            raise InputError(f"{source}, line {row.line}: more cells than the {width} headings")
-        row.cells.extend([""] * (width - len(row.cells)))
-    return Table(source, [plain_name(cell) for cell in header.cells], rows, header.line)
+def lines_of(source: str, text: str) -> Iterator[str]:
+    """Each line with its ending. A line too long for a table is refused before any is given."""
+    pieces = []
+    start = 0
+    while len(text) - start > MAX_LINE_CHARACTERS:
+        end = text.rfind("\n", start, start + MAX_LINE_CHARACTERS + 1) + 1
+        if not end:
+            line = text.count("\n", 0, start) + 1
+            raise InputError(
+                f"{source}, line {line}: longer than the limit of {MAX_LINE_CHARACTERS:,} "
+                "characters; a table has each row on a line of its own"
+            )
+        pieces.append(slice(start, end))
+        start = end
+    pieces.append(slice(start, None))
+    return chain.from_iterable(io.StringIO(text[piece]) for piece in pieces)
 
 
 def split_lines(lines: Iterable[str], separator: str) -> Any:
+    """A `csv` reader. Where spaces separate, a run of them is one, and `Thrust (N)` is one cell."""
     if separator == " ":
-        lines = (" ".join(line.split()) for line in lines)
+        lines = (re.sub(r"(?<=\w) (?=[(\[])", "", " ".join(line.split())) + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _numbered(lines: list[str], separator: str) -> Iterable[tuple[int, list[str]]]:
-    reader = split_lines(lines, separator)
-    return ((reader.line_num - 1, list(map(str.strip, cells))) for cells in reader)
+class Table:
+    """The rows under a line of headings. Each pass over it reads them anew.
 
+    `titles` are the headings as written, `headings` their plain names, and `above` the lines
+    before them.
+    """
 
-def _holds_data(cells: list[str]) -> bool:
-    return any(cell.strip("-=") for cell in cells) and not cells[0].startswith("#")
-
-
-def number_reader(table: Table, columns: Iterable[int]) -> Callable[[Row, int], Decimal]:
-    """Reads cells of these columns, having settled whether a comma in them is a decimal mark."""
-    cells = [(row, row.cells[column]) for column in columns for row in table.rows]
-    commas = [(row, cell) for row, cell in cells if "," in cell]
-    decimal_comma = any(not _GROUPED[","].fullmatch(cell.partition(".")[0]) for _, cell in commas)
-    if commas and not decimal_comma:
-        dots = (cell for _, cell in cells if "." in cell)
-        if all(_GROUPED["."].fullmatch(cell) for cell in dots):
-            row, cell = commas[0]
-            raise InputError(
-                f"{table.source}, line {row.line}: the comma in {cell} may mark decimals or "
-                "thousands; write the numbers with a decimal point and no grouping"
-            )
-    mark, grouping = (",", ".") if decimal_comma else (".", ",")
-
-    def read(row: Row, column: int) -> Decimal:
-        cell = row.cells[column]
-        if not commas and "_" not in cell:
-            # Most files need no more than this, and a long log has a million cells.
-            try:
-                return Decimal(cell)
-            except InvalidOperation:
-                pass
-        whole, point, decimals = cell.translate(_PLAIN).partition(mark)
-        if grouping in whole and _GROUPED[grouping].fullmatch(whole):
-            whole = whole.replace(grouping, "")
+    def __init__(self, source: str, text: str, above: list[str], separator: str) -> None:
+        self.source = source
+        self.above = above
+        self.heading_line = len(above) + 1
+        self._text = text
+        self._separator = separator
+        self._comments = LeftOut("")
         try:
-            if grouping not in whole and "_" not in cell:
-                return Decimal(whole + ("." + decimals if point else ""))
-        except InvalidOperation:
-            pass
-        mixed = f" in a file whose decimal mark is '{mark}'" if grouping in cell else ""
-        raise InputError(
-            f"{table.source}, line {row.line}: {table.headings[column]} is {cell!r}, "
-            f"which is not a number{mixed}"
-        )
+            self.titles = [cell.strip() for cell in next(self._reader())]
+        except csv.Error as error:
+            raise InputError(f"{source} is not a table: {error}") from None
+        self.headings = [plain_name(title) for title in self.titles]
 
-    return read
+    def _reader(self) -> Any:
+        lines = islice(lines_of(self.source, self._text), len(self.above), None)
+        return split_lines(lines, self._separator)
+
+    def __iter__(self) -> Iterator[Row]:
+        """Each row that holds anything, with a cell for every heading."""
+        self._comments = LeftOut("# marks a comment")
+        reader = self._reader()
+        next(reader)
+        width = len(self.titles)
+        skipped = len(self.above)
+        end = skipped + reader.line_num
+        try:
+            for cells in reader:
+                line = end + 1
+                end = skipped + reader.line_num
+                if end > line:
+                    self._check_quotes(line, cells)
+                if not "".join(cells).strip("-= \t\u00a0\x1a"):
+                    continue
+                row = Row(line, list(map(str.strip, cells)))
+                if row.cells == self.titles or ("#" in cells[0] and self._is_comment(row)):
+                    continue
+                if len(cells) != width:
+                    self._fit_width(row)
+                yield row
+        except csv.Error as error:
+            raise InputError(f"{self.source}, line {end + 1}: not a row: {error}") from None
+
+    def _check_quotes(self, line: int, cells: list[str]) -> None:
+        """A cell may hold several lines, but a stray quotation mark must not swallow rows."""
+        if any(looks_like_data(text) for cell in cells for text in cell.split("\n")[1:]):
+            raise InputError(
+                f"{self.source}, line {line}: a quotation mark opens a cell that takes in "
+                "the rows below; close it or delete it"
+            )
+
+    def _is_comment(self, row: Row) -> bool:
+        if not row.cells[0].startswith("#") or row.cells[0].lower() in SHEET_ERRORS:
+            return False
+        if looks_like_data(" ".join(row.cells)):
+            self._comments.add(row.line)
+        return True
+
+    def _fit_width(self, row: Row) -> None:
+        width = len(self.titles)
+        if any(row.cells[width:]):
+            raise InputError(
+                f"{self.source}, line {row.line}: more cells than the {width} headings"
+            )
+        row.cells.extend([""] * (width - len(row.cells)))
+
+    def notes(self) -> list[str]:
+        """On the rows of numbers that the last pass did not give."""
+        early = (line for line, text in enumerate(self.above, 1) if looks_like_data(text))
+        return LeftOut("no headings stand above", early).notes() + self._comments.notes()
+
+
+def read_table(source: str, text: str, score: Callable[[str], int]) -> Table | None:
+    """The table under the first line whose cells score most as headings, or None if none does."""
+    top = list(islice(lines_of(source, text), _TITLE_LINES))
+    best_score = 0
+    best = None
+    for at, line in enumerate(top):
+        for separator in SEPARATORS:
+            cells = set(next(split_lines([line], separator), []))
+            total = sum(score(cell.strip()) for cell in cells)
+            if total > best_score:
+                best_score = total
+                best = top[:at], separator
+    return Table(source, text, *best) if best else None

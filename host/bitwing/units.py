@@ -10,6 +10,8 @@ INCH = Fraction("0.0254")
 POUND = Fraction("0.45359237")
 MILE_PER_HOUR = Fraction("0.44704")
 _ONE = Fraction(1)
+# In metres.
+LENGTHS = {"m": _ONE, "cm": _ONE / 100, "mm": _ONE / 1000, "in": INCH, "ft": 12 * INCH}
 
 # For each SI ending, its alternatives and their sizes. Longer endings come before their own tails.
 _ALTERNATIVES: dict[str, dict[str, Fraction]] = {
@@ -26,7 +28,7 @@ _ALTERNATIVES: dict[str, dict[str, Fraction]] = {
     "_pa": {"_hpa": _ONE * 100},
     "_rad": {"_deg": PI / 180},
     "_m2": {"_dm2": _ONE / 100, "_cm2": _ONE / 10**4, "_in2": INCH**2, "_ft2": (12 * INCH) ** 2},
-    "_m": {"_cm": _ONE / 100, "_mm": _ONE / 1000, "_in": INCH, "_ft": 12 * INCH},
+    "_m": {f"_{unit}": size for unit, size in LENGTHS.items() if unit != "m"},
     "_kg": {"_g": _ONE / 1000, "_oz": POUND / 16, "_lb": POUND},
 }
 # No physical value comes near this power of ten, and far beyond it exact conversion is slow.

@@ -33,7 +33,8 @@ def test_files_as_people_save_them_give_the_same_cases(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no row of headings"),
+        ("", "is empty"),
+        ("1,2\n", "no row of headings"),
         ("density_kg_m3,speed_rpm\n", "no cases"),
         ("density_kg_m3;speed_rpm\n1,225;6000\n", "line 2: the comma in 1,225 may mark"),
         ("density_kg_m3,speed_rpm\n1,2,6000\n", "line 2: more cells"),

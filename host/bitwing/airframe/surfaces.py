@@ -8,10 +8,11 @@ from pydantic import StrictBool, model_validator
 
 from bitwing.airframe.fields import Position, Section, data_files, needs, one_of, within
 from bitwing.models.surface import LiftDragSurface, Surface, WingPolar
-from bitwing.models.table_polar import TablePolar, table_polar
+from bitwing.models.table_polar import SectionData, TablePolar, table_polar
+from bitwing.notes import tell
 from bitwing.physics.quaternion import compose, from_euler, to_world
 from bitwing.physics.vector import ORIGIN, Vector, multiply, subtract, vector
-from bitwing.readers.polars import ANGLE_UNITS, read_polars
+from bitwing.readers.polars import ANGLE_UNITS, polar_notes, read_polars
 from bitwing.units import PI, spellings
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
@@ -42,9 +43,16 @@ class PolarSection(Section):
     reynolds: Annotated[Fix128 | None, within("1", "1e10")] = None
     angle_unit: Annotated[str | None, one_of(*ANGLE_UNITS)] = None
 
+    @cached_property
+    def sections(self) -> list[SectionData]:
+        """Each table in the files. Their notes go to standard error."""
+        polars = read_polars(self.files, self.angle_unit)
+        tell(self.files[0], polar_notes(polars, self.reynolds))
+        return [polar.section for polar in polars]
+
     def table(self, aspect_ratio: Fix128 | None = None, efficiency: Fix128 = ONE) -> TablePolar:
-        sections = [each.section for each in read_polars(self.files, self.angle_unit)]
-        return table_polar(sections, self.reynolds, aspect_ratio, efficiency)
+        """The curves of a wing or, with no aspect ratio, of the aerofoil itself."""
+        return table_polar(self.sections, self.reynolds, aspect_ratio, efficiency)
 
 
 class SurfaceSection(Section):

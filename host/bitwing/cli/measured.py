@@ -83,7 +83,10 @@ def prop(
     rpm: Annotated[
         str | None, typer.Option(metavar="N", help="Give the still-air coefficients at this speed.")
     ] = None,
-    blades: Annotated[int, typer.Option(min=1, max=200, help="How many, for a geometry file.")] = 2,
+    blades: Annotated[
+        int | None,
+        typer.Option(min=1, max=200, help="How many. Default: the geometry file's, or else 2."),
+    ] = None,
     polar: Annotated[
         list[Path] | None, typer.Option(help="The blades' aerofoil, for a geometry file.")
     ] = None,
@@ -94,7 +97,8 @@ def prop(
     """Read a propeller's thrust and torque, or compute them from its geometry."""
     from bitwing.measured.prop_report import BladeOptions, prop_report
 
-    diameter, speed = _diameter_m(diameter_in, diameter_mm), _positive("--rpm", rpm, 300_000)
+    diameter = _diameter_m(diameter_in, diameter_mm)
+    speed = _positive("--rpm", rpm, 300_000)
     options = BladeOptions(blades, polar or [], _positive("--reynolds", reynolds, 10**10))
     _deliver(prop_report(files, diameter, speed, options), plot, as_json)
 
@@ -108,6 +112,9 @@ def stand(
     ] = "1.225",
     rotors: Annotated[
         int | None, typer.Option(min=1, max=16, help="How many share the measured thrust.")
+    ] = None,
+    powertrain: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Which to fit, such as B or 2, of several.")
     ] = None,
     pulse_min_us: Annotated[int, typer.Option(min=0, help="The pulse of no throttle.")] = 1000,
     pulse_max_us: Annotated[int, typer.Option(min=1, help="The pulse of full throttle.")] = 2000,
@@ -127,7 +134,7 @@ def stand(
     density = _positive("--density-kg-m3", density_kg_m3, 2)
     assert density
     supply = _positive("--voltage-v", voltage_v, 1000)
-    log = read_stand(file, rotors, (pulse_min_us, pulse_max_us), supply)
+    log = read_stand(file, rotors, (pulse_min_us, pulse_max_us), supply, powertrain)
     size = float(diameter) if diameter else None
     report = stand_report(file.name, log, size, float(density))
     if report.facts["drive"]:

@@ -10,7 +10,8 @@ from bitwing.measured.polar_fit import fit_polar
 from bitwing.measured.report import Report, floats, toml_paths
 from bitwing.models.table_polar import SectionData, TablePolar, nearest_sections, table_polar
 from bitwing.output import Floats, Panel
-from bitwing.readers.polars import read_polars
+from bitwing.readers.polar_header import HELD_CONSTANT
+from bitwing.readers.polars import MeasuredPolar, polar_notes, read_polars
 from bitwing_core.exact.errors import InvalidTable
 from bitwing_core.exact.fix128 import Fix128
 from bitwing_core.flight.polar import lift_drag
@@ -27,8 +28,10 @@ def polar_report(
     efficiency: Fix128,
     angle_unit: str | None,
 ) -> Report:
+    """The aerofoil at this Reynolds number, and the wing that it makes."""
     polars = read_polars(paths, angle_unit)
-    sections, notes = [polar.section for polar in polars], []
+    sections = [polar.section for polar in polars]
+    notes = polar_notes(polars, reynolds)
     numbers = [float(section.reynolds) for section in sections if section.reynolds]
     if len(sections) > 1 and reynolds is None:
         reynolds = sections[len(sections) // 2].reynolds
@@ -46,17 +49,23 @@ def polar_report(
         "cd_min": drag.min(),
         "reynolds": nearest.section.reynolds and float(nearest.section.reynolds),
         "reynolds_numbers": numbers,
+        "polar_type": nearest.conditions.polar_type,
+        "mach": nearest.conditions.mach,
+        "ncrit": nearest.conditions.ncrit,
     }
-    at = f" at Re {nearest.section.reynolds:,.0f}" if nearest.section.reynolds else ""
     summary = [
-        f"{len(angle)} points{at}, from {angle[0]:g} to {angle[-1]:g} degrees",
+        f"{len(angle)} points{_at_reynolds(nearest)}, from {angle[0]:g} to {angle[-1]:g} degrees",
         f"greatest CL {lift.max():.4g} at {angle[lift.argmax()]:g} degrees",
         f"least CD {drag.min():.4g}",
     ]
+    if described := nearest.conditions.described():
+        summary.insert(0, ", ".join(described))
+    if nearest.unused:
+        summary.append(f"not used: {', '.join(nearest.unused)}")
     if share:
         summary.append(f"interpolated to Re {reynolds:,.0f} from the tables on either side")
     title = f"{', '.join(path.name for path in paths)} ({nearest.format})"
-    report = Report(title, facts, summary, notes + nearest.notes, [], [])
+    report = Report(title, facts, summary, notes, [], [])
     data = {
         f"aerofoil, Re {sections[n].reynolds or 0:,.0f}".removesuffix(", Re 0"): sections[n]
         for n in (low, high)
@@ -77,10 +86,12 @@ def polar_report(
                 f"aspect_ratio = {aspect_ratio}",
                 f"oswald_efficiency = {efficiency}",
                 toml_paths("polar.files", paths),
-                *[f"polar.reynolds = {reynolds}"] * bool(reynolds),
-                *[f'polar.angle_unit = "{angle_unit}"'] * bool(angle_unit),
             ]
         )
+        if reynolds:
+            report.toml.append(f"polar.reynolds = {reynolds}")
+        if angle_unit:
+            report.toml.append(f'polar.angle_unit = "{angle_unit}"')
         whole = table_polar(sections, reynolds, aspect_ratio, efficiency, thin=False)
         curves |= _baked(report, wing, whole) | _fitted(report, wing, aspect_ratio, efficiency)
     for reach in ((max(angle[0], -25) - 5, min(angle[-1], 25) + 12), (-180, 180)):
@@ -91,6 +102,14 @@ def polar_report(
                 lines[name] = (x[shown], values[which][shown], style)
             report.panels.append(Panel(label, lines, "angle of attack, degrees"))
     return report
+
+
+def _at_reynolds(polar: MeasuredPolar) -> str:
+    stated = polar.conditions
+    if stated.polar_type != 1:
+        held = HELD_CONSTANT[stated.polar_type]
+        return f" of type {stated.polar_type}, with {held} = {stated.held or 0:,}"
+    return f" at Re {polar.section.reynolds:,.0f}" if polar.section.reynolds else ""
 
 
 def _columns(section: SectionData) -> tuple[Floats, Floats, Floats]:

@@ -36,5 +36,6 @@ def toml_paths(key: str, paths: Sequence[Path]) -> str:
     names = [json.dumps(path.as_posix(), ensure_ascii=False) for path in paths]
     names = [name.replace("\x7f", r"\u007f") for name in names]
     listed = names[0] if len(names) == 1 else "".join(["[\n", *(f"    {n},\n" for n in names), "]"])
-    relative = not all(path.is_absolute() for path in paths)
-    return f"{key} = {listed}" + "  # from the airframe file's folder" * relative
+    if all(path.is_absolute() for path in paths):
+        return f"{key} = {listed}"
+    return f"{key} = {listed}  # from the airframe file's folder"

@@ -1,22 +1,22 @@
 """Fits to a thrust stand's log. They are worked in integers, so every machine gets the same."""
 
 import math
-import operator
-from collections.abc import Sequence
-from fractions import Fraction
-from itertools import combinations
+from itertools import compress
+from statistics import median_low
 from typing import NamedTuple
 
 from bitwing.errors import InputError
-from bitwing.physics import linear
+from bitwing.measured.judge import PoorFit, Series, check_fit
+from bitwing.measured.load_cell import Zero, rests, zero_by_throttle
+from bitwing.measured.robust import agreeing, least_squares, level_means, powers
+from bitwing.measured.stand_speed import LEAST_SHARE, SpeedFit, fit_speed, values_at
+from bitwing.notes import LeftOut, tell
 from bitwing.readers.stands import SCALE, Column, StandLog
 from bitwing_core.exact.fix128 import Fix128
 
-# Below this share of the most thrust, the motor may not be turning.
-_LEAST_SHARE = 50
-# In standard deviations.
-_OUTLIER = 4
-_LEAST_STEPS, _LEAST_RANGE = 4, SCALE // 5
+_LEAST_STEPS = 4
+_LEAST_RANGE = SCALE // 5
+_PARABOLA = (0, 1, 2)
 
 
 class DriveFit(NamedTuple):
@@ -35,57 +35,71 @@ class Expo(NamedTuple):
     high: float
 
 
-def _dot(a: Sequence[int], b: Sequence[int]) -> Fraction:
-    return Fraction(sum(map(operator.mul, a, b)))
+class Stand(NamedTuple):
+    """A log with its load cell zeroed. `thrust` is one rotor's, in newtons times SCALE."""
+
+    log: StandLog
+    by_speed: SpeedFit
+    zero: Zero | None
+    thrust: Column
+    notes: list[str]
 
 
-def least_squares(
-    terms: Sequence[Sequence[int]], target: Sequence[int], signed: bool = True
-) -> list[Fraction]:
-    """Each term's factor. Unless `signed`, the best factors of which none is negative."""
-    gram, moments = [[_dot(a, b) for b in terms] for a in terms], [_dot(a, target) for a in terms]
-    best, gain = [Fraction(0)] * len(terms), Fraction(0)
-    for count in range(1, len(terms) + 1):
-        for used in combinations(range(len(terms)), count):
-            rows = [[gram[i][j] for j in used] for i in used]
-            if not linear.determinant(rows):
-                continue
-            solved = linear.product(linear.inverse(rows), [[moments[i]] for i in used])
-            factors = {i: factor for i, (factor,) in zip(used, solved, strict=True)}
-            explained = sum((factor * moments[i] for i, factor in factors.items()), Fraction(0))
-            if explained > gain and (signed or min(factors.values()) >= 0):
-                best, gain = [factors.get(i, Fraction(0)) for i in range(len(terms))], explained
-    return best
+class Sweep(NamedTuple):
+    """Thrust against throttle times voltage, in SI units times SCALE, where the rotor pulls.
+
+    `rows` are places in the log's columns, and `kept` is false for each glitch among them.
+    """
+
+    rows: list[int]
+    volts: list[int]
+    thrusts: list[int]
+    kept: list[bool]
+    highest_voltage: int
+    notes: list[str]
 
 
-def fit(
-    terms: Sequence[Sequence[int]], target: Sequence[int], signed: bool = True
-) -> list[Fraction]:
-    """Fits twice, the second time without the rows that a step in throttle threw far off."""
-    factors = [int(factor * 2**96) for factor in least_squares(terms, target, signed)]
-    rows = list(zip(*terms, target, strict=True))
-    squares = [((sum(map(operator.mul, factors, row)) >> 96) - row[-1]) ** 2 for row in rows]
-    most = _OUTLIER**2 * sum(squares) // len(rows)
-    *terms, target = zip(*(r for r, s in zip(rows, squares, strict=True) if s <= most), strict=True)
-    return least_squares(terms, target, signed)
+def zeroed(log: StandLog) -> Stand:
+    """Take out the tare, turn a reversed load cell round, and share the thrust among the rotors."""
+    by_speed = fit_speed(log)
+    zero = by_speed.law.zero if by_speed.law else _zero_without_speed(log)
+    notes = log.notes + by_speed.notes
+    if zero:
+        notes += zero_notes(zero, "thrust", "N")
+    if by_speed.rotors > 1:
+        notes.append(f"The thrust is shared by {by_speed.rotors} rotors; all figures are for one.")
+    # With neither speed nor throttle, only the readings' own sign gives the direction.
+    sign = -1 if sum(value or 0 for value in log.thrust.values) < 0 else 1
+    loads = (zero or Zero(0, sign, at_rest=False)).loads(log.thrust.values)
+    return Stand(log, by_speed, zero, [load and load // by_speed.rotors for load in loads], notes)
 
 
-def running(log: StandLog, *columns: Column) -> list[list[int]]:
-    """The thrust and these columns, in the rows where the rotor pulls and each has a reading."""
-    least = max(log.thrust) // _LEAST_SHARE
-    rows = [row for row in zip(log.thrust, *columns, strict=False) if all(row) and row[0] > least]
-    return [[row[at] for row in rows] for at in range(1 + len(columns))]
+def zero_notes(zero: Zero, quantity: str, unit: str) -> list[str]:
+    """What was done to a load cell's readings."""
+    notes = []
+    if zero.tare:
+        origin = "read at rest" if zero.at_rest else "extrapolated to no speed"
+        notes.append(
+            f"A tare of {zero.tare / SCALE:.3g} {unit}, {origin}, is taken off the {quantity}."
+        )
+    if zero.sign < 0:
+        notes.append(f"The {quantity} reads backwards, so its sign is changed.")
+    return notes
 
 
-def square_law(log: StandLog, column: Column) -> Fraction | None:
-    """The column over the square of the speed in revolutions a second."""
-    _, speeds, values = running(log, log.speed, column)
-    return fit([[n * n for n in speeds]], values)[0] * SCALE if speeds else None
+def _zero_without_speed(log: StandLog) -> Zero | None:
+    shares, readings = log.throttle.values, log.thrust.values
+    read = [at for at, share in enumerate(shares) if None not in (share, readings[at])]
+    driven = [at for at in read if shares[at]]
+    if not driven:
+        return None
+    idle = rests(read, [at for at in read if not shares[at]])
+    return zero_by_throttle(
+        values_at(shares, driven), values_at(readings, driven), values_at(readings, idle)
+    )
 
 
-def _check_sweep(log: StandLog, throttles: list[int]) -> None:
-    if not log.throttle:
-        raise InputError(f"{log.place}: the log has no throttle; add a column like `Pulse (us)`")
+def _check_steps(log: StandLog, throttles: list[int]) -> None:
     if len(set(throttles)) < _LEAST_STEPS or max(throttles) - min(throttles) < _LEAST_RANGE:
         raise InputError(
             f"{log.place}: the throttle hardly varies; log {_LEAST_STEPS} steps or more, "
@@ -93,34 +107,134 @@ def _check_sweep(log: StandLog, throttles: list[int]) -> None:
         )
 
 
-def fit_drive(log: StandLog) -> DriveFit:
-    if log.throttle and not log.voltage:
+def _does_not_rise(log: StandLog) -> PoorFit:
+    return PoorFit(f"{log.place}: thrust does not rise with throttle; check those columns")
+
+
+def throttle_sweep(stand: Stand) -> Sweep:
+    """The rows for the fits against throttle. A log with no voltage counts as one of 1 V."""
+    log = stand.log
+    if not log.throttle.values:
+        raise InputError(f"{log.place}: the log has no throttle; add a column like `Pulse (us)`")
+    supply: Column = log.voltage.values or [SCALE] * len(log.lines)
+    usual = median_low(value for value in supply if value is not None)
+    driven = [
+        at for at, share in enumerate(log.throttle.values) if share and stand.thrust[at] is not None
+    ]
+    _check_steps(log, values_at(log.throttle.values, driven))
+    # No supply sags or surges so far, and such a row would have great leverage.
+    powered = [at for at in driven if usual // 3 < (supply[at] or 0) < usual * 3]
+    shares = values_at(log.throttle.values, powered)
+    volts = [a * b // SCALE for a, b in zip(shares, values_at(supply, powered), strict=True)]
+    thrusts = values_at(stand.thrust, powered)
+    _check_steps(log, shares)
+    on_curve = agreeing(volts, thrusts, _PARABOLA)
+    plausible = list(compress(thrusts, on_curve))
+    least = max(max(plausible) // LEAST_SHARE, 0)
+    pulling = [thrust > least for thrust in thrusts]
+    # Level within the same share, as a stuck load cell is.
+    if max(plausible) - min(plausible) <= least + len(_PARABOLA) or not any(pulling):
+        raise _does_not_rise(log)
+    notes = []
+    if not stand.by_speed.law and not (stand.zero and stand.zero.at_rest):
+        _check_zeroed(log, list(compress(volts, on_curve)), plausible)
+        notes.append("With no speed and no rows at rest, the load cell is taken to read true.")
+    _check_steps(log, list(compress(shares, pulling)))
+    rows, volts, thrusts = (list(compress(each, pulling)) for each in (powered, volts, thrusts))
+    kept = agreeing(volts, thrusts, _PARABOLA)
+    glitches = [at for at, is_kept in zip(rows, kept, strict=True) if not is_kept]
+    notes += left_out(log, stand.thrust, rows, glitches, "thrust against throttle")
+    highest = max(values_at(supply, list(compress(rows, kept))))
+    return Sweep(rows, volts, thrusts, kept, highest, notes)
+
+
+def _check_zeroed(log: StandLog, volts: list[int], thrusts: list[int]) -> None:
+    """With no speed, only rows at rest give the tare. But a large one shows in the sweep."""
+    c, b, a = least_squares(powers(volts, _PARABOLA), thrusts)
+    lowest = min(volts)
+    starts_low = 3 * lowest <= max(volts)
+    bottom = min(max(-b / (2 * a), 0), lowest) if a > 0 else 0
+    stays_above = starts_low and c + b * bottom + a * bottom**2 > max(thrusts) // 20
+    goes_below = sorted(thrusts)[len(thrusts) // 20] < -max(thrusts) // LEAST_SHARE
+    if stays_above or goes_below:
+        raise PoorFit(
+            f"{log.place}: thrust does not start from zero, so the load cell has a tare; "
+            "start the log with some rows at no throttle"
+        )
+
+
+def left_out(
+    log: StandLog, loads: Column, rows: list[int], glitches: list[int], fit: str
+) -> list[str]:
+    """Notes on the glitches of a fit, and on the loads that are not among its `rows`."""
+    offered = {*rows, *glitches}
+    idle = (at for at, load in enumerate(loads) if load is not None and at not in offered)
+    reasons = {
+        f"far off the fit of {fit}": glitches,
+        f"at rest, under 2% of the greatest load, or short of a reading for {fit}": idle,
+    }
+    return [
+        note
+        for reason, places in reasons.items()
+        for note in LeftOut(reason, (log.lines[at] for at in places)).notes()
+    ]
+
+
+def _check_sweep(log: StandLog, sweep: Sweep, fitted: list[int]) -> None:
+    titles = [repr(each.title) for each in (log.throttle, log.voltage) if each.values]
+    x = Series(" times ".join(titles), sweep.volts)
+    y = Series(repr(log.thrust.title), sweep.thrusts)
+    misses = [thrust - curve for thrust, curve in zip(sweep.thrusts, fitted, strict=True)]
+    check_fit(log.place, x, y, misses, sweep.kept, len(_PARABOLA))
+
+
+def drive_of(log: StandLog, sweep: Sweep) -> DriveFit:
+    """The voltage that holds each thrust. Raises PoorFit."""
+    if not log.voltage.values:
         raise InputError(
             f"{log.place}: the log has no voltage; add a column `Voltage (V)`, or give --voltage-v"
         )
-    thrusts, throttles, voltages = running(log, log.throttle, log.voltage)
-    _check_sweep(log, throttles)
+    thrusts = list(compress(sweep.thrusts, sweep.kept))
     terms = [[SCALE] * len(thrusts), [math.isqrt(thrust * SCALE) for thrust in thrusts], thrusts]
-    volts = [share * supply // SCALE for share, supply in zip(throttles, voltages, strict=True)]
-    drive = DriveFit(*map(Fix128, fit(terms, volts, signed=False)))
+    volts = list(compress(sweep.volts, sweep.kept))
+    *terms, volts = level_means(volts, [*terms, volts])
+    drive = DriveFit(*map(Fix128, least_squares(terms, volts, signed=False)))
+    _check_sweep(log, sweep, thrusts_at(drive, sweep.volts))
     if not drive.volts_per_root_n + drive.volts_per_n:
-        raise InputError(f"{log.place}: thrust does not rise with throttle; check those columns")
+        raise _does_not_rise(log)
     return drive
 
 
-def fit_expo(log: StandLog) -> Expo:
+def thrusts_at(drive: DriveFit, volts: list[int]) -> list[int]:
+    """The thrust that the fit gives at each throttle times voltage, in SI units times SCALE."""
+    idle, a, b = (int(each * SCALE) for each in drive)
+    spares = (max(each - idle, 0) for each in volts)
+    roots = (2 * v * SCALE // max(a + math.isqrt(a * a + 4 * b * v), 1) for v in spares)
+    return [root * root // SCALE for root in roots]
+
+
+def fit_drive(log: StandLog) -> DriveFit:
+    """The drive, for an airframe file that names a log. Its notes go to standard error."""
+    stand = zeroed(log)
+    sweep = throttle_sweep(stand)
+    drive = drive_of(log, sweep)
+    tell(log.source, stand.notes + sweep.notes)
+    return drive
+
+
+def fit_expo(log: StandLog, sweep: Sweep) -> Expo:
     """Thrust = (1 - expo) x + expo x^2, with the battery's sag taken out as ArduPilot can."""
-    thrusts, throttles, voltages = running(log, log.throttle, log.voltage or [1] * len(log.thrust))
-    _check_sweep(log, throttles)
-    full = max(voltages)
-    shares = [share * supply // full for share, supply in zip(throttles, voltages, strict=True)]
-    terms = [[SCALE] * len(shares), shares, [share * share // SCALE for share in shares]]
-    c, b, a = map(float, fit(terms, thrusts))
+    all_shares = [volts * SCALE // sweep.highest_voltage for volts in sweep.volts]
+    shares = list(compress(all_shares, sweep.kept))
+    factors = least_squares(powers(shares, _PARABOLA), list(compress(sweep.thrusts, sweep.kept)))
+    c, b, a = (float(factor * SCALE**power / SCALE) for power, factor in enumerate(factors))
+    _check_sweep(log, sweep, [round(c * SCALE + b * x + a * x * x / SCALE) for x in all_shares])
     # The curve starts where the parabola leaves zero or, if it never does, at its lowest.
     root = math.sqrt(max(b * b - 4 * a * c, 0))
     start = -2 * c / (b + root) if root and b + root else -b / (2 * a) if a else 0
-    low, high = min(max(start, 0), min(shares) / SCALE), max(shares) / SCALE
+    low = min(max(0, start), min(shares) / SCALE)
+    high = max(shares) / SCALE
     rise = b + a * (high + low)
     if rise <= 0:
-        raise InputError(f"{log.place}: thrust does not rise with throttle; check those columns")
+        raise _does_not_rise(log)
     return Expo(min(max(a * (high - low) / rise, -1), 1), low, high)

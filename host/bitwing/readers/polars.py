@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from bitwing.errors import InputError
 from bitwing.models.table_polar import Point, SectionData
-from bitwing.readers.blocks import Block, bare_blocks, by_pattern, headed_blocks, read_lines
+from bitwing.readers.blocks import Block, Tables, bare_blocks, by_pattern, headed_blocks, read_lines
+from bitwing.readers.polar_header import Conditions, conditions, header_notes
 from bitwing.units import PI
 from bitwing_core.exact.fix128 import Fix128
 
@@ -34,11 +35,6 @@ _FORMATS = {
     "XFOIL": r"^\W*XFOIL\s+Version",
     "CCBlade": r"\A.*\n\s*[\d.e+]+\s*\n\s*[\d.e+-]+\s*\n",
 }
-_DECIMAL = r"(\d[\d.,]*(?: *e *[-+]?\d{1,2})?)"
-_IN_MILLIONS = re.compile(rf"^\s*{_DECIMAL}\s+(?:Re\b|Reynolds numbers? in millions)", re.I | re.M)
-_REYNOLDS = re.compile(
-    rf"\b(?:Re|Reynolds(?: number)?)[\"\s]*[=:,;|\t ][\"\s]*{_DECIMAL}(k\b)?", re.I
-)
 # Repeats of an angle in a plain table that differ by more are two curves, not one.
 _REPEAT_TOLERANCE = Fraction("0.05")
 # No aerofoil's lift rises by this much in a degree, over its whole range.
@@ -46,15 +42,25 @@ _STEEPEST_PER_RAD = 30
 
 
 class MeasuredPolar(NamedTuple):
+    """`unused` are the headings of the other columns."""
+
     source: str
     format: str
     section: SectionData
+    conditions: Conditions
+    unused: list[str]
     notes: list[str]
 
 
 def read_polars(paths: Sequence[Path], angle_unit: str | None = None) -> list[MeasuredPolar]:
     """Every table in the files, in order of Reynolds number."""
     polars = [polar for path in paths for polar in _read(path, angle_unit)]
+    for polar in polars:
+        if polar.conditions.polar_type != 1 and len(polars) > 1:
+            raise InputError(
+                f"{polar.source}: a polar of type {polar.conditions.polar_type} has no one "
+                "Reynolds number to blend by; give it alone, or give polars of type 1"
+            )
     polars.sort(key=lambda polar: polar.section.reynolds or 0)
     for low, high in pairwise(polars):
         if not low.section.reynolds:
@@ -69,52 +75,83 @@ def read_polars(paths: Sequence[Path], angle_unit: str | None = None) -> list[Me
     return polars
 
 
-def _read(path: Path, angle_unit: str | None) -> Iterator[MeasuredPolar]:
+def polar_notes(polars: Sequence[MeasuredPolar], reynolds: Fix128 | None) -> list[str]:
+    """What the user should know of these tables, when they are used at this Reynolds number."""
+    several_files = len({polar.source.rpartition(", line")[0] for polar in polars}) > 1
+    notes = [
+        f"{polar.source.rpartition(', line')[0]}: {note}" if several_files else note
+        for polar in polars
+        for note in polar.notes
+    ]
+    described = dict.fromkeys(", ".join(polar.conditions.described()) for polar in polars)
+    if len(described.keys() - {""}) > 1:
+        listed = "; ".join(filter(None, described))
+        notes.append(f"The tables differ in more than Reynolds number: {listed}.")
+    own = polars[0].section.reynolds
+    if reynolds and len(polars) == 1 and own != reynolds:
+        stated = f"is at Re {own:,.0f}" if own else "states no fixed Reynolds number"
+        notes.append(f"The one table {stated}, and is used unchanged at Re {reynolds:,.0f}.")
+    return list(dict.fromkeys(notes))
+
+
+def _tables(path: Path) -> tuple[str, Tables]:
+    """The file's format, and its tables."""
     lines = read_lines(path)
-    text = "\n".join(line[:200] for line in lines)
+    text = "\n".join(line[:200] for line in lines if line.strip())
     kind = next((k for k, sign in _FORMATS.items() if re.search(sign, text, re.I | re.M)), "table")
     if kind.startswith("AeroDyn"):
-        blocks = _aerodyn(str(path), lines)
-    else:
-        blocks = headed_blocks(str(path), lines, _ROLES, _NEEDED, ragged=kind == "XFLR5")
-        if blocks and kind == "CCBlade":
-            kind = "table"
-        blocks = blocks or _unheaded(str(path), lines, kind)
+        return kind, _aerodyn(str(path), lines)
+    tables = headed_blocks(str(path), lines, _ROLES, [_NEEDED], ragged=kind == "XFLR5")
+    if tables.blocks:
+        return "table" if kind == "CCBlade" else kind, tables
+    return kind, _unheaded(str(path), lines, kind)
+
+
+def _read(path: Path, angle_unit: str | None) -> Iterator[MeasuredPolar]:
+    kind, (blocks, file_notes) = _tables(path)
     for block in blocks:
         if "induced" in block.columns:
             raise InputError(f"{block.place}: this is a whole wing's polar; export its aerofoil's")
+        stated = conditions(block, kind)
         angles = block.numbers("alpha", -360, 360)
-        stated = "deg" if kind not in ("table", "CCBlade") else None
-        unit = ANGLE_UNITS[_unit(block, angles, stated, angle_unit)]
+        if kind == "XFLR5" and "reynolds" in block.columns and len(set(angles)) == 1:
+            raise InputError(
+                f"{block.place}: a polar of type 4 has one angle; export one of type 1"
+            )
+        unit_of_format = "deg" if kind not in ("table", "CCBlade") else None
+        unit = ANGLE_UNITS[_unit(block, angles, unit_of_format, angle_unit)]
         values = block.numbers("cl", -10, 10), block.numbers("cd", 0, 10)
-        rows = zip(_reynolds(block, kind), angles, *values, block.table.rows, strict=True)
+        rows = zip(_reynolds(block, stated), angles, *values, block.rows, strict=True)
         groups: dict[Fraction | None, dict[Fraction, list[tuple[Fraction, Fraction, int]]]] = {}
         for reynolds, angle, lift, drag, row in rows:
             angle *= unit
-            angle -= 2 * PI * (angle > PI * Fraction("1.001"))
+            if angle > PI * Fraction("1.001"):
+                angle -= 2 * PI
             groups.setdefault(reynolds, {}).setdefault(angle, []).append((lift, drag, row.line))
         for reynolds, group in groups.items():
             points, notes = _points(block, group, kind)
             section = SectionData(points, Fix128(reynolds) if reynolds else None)
-            yield MeasuredPolar(block.place, kind, section, notes)
+            notes = header_notes(block, stated) + file_notes + notes
+            yield MeasuredPolar(block.place, kind, section, stated, block.unused_headings, notes)
 
 
-def _unheaded(source: str, lines: list[str], kind: str) -> list[Block]:
-    blocks = bare_blocks(source, lines, _NEEDED)
-    above = [line for block in blocks for line in block.above.splitlines() if line.strip()]
+def _unheaded(source: str, lines: list[str], kind: str) -> Tables:
+    tables = bare_blocks(source, lines, _NEEDED)
+    above = [line for block in tables.blocks for line in block.above.splitlines() if line.strip()]
     # Text above the numbers may be headings that put the columns in another order.
-    if blocks and (kind == "CCBlade" or not above):
-        return blocks
+    if tables.blocks and ((kind == "CCBlade" and len(above) > 2) or not above):
+        return tables
+    line = max(tables.blocks[0].heading_line - 1, 1) if tables.blocks else 1
     raise InputError(
-        f"{source}, line {max(blocks[0].table.heading_line - 1, 1) if blocks else 1}: no table of "
-        "a polar; put the headings alpha_deg, CL and CD above its columns"
+        f"{source}, line {line}: no table of a polar; "
+        "put the headings alpha_deg, CL and CD above its columns"
     )
 
 
-def _aerodyn(source: str, lines: list[str]) -> list[Block]:
-    last_field = re.compile(r"\s*(?:(\d{1,9})\s+NumAlf\b|\S+.*Minimum CD value)", re.I)
+def _aerodyn(source: str, lines: list[str]) -> Tables:
+    last_field = re.compile(r"\s*(?:(\d{1,9})\s+NumAlf\b|\S+\s.*Minimum CD value)", re.I)
     marks = {at + 1: found[1] for at, line in enumerate(lines) if (found := last_field.match(line))}
-    blocks = bare_blocks(source, lines, _NEEDED, marks or (0,))
+    blocks, notes = bare_blocks(source, lines, _NEEDED, marks or (0,))
     for at, line in enumerate(lines, 1):
         count = re.match(r"\s*(\d{1,9})\s+(NumTabs|Number of airfoil tables)", line, re.I)
         if count and int(count[1]) != len(blocks):
@@ -123,15 +160,15 @@ def _aerodyn(source: str, lines: list[str]) -> list[Block]:
                 "tables that stand side by side need a file each"
             )
     for block in blocks:
-        promised = marks.get(block.table.heading_line)
-        if promised and int(promised) != len(block.table.rows):
+        promised = marks.get(block.heading_line)
+        if promised and int(promised) != len(block.rows):
             raise InputError(
-                f"{block.place}: NumAlf is {promised}, but {len(block.table.rows)} rows follow; "
+                f"{block.place}: NumAlf is {promised}, but {len(block.rows)} rows follow; "
                 "correct the count or restore the rows"
             )
     if not blocks:
         raise InputError(f"{source}, line {len(lines)}: no rows of numbers; export it again")
-    return blocks
+    return Tables(blocks, notes)
 
 
 def _unit(block: Block, angles: list[Fraction], of_format: str | None, given: str | None) -> str:
@@ -139,7 +176,8 @@ def _unit(block: Block, angles: list[Fraction], of_format: str | None, given: st
     suffix = named[1] if named else None
     if suffix and not re.fullmatch(r"deg(s|rees?)?|rad(s|ians?)?", suffix):
         raise InputError(f"{block.place}: the angle's unit {suffix!r} is unknown; use deg or rad")
-    stated, reach = suffix[:3] if suffix else of_format, max(map(abs, angles))
+    stated = suffix[:3] if suffix else of_format
+    reach = max(map(abs, angles))
     if stated and given and stated != given:
         raise InputError(f"{block.place}: the file's angles are in {stated}; drop the angle unit")
     unit = stated or given
@@ -158,35 +196,17 @@ def _unit(block: Block, angles: list[Fraction], of_format: str | None, given: st
     )
 
 
-def _reynolds(block: Block, kind: str) -> Sequence[Fraction | None]:
-    """For each row."""
-    if "reynolds" in block.columns:
+def _reynolds(block: Block, stated: Conditions) -> Sequence[Fraction | None]:
+    """For each row. Where it varies with lift, the rows are still one curve."""
+    if "reynolds" in block.columns and stated.polar_type == 1:
         return block.numbers("reynolds", 1, 10**10)
-    text, factor = None, 1
-    if kind == "CCBlade":
-        text = block.above.splitlines()[1]
-    elif found := _IN_MILLIONS.search(block.above):
-        text, factor = found[1], 10**6
-    elif not kind.startswith("AeroDyn") and (found := _REYNOLDS.search(block.above)):
-        text, factor = found[1], 1000 if found[2] else 1
-    if text is None:
-        return [None] * len(block.table.rows)
-    digits = "".join(text.split()).rstrip(",.")
-    if re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", digits) and factor == 1:
-        digits = re.sub("[.,]", "", digits)
-    try:
-        whole = int(Fix128(digits.replace(",", ".")) * factor + Fix128("0.5"))
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"{block.place}: the Reynolds number above, {text}, is not a number; write it in digits"
-        ) from None
-    return [Fraction(whole)] * len(block.table.rows)
+    return [Fraction(stated.reynolds) if stated.reynolds else None] * len(block.rows)
 
 
 def _points(
     block: Block, rows: dict[Fraction, list[tuple[Fraction, Fraction, int]]], kind: str
 ) -> tuple[list[Point], list[str]]:
-    notes = [f"{block.skipped} rows with no values are left out."] if block.skipped else []
+    notes = []
     points = []
     for angle, repeats in sorted(rows.items()):
         lifts, drags, lines = zip(*repeats, strict=True)
@@ -194,11 +214,12 @@ def _points(
             clash = f"lines {lines[0]} and {lines[-1]} give one angle different lifts"
             if kind == "table":
                 raise InputError(
-                    f"{block.table.source}: {clash}; keep one sweep, or add a column named Re"
+                    f"{block.source}: {clash}; keep one sweep, or add a column named Re"
                 )
             notes.append(f"The {clash}; their mean is used.")
         points.append(Point(Fix128(angle), Fix128(mean(lifts)), Fix128(mean(drags))))
-    span, lifts = points[-1].angle_rad - points[0].angle_rad, tuple(p.lift for p in points)
+    span = points[-1].angle_rad - points[0].angle_rad
+    lifts = tuple(point.lift for point in points)
     if kind == "table" and max(lifts) - min(lifts) > span * _STEEPEST_PER_RAD:
         raise InputError(f"{block.place}: lift rises too fast for degrees; head it alpha_rad")
     return points, notes
