@@ -16,7 +16,8 @@ MISSING = frozenset(("", "nan", "-nan", "n/a", "na", "null", "none", "-", *_DASH
 _PLAIN = str.maketrans(dict.fromkeys(_DASHES, "-") | dict.fromkeys(" '\u2019\u200b", ""))
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
 _NUMBER_AND_UNIT = re.compile(r"([-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?)(\D*)")
-_STARTS_AS_NUMBER = re.compile(r"\W*\d")
+# With any sign, bracket or short unit.
+_NUMBER_LIKE = re.compile(r"\W*\d[\d.]*(?:[eEdD][-+]?\d+)?\D{0,3}")
 
 
 class Row(NamedTuple):
@@ -52,7 +53,7 @@ def looks_like_data(line: str) -> bool:
     """Whether a line is mostly numbers, whatever separates them."""
     words = [word for word in re.split(r'[\s,;|"]+', line) if word.lower() not in MISSING]
     words = [word for word in words if word.strip("#!%")]
-    numbers = [bool(_STARTS_AS_NUMBER.match(word)) for word in words]
+    numbers = [bool(_NUMBER_LIKE.fullmatch(word)) for word in words]
     if sum(numbers) < 2 or 2 * sum(numbers) <= len(words):
         return False
     # A name and one number with a decimal comma is a statement.

@@ -17,6 +17,8 @@ from bitwing.notes import LeftOut
 SEPARATORS = (",", ";", "\t", "|", " ")
 MAX_LINE_CHARACTERS = 20_000
 _TITLE_LINES = 200
+_COMMENTED = "# marks a comment"
+_BEFORE_UNIT = re.compile(r"(?<=[^\W\d]) (?=[(\[])")
 
 
 def lines_of(source: str, text: str) -> Iterator[str]:
@@ -38,10 +40,17 @@ def lines_of(source: str, text: str) -> Iterator[str]:
 
 
 def split_lines(lines: Iterable[str], separator: str) -> Any:
-    """A `csv` reader. Where spaces separate, a run of them is one, and `Thrust (N)` is one cell."""
+    """A `csv` reader. Where spaces separate the cells, a run of them counts as one."""
     if separator == " ":
-        lines = (re.sub(r"(?<=\w) (?=[(\[])", "", " ".join(line.split())) + "\n" for line in lines)
+        lines = (" ".join(line.split()) + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _split_headed(lines: Iterable[str], separator: str) -> Any:
+    """As `split_lines`, but `Thrust (N)` is one cell even where spaces separate them."""
+    if separator == " ":
+        lines = (_BEFORE_UNIT.sub("", line) for line in lines)
+    return split_lines(lines, separator)
 
 
 class Table:
@@ -57,7 +66,7 @@ class Table:
         self.heading_line = len(above) + 1
         self._text = text
         self._separator = separator
-        self._comments = LeftOut("")
+        self._comments = LeftOut(_COMMENTED)
         try:
             self.titles = [cell.strip() for cell in next(self._reader())]
         except csv.Error as error:
@@ -66,11 +75,11 @@ class Table:
 
     def _reader(self) -> Any:
         lines = islice(lines_of(self.source, self._text), len(self.above), None)
-        return split_lines(lines, self._separator)
+        return _split_headed(lines, self._separator)
 
     def __iter__(self) -> Iterator[Row]:
         """Each row that holds anything, with a cell for every heading."""
-        self._comments = LeftOut("# marks a comment")
+        self._comments = LeftOut(_COMMENTED)
         reader = self._reader()
         next(reader)
         width = len(self.titles)
@@ -129,7 +138,7 @@ def read_table(source: str, text: str, score: Callable[[str], int]) -> Table | N
     best = None
     for at, line in enumerate(top):
         for separator in SEPARATORS:
-            cells = set(next(split_lines([line], separator), []))
+            cells = set(next(_split_headed([line], separator), []))
             total = sum(score(cell.strip()) for cell in cells)
             if total > best_score:
                 best_score = total

@@ -8,9 +8,9 @@ from bitwing.verify.plan import subjects
 EXPECTED = [(5 << 26, 100 << 21)]
 
 
-def cases(tmp_path, text):
+def cases(tmp_path, text, encoding="utf-8"):
     path = tmp_path / "cases.csv"
-    path.write_bytes(text.encode())
+    path.write_bytes(text.encode(encoding))
     (job,) = jobs_from_file(subjects(["quad"], ["thrust"]), path)
     return job.cases
 
@@ -30,6 +30,18 @@ def test_files_as_people_save_them_give_the_same_cases(tmp_path, text):
     assert cases(tmp_path, text) == EXPECTED
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings_give_the_same_cases(tmp_path, encoding):
+    assert cases(tmp_path, "Density (kg/m³),Speed (rpm)\n1.25,6000 rpm", encoding) == EXPECTED
+
+
+def test_a_row_that_is_no_case_is_reported(tmp_path, capsys):
+    assert cases(tmp_path, "1,50\ndensity_kg_m3,speed_rpm\n1.25,6000\n#1,60\n") == EXPECTED
+    said = capsys.readouterr().err
+    assert "Line 1 is left out" in said
+    assert "Line 4 is left out" in said
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -43,6 +55,8 @@ def test_files_as_people_save_them_give_the_same_cases(tmp_path, text):
         ("density_kg_m3,sped_rpm\n1,10\n", "is it speed_rpm"),
         ("density_kg_m3,speed_rpm\n99,10\n", "does not fit"),
         ("density_kg_m3,speed_rpm\nnan,10\n", "finite"),
+        ("density_kg_m3,speed_rpm\n1,10\n#N/A,10\n", "line 3: density_kg_m3 is '#N/A'"),
+        ("density_kg_m3,speed_rpm\n1,10%\n", "line 2: speed_rpm is '10%'"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(tmp_path, text, message):

@@ -20,8 +20,8 @@ from bitwing.readers.stands import Column
 _SIGNIFICANT = 9
 # In thousandths of the range. A smaller tare is noise.
 _LEAST_TARE = 5
-# Real propellers extrapolate to a false tare of up to about 20 thousandths.
-_MOST_DRIFT = 30
+# Real propellers extrapolate to a false tare of up to about 35 thousandths.
+_MOST_DRIFT = 40
 _LEAST_LEVELS = 3
 _ENOUGH_AT_REST = 3
 _FEW_ROWS = 4
@@ -78,7 +78,8 @@ def zero_by_speed(speeds: Values, readings: Values, at_rest: Values) -> Zero:
     richest = (0, 2, 3) if len(sweep) > _FEW_ROWS else (0, 2)
     variance = _misfit(sweep, loads, richest)[0] // (len(sweep) - len(richest))
     tare = median_low(at_rest) if at_rest else 0
-    if len(at_rest) < _ENOUGH_AT_REST and tare**2 <= _SIGNIFICANT * variance:
+    may_be_noise = tare**2 <= _SIGNIFICANT * variance and 1000 * abs(tare) < _MOST_DRIFT * abs(full)
+    if len(at_rest) < _ENOUGH_AT_REST and may_be_noise:
         tare = 0
     offset = _offset(sweep, [load - tare for load in loads], variance, abs(full))
     is_small = 1000 * abs(tare + offset) <= _LEAST_TARE * abs(full)
@@ -112,6 +113,6 @@ def zero_by_throttle(throttles: Values, readings: Values, at_rest: Values) -> Ze
     sign = _sign(highest - lowest)
     rise = abs(highest - lowest)
     # A throttle that drops out under load is not rest, nor is a reading far below the sweep.
-    at_rest = [each for each in at_rest if -rise // 50 <= (lowest - each) * sign <= rise]
+    at_rest = [each for each in at_rest if -rise // 10 <= (lowest - each) * sign <= rise]
     tare = median_low(at_rest) if at_rest else 0
     return Zero(tare if 1000 * abs(tare) > _LEAST_TARE * rise else 0, sign, bool(at_rest))

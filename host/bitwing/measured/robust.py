@@ -23,6 +23,7 @@ _LEVEL_BITS = 5
 _OUTLIER = 6
 _REFITS = 2
 _MOST_HOLDS = 3
+_STEPS_IN_A_HOLD = 4
 
 
 def _dot(a: Values, b: Values) -> Fraction:
@@ -84,16 +85,23 @@ def levels(x: Values) -> list[list[int]]:
     return [groups[level] for level in sorted(groups)]
 
 
+def _step_size(counts: Values) -> int:
+    """The size of the largest level that is not a hold."""
+    return min(sorted(counts, reverse=True)[: _MOST_HOLDS + 1], default=0)
+
+
 def level_means(x: Values, columns: Terms) -> list[list[int]]:
     """The columns, with each value replaced by the mean over its level of x.
 
-    Noise in a term flattens a least-squares curve. This takes the noise out of the terms.
+    Noise in a term flattens a least-squares curve. This takes the noise out of the terms. A long
+    hold is cut to the length of a few steps, so that it does not outweigh the sweep.
     """
     groups = levels(x)
+    longest = _STEPS_IN_A_HOLD * _step_size([len(group) for group in groups])
     means: list[list[int]] = [[] for _ in columns]
     for column, averaged in zip(columns, means, strict=True):
         for group in groups:
-            averaged += [sum(column[at] for at in group) // len(group)] * len(group)
+            averaged += [sum(column[at] for at in group) // len(group)] * min(len(group), longest)
     return means
 
 
@@ -127,7 +135,7 @@ def _spread_sample(x: Values, y: Values, cap_holds: bool) -> list[int]:
     groups = levels(x)
     counts = [math.isqrt(len(group)) for group in groups]
     if cap_holds:
-        step = sorted(counts, reverse=True)[min(_MOST_HOLDS, len(counts) - 1)]
+        step = _step_size(counts)
         counts = [min(count, step + 1) for count in counts]
     sample = []
     for group, count in zip(groups, counts, strict=True):

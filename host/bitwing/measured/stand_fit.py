@@ -16,6 +16,8 @@ from bitwing_core.exact.fix128 import Fix128
 
 _LEAST_STEPS = 4
 _LEAST_RANGE = SCALE // 5
+# As a share of the greatest thrust.
+_LARGE_TARE = 20
 _PARABOLA = (0, 1, 2)
 
 
@@ -154,8 +156,9 @@ def _check_zeroed(log: StandLog, volts: list[int], thrusts: list[int]) -> None:
     lowest = min(volts)
     starts_low = 3 * lowest <= max(volts)
     bottom = min(max(-b / (2 * a), 0), lowest) if a > 0 else 0
-    stays_above = starts_low and c + b * bottom + a * bottom**2 > max(thrusts) // 20
-    goes_below = sorted(thrusts)[len(thrusts) // 20] < -max(thrusts) // LEAST_SHARE
+    allowed = max(thrusts) // _LARGE_TARE
+    stays_above = starts_low and c + b * bottom + a * bottom**2 > allowed
+    goes_below = sorted(thrusts)[len(thrusts) // 20] < -allowed
     if stays_above or goes_below:
         raise PoorFit(
             f"{log.place}: thrust does not start from zero, so the load cell has a tare; "

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bitwing.errors import InputError
 from bitwing.measured.judge import PoorFit, Series, check_fit
 from bitwing.measured.load_cell import Zero, rests, zero_by_speed
-from bitwing.measured.robust import agreeing, least_squares, levels, powers, residuals
+from bitwing.measured.robust import agreeing, least_squares, level_means, levels, powers, residuals
 from bitwing.readers.stands import SCALE, Channel, Column, StandLog
 
 # Below this share of the greatest load, the motor may not be turning.
@@ -64,7 +64,9 @@ def square_law(log: StandLog, speed: Channel, load: Channel) -> SquareLaw | None
     least = max(compress(loads, kept)) // LEAST_SHARE
     used = [is_kept and value > least for is_kept, value in zip(kept, loads, strict=True)]
     terms = powers(speeds, (2,))
-    (factor,) = least_squares([list(compress(terms[0], used))], list(compress(loads, used)))
+    used_speeds, *columns = (list(compress(each, used)) for each in (speeds, *terms, loads))
+    mean_squares, mean_loads = level_means(used_speeds, columns)
+    (factor,) = least_squares([mean_squares], mean_loads)
     # A tare that was extrapolated is a second factor of the curve.
     factors = 2 if zero.tare and not zero.at_rest else 1
     x = Series(repr(speed.title), speeds)

@@ -271,9 +271,8 @@ def _span(lines: Sequence[str], start: _Start, end: int) -> list[Row]:
 def _is_damaged(row: Row, neighbour: Row, start: _Start) -> bool:
     """Whether a line at a table's edge is one of its rows, and not a title or a footer."""
     numbers = _count(row.cells, start.wanted)
-    is_adjacent = abs(row.line - neighbour.line) == 1
-    if numbers > 1:
-        return is_adjacent
+    if numbers > 1 or (start.line and looks_like_data(" ".join(row.cells))):
+        return abs(row.line - neighbour.line) == 1
     # Such as `17,NaN,NaN`. With no headings, a lone number above the table is a header's.
     is_blank = all(cell.lower() in MISSING or _count([cell], [0]) for cell in row.cells)
     return numbers == 1 and is_blank and (start.line > 0 or row.line > neighbour.line)

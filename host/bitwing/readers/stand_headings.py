@@ -47,7 +47,9 @@ class Quantity(NamedTuple):
 
 
 QUANTITIES = {
-    "thrust": Quantity(("thrust", "force", "weight"), ("t", "f"), _FORCES | {"mn": _ONE / 1000}),
+    "thrust": Quantity(
+        ("thrust", "force", "weight", "loadcell"), ("t", "f"), _FORCES | {"mn": _ONE / 1000}
+    ),
     "torque": Quantity(("torque",), ("q",), _TORQUES),
     # An optical reading is preferred, since it needs no count of the motor's poles.
     "speed": Quantity(("optical", "speed", "omega", "rpm"), ("n",), _SPEEDS),
@@ -71,7 +73,8 @@ _NEUTRAL = re.compile(
 # These make it another quantity: one that is derived, asked for, scaled or of something else.
 _FOREIGN = re.compile(
     r"coef\w*|effic\w*|ratio|per|w|s|m|std\w*|err(or)?|min|max|limit|target|setpoint|desired"
-    r"|predicted|expected|tare|offset|raw|air|wind|fan|cell|drop|ripple|[fm]?[xy]|0+|[1-9]\d\d+"
+    r"|predicted|expected|tare|offset|raw|air|wind|fan|cell|drop|ripple|e|k|kv|"
+    r"[fm]?[xy]|0+|[1-9]\d\d+"
 )
 _LABEL = re.compile(r"[a-d]|\d\d?|upper|lower|top|bottom|front|rear|left|right")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
@@ -117,7 +120,7 @@ def heading_score(title: str) -> int:
 def _words(text: str) -> list[str]:
     """Both 'motorRPM2' and 'motor_rpm 2' give motor, rpm and 2."""
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", text)
-    return plain_name(text).split("_") if re.search(r"[^\W_]|%", text) else []
+    return plain_name(text).replace("load_cell", "loadcell").replace("_", " ").split()
 
 
 def _split_unit(
@@ -147,6 +150,9 @@ def _as_quantity(name: str, words: list[str], bracketed: list[str]) -> Heading |
     quantity = QUANTITIES[name]
     unit, words = _split_unit(quantity, words, bracketed)
     if any(map(_FOREIGN.fullmatch, words)):
+        return None
+    # An ESC's electrical rpm counts poles. RCbenchmark's "electrical speed" is the shaft's.
+    if name == "speed" and "electrical" in words and "speed" not in words:
         return None
     label = " ".join(word for word in words if _LABEL.fullmatch(word))
     strange = [word for word in words if not _is_familiar(quantity, word)]
