@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 
 from bitwing.errors import InputError
-from bitwing.readers import stands
+from bitwing.readers import stand_columns, stands
 from bitwing.verify import own_cases
 from bitwing.verify.plan import subjects
 
@@ -35,7 +35,7 @@ def bytes_for_each_byte(folder, table, read):
 
 
 def test_a_stand_log_takes_little_more_memory_than_its_text(tmp_path, monkeypatch):
-    monkeypatch.setattr(stands, "MAX_FITTED_ROWS", 500)
+    monkeypatch.setattr(stand_columns, "MAX_FITTED_ROWS", 500)
     # The file is read into a buffer of the limit's size, which would hide the growth.
     monkeypatch.setattr(stands, "MAX_MEGABYTES", 1)
     assert bytes_for_each_byte(tmp_path, STAND, stands.read_stand) < 5
@@ -48,7 +48,7 @@ def test_cases_take_little_more_memory_than_their_text(tmp_path, monkeypatch):
 
 
 def test_a_long_log_is_sampled_from_end_to_end(bitwing, tmp_path, monkeypatch):
-    monkeypatch.setattr(stands, "MAX_FITTED_ROWS", 500)
+    monkeypatch.setattr(stand_columns, "MAX_FITTED_ROWS", 500)
     ramp = "".join(f"{(rpm / 3000) ** 2},{rpm}\n" for rpm in range(1, 9001))
     found = bitwing("stand", filled(tmp_path, STAND[0], ramp, len(ramp)), "--json").json
     assert found["rows"] == 9000

@@ -235,8 +235,14 @@ def test_an_option_that_disagrees_with_measurements_is_reported(bitwing, write, 
 def test_files_of_different_propellers_or_a_moving_static_test_are_refused(bitwing, write):
     two, three = (write(STATIC, f"mine_10x5_{n}b_static.txt") for n in (2, 3))
     assert "differ in their blades' count" in bitwing("prop", two, three).err
-    moving = write("RPM V CT CP\n3000 10 0.05 0.04\n", "mine_10x5.txt")
+    moving = write("RPM V(m/s) CT CP\n3000 10 0.05 0.04\n", "mine_10x5.txt")
     assert "not a static test" in bitwing("prop", moving).err
+
+
+def test_a_diameter_in_the_file_holds_over_its_name(bitwing, write):
+    result = bitwing("prop", write(f"Diameter: 9 in\n{STATIC}", "mine_10x5.txt"), "--json")
+    assert result.json["diameter_m"] == pytest.approx(9 * 0.0254)
+    assert "over its name's 254 mm" in notes(result)
 
 
 def test_an_airframe_reports_the_rows_that_its_propeller_lacks(write, capsys):

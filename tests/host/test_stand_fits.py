@@ -293,13 +293,15 @@ def test_one_faulty_tachometer_of_four_leaves_four_rotors(stand, fault):
     assert found["thrust_coefficient"] == pytest.approx(THRUST_COEFFICIENT)
 
 
-def test_two_speeds_of_four_leave_the_count_to_the_user(stand):
+def test_two_speeds_of_four_are_two_rotors_unless_the_user_knows_better(stand):
     one = sweep(random.Random(0))
     columns = {"rpm1": one[SPEED], "rpm2": one[SPEED], "rpm3": [0] * 12, "rpm4": [0] * 12}
     columns[THRUST] = [2 * each for each in one[THRUST]]
-    assert "give --rotors" in stand(columns).err
-    found = stand(columns, "--rotors", 2).json
-    assert found["thrust_coefficient"] == pytest.approx(THRUST_COEFFICIENT)
+    result = stand(columns)
+    assert result.json["thrust_coefficient"] == pytest.approx(THRUST_COEFFICIENT)
+    assert "2 are taken to pull; see --rotors" in notes(result)
+    found = stand(columns, "--rotors", 4).json
+    assert found["thrust_coefficient"] == pytest.approx(THRUST_COEFFICIENT / 2)
 
 
 def test_sensors_of_speed_that_disagree_are_reported(stand):

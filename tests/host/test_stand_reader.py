@@ -115,8 +115,9 @@ def test_a_coaxial_stand_fits_one_powertrain_and_names_it(stand, rows, options, 
         (log_text(), ["--voltage-v", 12], "'Voltage (V)' is used, and not --voltage-v"),
         ("Diameter: 9 in\n" + log_text(), ["--diameter-in", 10], "a diameter of 228.6 mm"),
         (log_text(f"{HEADINGS},Airspeed (m/s)", "{us},{rpm},{kgf},16,9"), [], "'Airspeed (m/s)'"),
+        (log_text(f"{HEADINGS},Motor torque", "{us},{rpm},{kgf},16,9"), [], "'Motor torque' is"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_is_not_used_is_reported(stand, text, options, note):
     assert note in "\n".join(stand(text, *options).json["notes"])

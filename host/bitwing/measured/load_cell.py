@@ -14,7 +14,7 @@ from bitwing.measured.robust import (
     residuals,
     sum_of_squares,
 )
-from bitwing.readers.stands import Column
+from bitwing.readers.stand_columns import Column
 
 # An effect is real at three standard errors, which is this in squares.
 _SIGNIFICANT = 9

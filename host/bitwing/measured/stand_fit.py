@@ -11,7 +11,8 @@ from bitwing.measured.load_cell import Zero, rests, zero_by_throttle
 from bitwing.measured.robust import agreeing, least_squares, level_means, powers
 from bitwing.measured.stand_speed import LEAST_SHARE, SpeedFit, fit_speed, values_at
 from bitwing.notes import LeftOut, tell
-from bitwing.readers.stands import SCALE, Column, StandLog
+from bitwing.readers.stand_columns import SCALE, Column
+from bitwing.readers.stands import StandLog
 from bitwing_core.exact.fix128 import Fix128
 
 _LEAST_STEPS = 4
@@ -155,7 +156,7 @@ def _check_zeroed(log: StandLog, volts: list[int], thrusts: list[int]) -> None:
     c, b, a = least_squares(powers(volts, _PARABOLA), thrusts)
     lowest = min(volts)
     starts_low = 3 * lowest <= max(volts)
-    bottom = min(max(-b / (2 * a), 0), lowest) if a > 0 else 0
+    bottom = min(max(int(-b / (2 * a)), 0), lowest) if a > 0 else 0
     allowed = max(thrusts) // _LARGE_TARE
     stays_above = starts_low and c + b * bottom + a * bottom**2 > allowed
     goes_below = sorted(thrusts)[len(thrusts) // 20] < -allowed

@@ -21,7 +21,8 @@ from bitwing.measured.stand_fit import (
 )
 from bitwing.measured.stand_speed import SquareLaw, square_law, values_at
 from bitwing.output import PLOT_POINTS, Floats, Panel
-from bitwing.readers.stands import SCALE, StandLog
+from bitwing.readers.stand_columns import SCALE
+from bitwing.readers.stands import StandLog
 from bitwing.readers.stated import diameter_notes
 
 _N_PER_GF = 0.00980665

@@ -5,11 +5,11 @@ from itertools import compress
 from statistics import median_low
 from typing import NamedTuple
 
-from bitwing.errors import InputError
 from bitwing.measured.judge import PoorFit, Series, check_fit
 from bitwing.measured.load_cell import Zero, rests, zero_by_speed
 from bitwing.measured.robust import agreeing, least_squares, level_means, levels, powers, residuals
-from bitwing.readers.stands import SCALE, Channel, Column, StandLog
+from bitwing.readers.stand_columns import SCALE, Column
+from bitwing.readers.stands import Channel, StandLog
 
 # Below this share of the greatest load, the motor may not be turning.
 LEAST_SHARE = 50
@@ -151,13 +151,9 @@ def _rotor_count(log: StandLog, working: int, notes: list[str]) -> int:
         if named > 1 and log.rotors != named:
             notes.append(f"The log has speeds for {named} rotors, but --rotors is {log.rotors}.")
         return log.rotors
-    if logged == named or 2 * working > named:
-        return max(named, 1)
-    if working > 1:
-        raise InputError(
-            f"{log.place}: {working} of {named} rotors have a speed, so it is unclear how many "
-            "share the thrust; give --rotors to `bitwing stand`"
+    count = max(named if logged == named or 2 * working > named else logged, 1)
+    if logged < named and named > 1:
+        notes.append(
+            f"Of {named} rotors, {logged} log a speed, and {count} are taken to pull; see --rotors."
         )
-    if named > 1:
-        notes.append(f"The log names {named} rotors, but one is taken to pull; see --rotors.")
-    return 1
+    return count

@@ -11,10 +11,12 @@ from bitwing.models.blades import BladeNode
 from bitwing.notes import LeftOut
 from bitwing.readers.blocks import Block, Tables, by_pattern, headed_blocks, read_lines
 from bitwing.readers.stated import (
-    SAME_SIZE,
     blade_count,
     diameter_in_name,
     diameter_in_text,
+    is_same_size,
+    millimetres,
+    name_notes,
     one_diameter,
 )
 from bitwing.units import LENGTHS, PI
@@ -29,7 +31,7 @@ _ROLES = by_pattern(
         "polar": "blafid",
     }
 )
-_NODE_COUNT = re.compile(r"^\s*(\d{1,9})\s+NumBlNds\b", re.IGNORECASE | re.MULTILINE)
+_NODE_COUNT = re.compile(r"^[ \t]*(\d{1,9})[ \t]+NumBlNds\b", re.IGNORECASE | re.MULTILINE)
 _AEROFOIL = re.compile(r"^ *AIRFOIL\d: *[\d.]+, *(\S+)", re.MULTILINE)
 _INERTIA = re.compile(r"MOMENT OF INERTIA \(Kg-M\*\*2\) *= *([\d.]+)")
 
@@ -93,7 +95,9 @@ def read_blade_file(path: Path, diameter_m: Fix128 | None = None) -> BladeFile:
     if layout != "r_r" and not layout.startswith("blspn"):
         tip = _tip_m(block, radii[-1], stated, notes)
         stated = 2 * tip
-    diameter, disagreements = one_diameter({path: stated or diameter_in_name(path)}, diameter_m)
+    named = diameter_in_name(path)
+    notes += name_notes(stated, named)
+    diameter, disagreements = one_diameter({path: stated or named}, diameter_m)
     if layout.startswith("blspn"):
         # AeroDyn counts from the blade's root, and leaves the hub to another file.
         tip = Fraction(diameter.raw, 2 << 64)
@@ -160,11 +164,11 @@ def _lengths(block: Block) -> tuple[list[Fraction], list[Fraction]]:
 
 def _tip_m(block: Block, last_m: Fraction, stated_m: Fraction | None, notes: list[str]) -> Fraction:
     """The last station, unless the file states a larger diameter. Adds to the notes."""
-    if not stated_m or abs(2 * last_m - stated_m) <= SAME_SIZE * stated_m:
+    if not stated_m or is_same_size(stated_m, 2 * last_m):
         return last_m
     sizes = (
-        f"stations end at {float(last_m) * 1000:.4g} mm, "
-        f"and the file states a radius of {float(stated_m) * 500:.4g} mm"
+        f"stations end at {millimetres(last_m)}, "
+        f"and the file states a radius of {millimetres(stated_m / 2)}"
     )
     if 2 * last_m > stated_m:
         raise InputError(f"{block.place}: the {sizes}; correct one of them")

@@ -10,7 +10,13 @@ from bitwing.errors import InputError
 from bitwing.models.sweeps import Curve, Sample
 from bitwing.notes import tell
 from bitwing.readers.blocks import Block, by_pattern, headed_blocks, read_lines
-from bitwing.readers.stated import blade_count, diameter_in_name, diameter_in_text, one_diameter
+from bitwing.readers.stated import (
+    blade_count,
+    diameter_in_name,
+    diameter_in_text,
+    name_notes,
+    one_diameter,
+)
 from bitwing.units import INCH, MILE_PER_HOUR, PI
 from bitwing_core.exact.fix128 import Fix128
 
@@ -69,15 +75,17 @@ def read_propeller(
                 f"{path}, line 1: no table of a propeller's performance; it needs the headings "
                 "J, CT and CP for a sweep, or RPM, CT and CP for a static test"
             )
-        notes += [f"{path.name}: {note}" if len(paths) > 1 else note for note in file_notes]
         named = _apc_diameter(lines, blocks[-1]) if is_apc else diameter_in_name(path)
-        diameters[path] = diameter_in_text(text) or named
+        stated = diameter_in_text(text)
+        diameters[path] = stated or named
+        file_notes += name_notes(stated, named)
+        notes += [f"{path.name}: {note}" if len(paths) > 1 else note for note in file_notes]
         if count := blade_count(path, text):
             counts[count] = path
         for block in blocks:
             thrusts, torques = block.numbers("ct", -2, 2), _torques(block)
             if "j" not in block.columns:
-                _check_still(block)
+                notes += _airspeed_notes(block)
                 speeds = [rpm / 60 for rpm in block.numbers("rpm", 1, 300_000)]
                 static += map(_sample, speeds, thrusts, torques)
                 continue
@@ -96,12 +104,16 @@ def read_propeller(
     return PropellerData(diameter, sorted(sweeps), sorted(static), notes, blades, is_computed)
 
 
-def _check_still(block: Block) -> None:
-    if "v" in block.columns and any(block.numbers("v", -2000, 2000)):
-        raise InputError(
-            f"{block.place}: a table with an airspeed V is not a static test; "
-            "add the advance ratio as a column J"
-        )
+def _airspeed_notes(block: Block) -> list[str]:
+    """For a table with no advance ratio. A bare V may be volts, so only one with a unit is sure."""
+    if "v" not in block.columns or not any(block.numbers("v", -2000, 2000)):
+        return []
+    if block.heading("v") == "v":
+        return ["The table is taken as a static test; if V is its airspeed, add a column J."]
+    raise InputError(
+        f"{block.place}: a table with an airspeed is not a static test; "
+        "add the advance ratio as a column J"
+    )
 
 
 def _sample(at: Fraction, thrust: Fraction, torque: Fraction) -> Sample:

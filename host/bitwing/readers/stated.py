@@ -12,8 +12,7 @@ from bitwing_core.exact.fix128 import Fix128
 # UIUC names propellers of up to 30 inches in inches, and small ones of 40 mm or more in mm.
 _MOST_INCHES = 30
 _LEAST_MILLIMETRES = 40
-# Sizes nearer than this share differ by rounding.
-SAME_SIZE = Fraction(1, 100)
+_ROUNDING = Fraction(1, 100)
 _GAP = r"[ \t:=,;|\"()\[\]]{0,40}"
 _UNIT = r"(?:in|mm|cm|m|ft)(?:ch|ches)?\b"
 _SIZE = re.compile(
@@ -76,11 +75,28 @@ def one_diameter(
     return Fix128(next(iter(sizes))), []
 
 
+def is_same_size(stated_m: Fraction, other_m: Fraction | float) -> bool:
+    """Whether two sizes differ only by rounding."""
+    return abs(other_m - stated_m) <= _ROUNDING * stated_m
+
+
 def diameter_notes(stated_m: Fraction | None, given_m: float) -> list[str]:
     """A note if the diameter that the user gave is not the file's."""
-    if not stated_m or abs(given_m - stated_m) <= SAME_SIZE * stated_m:
+    if not stated_m or is_same_size(stated_m, given_m):
         return []
     return [
-        f"The file gives a diameter of {float(stated_m) * 1000:.4g} mm, "
-        f"but your {given_m * 1000:.4g} mm is used."
+        f"The file gives a diameter of {millimetres(stated_m)}, "
+        f"but your {millimetres(given_m)} is used."
     ]
+
+
+def name_notes(stated_m: Fraction | None, named_m: Fraction | None) -> list[str]:
+    """A note if the diameter in a file is not the one in its name."""
+    if not stated_m or not named_m or is_same_size(stated_m, named_m):
+        return []
+    return [f"The file's own {millimetres(stated_m)} holds over its name's {millimetres(named_m)}."]
+
+
+def millimetres(size_m: Fraction | float) -> str:
+    """A size as a message gives it."""
+    return f"{float(size_m) * 1000:.6g} mm"
