@@ -176,6 +176,15 @@ def test_a_long_hold_does_not_outvote_the_sweep(stand, held):
     assert_true_figures(stand(columns).json, within=0.01)
 
 
+def test_a_glitch_that_lands_on_another_step_does_not_hide_that_step(stand):
+    columns = sweep(random.Random(0), steps=4)
+    for column in columns.values():
+        column += [column[-1]] * 500
+    columns[THRUST] = [3.6 - each for each in columns[THRUST]]
+    columns[SPEED][0] = columns[SPEED][2]
+    assert_true_figures(stand(columns).json, within=1e-4)
+
+
 def test_a_log_of_one_speed_still_gives_the_coefficient(stand):
     chooser = random.Random(0)
     speeds = [chooser.gauss(6000, 10) for _ in range(50)]

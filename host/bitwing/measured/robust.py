@@ -133,7 +133,7 @@ def agreeing(x: Values, y: Values, exponents: Sequence[int]) -> list[bool]:
 def _spread_sample(x: Values, y: Values, cap_holds: bool) -> list[int]:
     """Rows of every level, by the root of its count. A cap counts holds as no longer than steps."""
     groups = levels(x)
-    counts = [math.isqrt(len(group)) for group in groups]
+    counts = [math.isqrt(len(group) - 1) + 1 for group in groups]
     if cap_holds:
         step = _step_size(counts)
         counts = [min(count, step + 1) for count in counts]

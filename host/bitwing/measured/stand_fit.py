@@ -69,6 +69,8 @@ def zeroed(log: StandLog) -> Stand:
     notes = log.notes + by_speed.notes
     if zero:
         notes += zero_notes(zero, "thrust", "N")
+    if zero and not zero.at_rest and not zero.tare:
+        notes.append("No row is at rest, so the load cell is taken to have been zeroed.")
     if by_speed.rotors > 1:
         notes.append(f"The thrust is shared by {by_speed.rotors} rotors; all figures are for one.")
     # With neither speed nor throttle, only the readings' own sign gives the direction.
@@ -138,15 +140,13 @@ def throttle_sweep(stand: Stand) -> Sweep:
     # Level within the same share, as a stuck load cell is.
     if max(plausible) - min(plausible) <= least + len(_PARABOLA) or not any(pulling):
         raise _does_not_rise(log)
-    notes = []
     if not stand.by_speed.law and not (stand.zero and stand.zero.at_rest):
         _check_zeroed(log, list(compress(volts, on_curve)), plausible)
-        notes.append("With no speed and no rows at rest, the load cell is taken to read true.")
     _check_steps(log, list(compress(shares, pulling)))
     rows, volts, thrusts = (list(compress(each, pulling)) for each in (powered, volts, thrusts))
     kept = agreeing(volts, thrusts, _PARABOLA)
     glitches = [at for at, is_kept in zip(rows, kept, strict=True) if not is_kept]
-    notes += left_out(log, stand.thrust, rows, glitches, "thrust against throttle")
+    notes = left_out(log, stand.thrust, rows, glitches, "thrust against throttle")
     highest = max(values_at(supply, list(compress(rows, kept))))
     return Sweep(rows, volts, thrusts, kept, highest, notes)
 

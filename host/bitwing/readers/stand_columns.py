@@ -94,7 +94,7 @@ class LogColumns:
             advice = f"end its heading with one such as {_EXAMPLE_UNITS[quantity]}"
             if quantity not in quantities and name.startswith(quantity):
                 raise InputError(f"{self.place}: the unit of {name!r} is unknown; {advice}")
-            if source not in known:
+            if quantity not in quantities or source.heading.unit is None:
                 self.notes.append(f"{source.title!r} is left out, for want of a unit; {advice}.")
         if "thrust" not in quantities:
             raise no_thrust(self.place)

@@ -77,7 +77,7 @@ def one_diameter(
 
 def is_same_size(stated_m: Fraction, other_m: Fraction | float) -> bool:
     """Whether two sizes differ only by rounding."""
-    return abs(other_m - stated_m) <= _ROUNDING * stated_m
+    return abs(Fraction(other_m) - stated_m) <= _ROUNDING * stated_m
 
 
 def diameter_notes(stated_m: Fraction | None, given_m: float) -> list[str]:
