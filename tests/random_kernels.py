@@ -67,7 +67,7 @@ class RandomKernels:
         if self.state:
             forms += [f"mix(view(w, {number(3)}), view(w, {x} & 3), ({y} & 1) + 2)", "bump(w)"]
         if self.risky:
-            forms += [f"(a {pick(['+', '-', '*', '//'])} (c ^ {x}))", "(b << (a & 63))"] * 2
+            forms += [f"(a {pick(['+', '-', '*', '//'])} (c ^ {x} ^ 1))", "(b << (a & 63))"] * 2
         return pick(forms + [f"{name}(w, {x}, {y}, {z})" for name in helpers] * 2)
 
     def simple(self, helpers, leave):
