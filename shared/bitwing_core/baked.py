@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from io import BufferedIOBase
 
 MAGIC = b"BWA1"
-_MAX_HEADER_BYTES = 16384
+# The tick's place among the parts. Its name will not do, since a rotor or a surface may share it.
+CONTROL_PART = -1
+# Enough for the most parts, with the longest names.
+_MAX_HEADER_BYTES = 32768
 _MAX_BLOCK_WORDS = 16384
 
 
@@ -57,11 +60,14 @@ class BakedAirframe:
 
     def control(self) -> Part:
         """The control tick's part. It is named after the module that holds the tick."""
-        if not self.parts or self.parts[-1].kind not in ("multirotor", "glider"):
+        if not self.parts or self.parts[CONTROL_PART].kind not in ("multirotor", "glider"):
             raise ValueError(f"{self.name} has no control tick")
-        return self.parts[-1]
+        return self.parts[CONTROL_PART]
 
-    def __getitem__(self, name: str) -> Part:
+    def __getitem__(self, name: "str | int") -> Part:
+        """A part, by its name or by its place."""
+        if isinstance(name, int):
+            return self.parts[name]
         for part in self.parts:
             if part.name == name:
                 return part

@@ -6,12 +6,17 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from bitwing.airframe.fields import Section, each_within, within
+from bitwing.airframe.scaling import fraction
 from bitwing.physics.vector import ORIGIN, Vector
 from bitwing.units import PI
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 Counts = Annotated[Vector, each_within("-4096", "4096")]
 Pulse = Annotated[Fix128, within("100", "2500")]
+LOWEST_FIELD_M, HIGHEST_FIELD_M = -500, 9000
+_MOST_COUNTS = 32767
+# The rest of the gyro's range is for the rate loop's overshoot.
+_USABLE_GYRO_SHARE = Fix128("0.8")
 
 
 class SensorSection(Section):
@@ -31,6 +36,16 @@ class SensorSection(Section):
     channel_low_counts: Annotated[Fix128, within("0", "4095")] = Fix128(172)
     channel_high_counts: Annotated[Fix128, within("0", "4095")] = Fix128(1811)
 
+    @property
+    def gyro_counts_per_rad_s(self) -> Fraction:
+        return fraction(self.gyro_counts_per_deg_s) * 180 / PI
+
+    @property
+    def gyro_range_rad_s(self) -> Fix128:
+        """The fastest rate that every axis reads, either way."""
+        spare_counts = _MOST_COUNTS - max(map(abs, self.gyro_bias_counts))
+        return Fix128(fraction(spare_counts) / self.gyro_counts_per_rad_s)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.channel_high_counts - self.channel_low_counts < 200:
@@ -43,7 +58,7 @@ class ControlSection(Section):
 
     rate_hz: Annotated[Fix128, within("100", "2000")] = Fix128(250)
     ring_kib: Annotated[Fix128, within("8", "8192")] = Fix128(128)
-    field_altitude_m: Annotated[Fix128, within("-500", "9000")] = ZERO
+    field_altitude_m: Annotated[Fix128, within(str(LOWEST_FIELD_M), str(HIGHEST_FIELD_M))] = ZERO
     radio_timeout_s: Annotated[Fix128, within("0.15", "5")] = Fix128("0.5")
     failsafe_descent_s: Annotated[Fix128, within("0", "300")] = Fix128(20)
     max_tilt_rad: Annotated[Fix128, within(PI / 36, PI / 4)] = Fix128(PI / 6)
@@ -56,6 +71,11 @@ class ControlSection(Section):
     servo_centre_us: Annotated[tuple[Fix128, ...], each_within("500", "2500", None)] = ()
     servo_travel_us: Annotated[tuple[Fix128, ...], each_within("-1000", "1000", None)] = ()
     sensors: SensorSection = Field(default_factory=SensorSection)
+
+    @property
+    def full_stick_yaw_rad_s(self) -> Fix128:
+        """Asked for a rate that its gyro cannot read, a multirotor would spin ever faster."""
+        return min(self.max_yaw_rate_rad_s, self.sensors.gyro_range_rad_s * _USABLE_GYRO_SHARE)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,6 +1,7 @@
 """Building blocks for the tables of a TOML file: keys in any unit, and ranges in the user's own."""
 
 import difflib
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -34,43 +35,70 @@ class KeyProblem(ValueError):
     """A complaint that starts with the key as the user wrote it."""
 
 
-def _number(given: _Given, low: Fraction, high: Fraction, above: bool) -> Fix128:
-    try:
-        value = exact_number(given.value) * given.unit
-    except ValueError as error:
-        raise KeyProblem(f"{given.key} {error}") from None
-    if not low <= value <= high or (above and value == low):
-        ends = [f"{float(end / given.unit):.6g}" for end in (low, high)]
-        allowed = "above {} and at most {}" if above else "from {} to {}"
-        raise KeyProblem(f"{given.key} is {given.value}; it must be {allowed.format(*ends)}")
-    return Fix128(value)
+@dataclass(frozen=True)
+class Range:
+    """The numbers that a key allows, in SI units. `above` leaves out the low end."""
+
+    low: Fraction
+    high: Fraction
+    above: bool = False
+
+    def __call__(self, given: _Given) -> Fix128:
+        try:
+            value = exact_number(given.value) * given.unit
+        except ValueError as error:
+            raise KeyProblem(f"{given.key} {error}") from None
+        if not self.low <= value <= self.high or (self.above and value == self.low):
+            ends = [f"{float(end / given.unit):.6g}" for end in (self.low, self.high)]
+            allowed = "above {} and at most {}" if self.above else "from {} to {}"
+            raise KeyProblem(f"{given.key} is {given.value}; it must be {allowed.format(*ends)}")
+        return Fix128(value)
 
 
-def within(low: str | Fraction, high: str | Fraction, above: bool = False) -> PlainValidator:
-    """A number in this SI range. `above` leaves out the low end."""
-    return PlainValidator(lambda given: _number(given, Fraction(low), Fraction(high), above))
+@dataclass(frozen=True)
+class RangeList:
+    """A list of `length` numbers in one range. With no `length`, it is a column of a table."""
 
+    each: Range
+    length: int | None
 
-def each_within(low: str | Fraction, high: str | Fraction, count: int | None = 3) -> PlainValidator:
-    """A list of numbers in this SI range: a vector, or with no `count`, a column of a table."""
-
-    def validate(given: _Given) -> tuple[Fix128, ...]:
+    def __call__(self, given: _Given) -> tuple[Fix128, ...]:
         items = given.value
         if (
             not isinstance(items, list)
             or not items
-            or len(items) != (count or min(len(items), MAX_POINTS))
+            or len(items) != (self.length or min(len(items), MAX_POINTS))
         ):
             raise KeyProblem(
-                f"{given.key} must be a list of {count or f'1 to {MAX_POINTS}'} numbers"
+                f"{given.key} must be a list of {self.length or f'1 to {MAX_POINTS}'} numbers"
             )
-        numbers = [
-            _number(given._replace(value=item), Fraction(low), Fraction(high), False)
-            for item in items
-        ]
-        return Vector(*numbers) if count == 3 else tuple(numbers)
+        numbers = [self.each(given._replace(value=item)) for item in items]
+        return Vector(*numbers) if self.length == 3 else tuple(numbers)
 
-    return PlainValidator(validate)
+
+@dataclass(frozen=True)
+class Choice:
+    """The words that a key allows, in any letter case."""
+
+    words: tuple[str, ...]
+
+    def __call__(self, given: _Given) -> str:
+        word = str(given.value).lower()
+        if word not in self.words:
+            raise KeyProblem(
+                f"{given.key} is {given.value!r}; it must be {' or '.join(self.words)}"
+            )
+        return word
+
+
+def within(low: str | Fraction, high: str | Fraction, above: bool = False) -> PlainValidator:
+    """A number in this SI range. `above` leaves out the low end."""
+    return PlainValidator(Range(Fraction(low), Fraction(high), above))
+
+
+def each_within(low: str | Fraction, high: str | Fraction, count: int | None = 3) -> PlainValidator:
+    """A list of numbers in this SI range: a vector, or with no `count`, a column of a table."""
+    return PlainValidator(RangeList(Range(Fraction(low), Fraction(high)), count))
 
 
 Position = Annotated[Vector, each_within("-20", "20")]
@@ -81,12 +109,8 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 
 
 def one_of(*choices: str) -> PlainValidator:
-    def validate(given: _Given) -> str:
-        if str(given.value).lower() not in choices:
-            raise KeyProblem(f"{given.key} is {given.value!r}; it must be {' or '.join(choices)}")
-        return str(given.value).lower()
-
-    return PlainValidator(validate)
+    """One of these words."""
+    return PlainValidator(Choice(choices))
 
 
 def data_files(most: int = MAX_FILES) -> PlainValidator:

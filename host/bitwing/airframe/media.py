@@ -30,6 +30,10 @@ class AirSection(Section):
     shear_exponent: Share = ZERO
     gust_m_s: Gust = ZERO
 
+    @property
+    def stated_altitude_m(self) -> Fix128 | None:
+        return self.altitude_m if "altitude_m" in self.model_fields_set else None
+
     def model(
         self,
         more_wind_m_s: Vector = ORIGIN,

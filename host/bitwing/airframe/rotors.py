@@ -2,9 +2,9 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from bitwing.airframe.blades import BladesSection
 from bitwing.airframe.fields import (
@@ -19,27 +19,26 @@ from bitwing.airframe.fields import (
 from bitwing.heat.motors import Node, Winding
 from bitwing.measured.stand_fit import DriveFit, fit_drive
 from bitwing.models.battery import Battery, battery
+from bitwing.models.curves import blend
+from bitwing.models.drive import Drive
 from bitwing.models.lumped import propeller_sweep
 from bitwing.models.motor import Motor, motor
 from bitwing.models.propeller import PropellerTable, Sweep, propeller_table
+from bitwing.models.protocol import clamp
 from bitwing.models.rotor import SPINS, Rotor
 from bitwing.models.sweeps import joined_sweeps
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
-from bitwing.physics.vector import ORIGIN, Vector, subtract, vector
+from bitwing.physics.vector import ORIGIN, Vector, subtract, unit, vector
 from bitwing.readers.propellers import read_propeller
 from bitwing.readers.stands import read_stand
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import rotor_force_n
 
 MAX_MOUNTS = 16
-
-
-class Drive(NamedTuple):
-    """The voltage (throttle times the battery's) that holds a speed and a thrust in still air."""
-
-    idle_v: Fix128
-    volts_per_rev_per_s: Fix128
-    volts_per_n: Fix128
+COEFFICIENTS = ("thrust_coefficient", "torque_coefficient")
+_DATA_KEYS = ("sweep", "propeller_files", "blades")
+# Each round of the search for the hover's speed gains about a digit.
+_HOVER_ROUNDS = 12
 
 
 class HeatedSection(Section):
@@ -100,12 +99,37 @@ class MountSection(Section):
     spin: Annotated[str, one_of(*SPINS)]
     thrust_axis: Annotated[Vector, each_within("-1000", "1000")] = vector((0, 0, -1))
 
+    @property
+    def lift_share(self) -> Fix128:
+        """The share of its thrust that points up."""
+        return -unit(self.thrust_axis).z
+
 
 class SweepSection(Section):
     speed_rev_per_s: Annotated[Fix128, within("0", "5000")] = ZERO
     advance_ratio: Annotated[tuple[Fix128, ...], each_within("0", "10", None)]
     thrust_coefficient: Annotated[tuple[Fix128, ...], each_within("-2", "2", None)]
     torque_coefficient: Annotated[tuple[Fix128, ...], each_within("-1", "1", None)]
+
+    def model(self, thrust: Fix128 | None, torque: Fix128 | None) -> Sweep:
+        """A sweep that starts above zero is joined to the rotor's own still-air coefficients."""
+        ratios, *curves = self.advance_ratio, self.thrust_coefficient, self.torque_coefficient
+        well_formed = 1 < len(ratios) == len(curves[0]) == len(curves[1]) and ratios[0] < ratios[1]
+        if well_formed and ratios[0] > 0 and (thrust, torque) != (None, None):
+            curves = [
+                (self._in_still_air(curve, stated), *curve)
+                for curve, stated in zip(curves, (thrust, torque), strict=True)
+            ]
+            ratios = (ZERO, *ratios)
+        return Sweep(ratios, curves[0], curves[1], self.speed_rev_per_s)
+
+    def _in_still_air(self, curve: tuple[Fix128, ...], stated: Fix128 | None) -> Fix128:
+        """As near to `stated` as lies between holding the first value and going straight back."""
+        if stated is None:
+            return curve[0]
+        first, second = self.advance_ratio[:2]
+        straight = blend(curve[0], curve[1], first / (first - second))
+        return clamp(stated, min(curve[0], straight), max(curve[0], straight))
 
 
 class StandSection(Section):
@@ -140,7 +164,8 @@ class StandSection(Section):
 class RotorSection(Section):
     """One kind of rotor, and each place where one is mounted.
 
-    Data files supply the diameter and the still-air coefficients, where those are left out.
+    Its data (sweeps, files or blades) supply the diameter and the still-air coefficients, where
+    those are left out. Where a coefficient is given, the data are scaled to it.
     """
 
     diameter_m: Annotated[Fix128, within("0.01", "10")] = ZERO
@@ -153,13 +178,41 @@ class RotorSection(Section):
     blades: BladesSection | None = None
     motor: MotorSection | None = None
     stand: StandSection | None = None
+    # The speed at which `table` has the still-air coefficients.
+    _reference_rev_per_s: Fix128 = PrivateAttr(ZERO)
 
     @property
     def parameters(self) -> list[Fix128]:
         return [self.diameter_m, self.thrust_coefficient, self.torque_coefficient]
 
-    @cached_property
+    @property
+    def lifting_count(self) -> int:
+        """How many point within 60 degrees of up. With no mounts there is one, and it does."""
+        return sum(mount.lift_share > ONE / 2 for mount in self.mounts) if self.mounts else 1
+
+    @property
+    def data_key(self) -> str | None:
+        """The key that gives its coefficients against advance ratio."""
+        return next((key for key in _DATA_KEYS if getattr(self, key)), None)
+
+    @property
+    def data_coefficients(self) -> tuple[Fix128, Fix128]:
+        """Thrust's and torque's in still air, before the data are scaled."""
+        if self._data is None:
+            return self.thrust_coefficient, self.torque_coefficient
+        return self._data.coefficients_at(ZERO, self._reference_rev_per_s)
+
+    @property
     def table(self) -> PropellerTable | None:
+        """Its data, scaled to its still-air coefficients."""
+        if self._data is None:
+            return None
+        return self._data.scaled_to(
+            self.thrust_coefficient, self.torque_coefficient, self._reference_rev_per_s
+        )
+
+    @cached_property
+    def _data(self) -> PropellerTable | None:
         if self.blades:
             self._supply(diameter_m=self.blades.diameter_m(self.diameter_m or None))
             blades = self.blades.model(self.diameter_m >> 1, "propeller")
@@ -172,15 +225,9 @@ class RotorSection(Section):
             return propeller_table(
                 joined_sweeps(data.sweeps, data.static, self.max_speed_rev_per_s)
             )
-        sweeps = [
-            Sweep(
-                each.advance_ratio,
-                each.thrust_coefficient,
-                each.torque_coefficient,
-                each.speed_rev_per_s,
-            )
-            for each in sorted(self.sweep, key=lambda each: each.speed_rev_per_s)
-        ]
+        stated = [getattr(self, k) if k in self.model_fields_set else None for k in COEFFICIENTS]
+        in_order = sorted(self.sweep, key=lambda each: each.speed_rev_per_s)
+        sweeps = [each.model(*stated) for each in in_order]
         return propeller_table(sweeps) if sweeps else None
 
     @property
@@ -195,48 +242,68 @@ class RotorSection(Section):
 
     @property
     def drive(self) -> Drive | None:
-        """What the control tick uses to turn thrust into throttle."""
-        if self.stand:
-            fit, density = self.stand.fit, self.stand.density_kg_m3
-            unit_n = rotor_force_n(self.thrust_coefficient, self.diameter_m, density, ONE)
-            return Drive(fit.idle_v, fit.volts_per_root_n * unit_n.sqrt(), fit.volts_per_n)
+        """What turns thrust into throttle: the stand's fit or, without one, the motor."""
+        if self.stand is None:
+            return self._motor_drive
+        fit = self.stand.fit
+        unit_n = self._unit_thrust_n(self.stand.density_kg_m3)
+        return Drive(fit.idle_v, fit.volts_per_root_n * unit_n.sqrt(), fit.volts_per_n)
+
+    @property
+    def _motor_drive(self) -> Drive | None:
         if self.motor is None:
             return None
         voltage = self.motor.model.steady_voltage
         idle, arm_m = voltage(ZERO, ZERO), self.torque_per_thrust_m
         return Drive(idle, voltage(ZERO, TWO_PI) - idle, voltage(arm_m, ZERO) - idle)
 
+    def motor_voltage_v(self, commanded_v: Fix128, density_kg_m3: Fix128) -> Fix128:
+        """What the motor's model needs to turn as fast as `drive` says for `commanded_v`."""
+        drive, motor_drive = self.drive, self._motor_drive
+        assert drive
+        assert motor_drive
+        unit_n = self._unit_thrust_n(density_kg_m3)
+        speed = drive.speed_rev_per_s(commanded_v, unit_n)
+        return motor_drive.voltage_v(speed, unit_n * speed * speed) if speed else ZERO
+
     def placed(self, centre_m: Vector) -> list[Rotor]:
         """One for each mount or, if there are none, one at the centre of mass."""
         size = self.diameter_m, self.thrust_coefficient, self.torque_coefficient
+        table = self.table
         return [
-            Rotor(
-                *size,
-                mount.thrust_axis,
-                subtract(mount.position_m, centre_m),
-                mount.spin,
-                self.table,
-            )
+            Rotor(*size, mount.thrust_axis, subtract(mount.position_m, centre_m), mount.spin, table)
             for mount in self.mounts
-        ] or [Rotor(*size, table=self.table)]
+        ] or [Rotor(*size, table=table)]
+
+    def refer_to_hover(self, thrust_n: Fix128, density_kg_m3: Fix128) -> None:
+        """Make the still-air coefficients those of its data at the speed that gives this thrust."""
+        for _ in range(_HOVER_ROUNDS if self._data else 0):
+            wanted = thrust_n.sqrt() / self._unit_thrust_n(density_kg_m3).sqrt()
+            self._refer_to(min(wanted, self.max_speed_rev_per_s))
+
+    def _unit_thrust_n(self, density_kg_m3: Fix128) -> Fix128:
+        """In still air, at one revolution a second."""
+        return rotor_force_n(self.thrust_coefficient, self.diameter_m, density_kg_m3, ONE)
+
+    def _refer_to(self, rev_per_s: Fix128) -> None:
+        self._reference_rev_per_s = rev_per_s
+        self._supply(**dict(zip(COEFFICIENTS, self.data_coefficients, strict=True)))
+        if self.thrust_coefficient <= 0:
+            raise ValueError(f"gives no thrust in still air; check its {self.data_key}")
 
     def _supply(self, **values: Fix128) -> None:
         """Fill the fields that the file left out."""
         self.__dict__.update({k: v for k, v in values.items() if k not in self.model_fields_set})
-        self.model_fields_set.update(values)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if sum(map(bool, (self.sweep, self.propeller_files, self.blades))) > 1:
+        if sum(bool(getattr(self, key)) for key in _DATA_KEYS) > 1:
             raise ValueError("has more than one of sweep, propeller_files and blades; keep one")
-        if self.table:
-            # A multirotor hovers near half its top speed.
-            thrust, torque = self.table.coefficients_at(ZERO, self.max_speed_rev_per_s >> 1)
-            self._supply(thrust_coefficient=thrust, torque_coefficient=torque)
-        for name in ("diameter_m", "thrust_coefficient", "torque_coefficient"):
-            if name not in self.model_fields_set:
-                raise ValueError(needs(name))
-        if self.thrust_coefficient <= 0:
-            raise ValueError("gives no thrust in still air")
+        missing = [] if self._data else [k for k in COEFFICIENTS if k not in self.model_fields_set]
+        if not self.diameter_m:
+            raise ValueError(needs("diameter_m"))
+        if missing:
+            raise ValueError(needs(missing[0]))
+        self._refer_to(self.max_speed_rev_per_s >> 1)
         self.placed(ORIGIN)
         return self

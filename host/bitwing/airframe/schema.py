@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from bitwing.airframe.ball import BallSection
-from bitwing.airframe.control import ControlSection
+from bitwing.airframe.control import HIGHEST_FIELD_M, LOWEST_FIELD_M, ControlSection
 from bitwing.airframe.fields import Name, Position, Section, Sizes, each_within, within
 from bitwing.airframe.heat import HeatSection
 from bitwing.airframe.media import AirSection, HullSection, WaterSection
@@ -15,8 +15,11 @@ from bitwing.airframe.surfaces import SurfaceSection
 from bitwing.airframe.wheels import PlateSection, ShaftSection, WheelSection
 from bitwing.errors import InputError
 from bitwing.models.drag import PartDrag, part_drag
+from bitwing.models.protocol import clamp
 from bitwing.models.rotor import Rotor
 from bitwing.models.surface import Surface
+from bitwing.physics.atmosphere import standard_air
+from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.mass import MassProperties, mass_part, mass_properties
 from bitwing.physics.vector import ORIGIN, Vector, length, subtract
 from bitwing_core.exact.fix128 import ZERO, Fix128
@@ -25,6 +28,8 @@ FORMAT = 1
 MAX_PARTS = 16
 MAX_ARM_M = 7
 MIRROR_SUFFIX = "_left"
+# Fewer cannot control lift, roll, pitch and yaw.
+_LEAST_HOVERING_ROTORS = 4
 
 
 class MassSection(Section):
@@ -82,6 +87,30 @@ class Airframe(Section):
     def centre_m(self) -> Vector:
         return self.mass_properties.centre_m if self.mass else ORIGIN
 
+    @property
+    def is_multirotor(self) -> bool:
+        """Whether rotors lift it. With surfaces too, there must be enough of them to hover."""
+        lifting = sum(section.lifting_count for section in self.rotor.values())
+        return lifting >= (_LEAST_HOVERING_ROTORS if self.surface else 1)
+
+    @property
+    def is_aeroplane(self) -> bool:
+        """Whether it flies on its surfaces and yet has a rotor, and so is no glider."""
+        return bool(self.rotor and self.surface) and not self.is_multirotor
+
+    @property
+    def ground_altitude_m(self) -> Fix128:
+        """Above sea level. [control] and [air] may each state it, and [control] has the say."""
+        if self.air and "field_altitude_m" not in self.control.model_fields_set:
+            return self.air.altitude_m
+        return self.control.field_altitude_m
+
+    @property
+    def field_density_kg_m3(self) -> Fix128:
+        """Of the standard air on the ground, within the altitudes that the tick allows."""
+        lowest, highest = Fix128(LOWEST_FIELD_M), Fix128(HIGHEST_FIELD_M)
+        return standard_air(clamp(self.ground_altitude_m, lowest, highest)).density_kg_m3
+
     @cached_property
     def rotors(self) -> dict[str, list[Rotor]]:
         """Each kind's rotors, placed about the centre of mass."""
@@ -124,8 +153,23 @@ class Airframe(Section):
         for name, (_, surface) in self.surfaces.items():
             if length(surface.model.position_m) > MAX_ARM_M:
                 raise ValueError(
-                    f"[surface.{name}] is more than {MAX_ARM_M} m from the centre of mass"
+                    f"[surface.{name}] is more than {MAX_ARM_M} m from the centre of mass; "
+                    "check each position_m"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _refer_rotors_to_hover(self) -> Self:
+        """The tick has one pair of coefficients, so they must be the simulator's in a hover."""
+        mounts = [mount for section in self.rotor.values() for mount in section.mounts]
+        lift_share = sum((max(mount.lift_share, ZERO) for mount in mounts), ZERO)
+        if self.mass and self.is_multirotor and lift_share:
+            thrust_n = self.mass_properties.mass_kg * STANDARD_GRAVITY_M_S2 / lift_share
+            for name, section in self.rotor.items():
+                try:
+                    section.refer_to_hover(thrust_n, self.field_density_kg_m3)
+                except ValueError as error:
+                    raise ValueError(f"[rotor.{name}] {error}") from None
         return self
 
     @model_validator(mode="after")

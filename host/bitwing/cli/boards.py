@@ -60,6 +60,7 @@ def flash(
     from bitwing.airframe.reader import load_airframe
     from bitwing.compiler.own import load_kernels
     from bitwing.control.bake import bake_flyable
+    from bitwing.control.layouts import flight_notes
     from bitwing.link.board import open_board
     from bitwing.link.install import install
     from bitwing.logs.on_board import ring_seconds
@@ -68,7 +69,9 @@ def flash(
 
     modules = [load_kernels(path) for path in kernel or ()]
     subjects = plan.subjects([airframe], ["flight"]) + own_kernels.own_subjects([airframe], modules)
-    baked, tick = bake_flyable(load_airframe(airframe), modules)
+    loaded = load_airframe(airframe)
+    baked, tick = bake_flyable(loaded, modules)
+    notes = flight_notes(loaded)
     jobs = plan.sampled_jobs([*subjects, *ticks.tick_subjects([airframe], modules)], FLASH_CASES)
     run.check_on_desktop(jobs)
     with open_board(board) as opened:
@@ -83,6 +86,8 @@ def flash(
         **changes._asdict(),
         "machine": opened.machine,
         "ring_seconds": ring_s,
+        "tick": baked.control().name if tick else None,
+        "notes": notes,
     }
     lines = [f"{baked.name} is on {opened.machine}: {len(changes.written)} files written."]
     if tick:
@@ -90,6 +95,7 @@ def flash(
             f"Its tick is {baked.control().name}. "
             f"The ring holds the last {ring_s:.1f} s of a flight."
         )
+    lines += notes
     lines += [f"Removed {path}" for path in changes.removed]
     lines += [
         f"Renamed {path} to end in .shadowed: it would have hidden bitwing's code"
@@ -120,14 +126,20 @@ def build(
     """Write the files that flash installs, as a mip package for each architecture."""
     from bitwing.airframe.reader import load_airframe
     from bitwing.compiler.own import load_kernels
+    from bitwing.console import messages
     from bitwing.control.bake import bake_flyable
+    from bitwing.control.layouts import flight_notes
     from bitwing.package import ARCHITECTURES, generated_viper, package_files, write_package
 
     modules = [load_kernels(path) for path in kernel or ()]
-    baked = bake_flyable(load_airframe(airframe), modules).baked
+    loaded = load_airframe(airframe)
+    baked = bake_flyable(loaded, modules).baked
+    notes = flight_notes(loaded)
+    for note in notes:
+        messages.print(note)
     if viper:
         source = generated_viper(baked, modules)
-        finish(as_json, {"viper": source}, source)
+        finish(as_json, {"viper": source, "notes": notes}, source)
         return
     manifests = {
         each: str(write_package(out / each, package_files(each, baked, modules)))
@@ -136,7 +148,7 @@ def build(
     text = "Install the one for your board with `mpremote mip install`:\n" + "\n".join(
         manifests.values()
     )
-    finish(as_json, {"packages": manifests}, text)
+    finish(as_json, {"packages": manifests, "notes": notes}, text)
 
 
 def emulate(

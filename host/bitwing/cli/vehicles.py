@@ -52,10 +52,12 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print how an airframe hovers or glides."""
+    from bitwing.airframe.notes import rotor_facts
     from bitwing.airframe.reader import load_airframe
     from bitwing.console import table_text
+    from bitwing.control.layouts import flight_notes
     from bitwing.physics.atmosphere import standard_air
-    from bitwing.simulation.performance import figures
+    from bitwing.simulation.performance import figure_notes, figures
 
     loaded = load_airframe(airframe)
     altitude = number("--altitude-m", altitude_m, -5000, 86000)
@@ -67,7 +69,10 @@ def show(
         [f.label, f"{f.value:,.0f}" if f.value > 1000 else f"{f.value:.4g}", f.unit] for f in found
     ]
     facts = {"name": loaded.name} | {figure.key: float(figure.value) for figure in found}
-    finish(as_json, facts, table_text([loaded.name, f"at {altitude} m", ""], rows))
+    notes = [*figure_notes(loaded, found), *flight_notes(loaded)]
+    rotors = {name: rotor_facts(section) for name, section in loaded.rotor.items()}
+    table = table_text([loaded.name, f"at {altitude} m", ""], rows)
+    finish(as_json, facts | {"rotors": rotors, "notes": notes}, "\n".join([table, *notes]))
 
 
 def simulate(

@@ -12,17 +12,15 @@ from bitwing.airframe.schema import Airframe
 from bitwing.compiler.fingerprint import fingerprint
 from bitwing.compiler.own import own_kernels
 from bitwing.compiler.source import Function
-from bitwing.control.glider import bake_glider, servos
+from bitwing.control.glider import bake_glider
+from bitwing.control.layouts import MULTIROTORS, why_no_tick
 from bitwing.control.multirotor import bake_multirotor
 from bitwing.control.words import word
 from bitwing.errors import InputError
 from bitwing.package import TICKS, own_module_name
-from bitwing.physics.atmosphere import standard_air
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.quaternion import from_euler, to_body
 from bitwing.physics.vector import Vector, vector
-from bitwing.simulation.vehicle import is_multirotor
-from bitwing.units import PI
 from bitwing_core.baked import BakedAirframe, Part, new_block
 from bitwing_core.control import layout as at
 from bitwing_core.control.glider import GLIDER_WORDS
@@ -32,13 +30,12 @@ from bitwing_core.exact.errors import NoTrim
 from bitwing_core.flight.words import KIND
 
 OWN_TICK = "tick"
-_MULTIROTORS = {4: "quad", 6: "hexa", 8: "octo"}
 # From one sample to the next, no aircraft changes its rate (rad/s) or its load (g) by this much.
 _GYRO_JUMP, _ACCEL_JUMP = 3, 3
 
 
 class Flyable(NamedTuple):
-    """`tick` is None if the file does not describe a whole aircraft."""
+    """`tick` is None if no tick flies such an aircraft, and `why_no_tick` then gives the reason."""
 
     baked: BakedAirframe
     tick: Function | None
@@ -58,13 +55,12 @@ def own_tick(modules: Sequence[ModuleType]) -> tuple[str, Function] | None:
 def bake_flyable(airframe: Airframe, modules: Sequence[ModuleType] = ()) -> Flyable:
     """A kernel named `tick` in one of `modules` stands in for ours."""
     baked = bake(airframe)
-    multirotor = is_multirotor(airframe)
-    driven = airframe.battery and all(section.drive for section in airframe.rotor.values())
-    if not airframe.mass or not (driven if multirotor else servos(airframe)):
+    if why_no_tick(airframe):
         if own_tick(modules):
             raise no_tick(airframe)
         return Flyable(baked, None)
 
+    multirotor = airframe.is_multirotor
     block = new_block(MULTIROTOR_WORDS if multirotor else GLIDER_WORDS)
     _bake_common(airframe, block)
     try:
@@ -73,7 +69,7 @@ def bake_flyable(airframe: Airframe, modules: Sequence[ModuleType] = ()) -> Flya
         )
     except NoTrim as error:
         raise NoTickError(f"{airframe.name}: {error}") from None
-    name = f"bitwing_core.control.{_MULTIROTORS[count] if multirotor else 'glider'}_tick"
+    name = f"bitwing_core.control.{MULTIROTORS[count] if multirotor else 'glider'}_tick"
     name, tick = own_tick(modules) or (name, TICKS[name])
     block[at.ARITHMETIC], block[at.ARITHMETIC_HIGH] = fingerprint(tick)
     baked.parts.append(Part(name, "multirotor" if multirotor else "glider", {}, [], block))
@@ -85,17 +81,15 @@ class NoTickError(InputError):
 
 
 def no_tick(airframe: Airframe) -> NoTickError:
-    return NoTickError(
-        f"{airframe.name} has no control tick. That needs a [mass], and either rotors with a motor "
-        "and a [battery], or surfaces with a `control`."
-    )
+    """The error for an airframe that bakes with no tick."""
+    return NoTickError(why_no_tick(airframe))
 
 
 def _bake_common(airframe: Airframe, block: "array[int]") -> None:
     control, sensors = airframe.control, airframe.control.sensors
     block[KIND], block[at.DOWN + 2] = at.CONTROL_BLOCK, 1 << 28
     block[at.RADIO_AGE] = block[at.IMU_AGE] = MAX_AGE_US
-    density = standard_air(control.field_altitude_m).density_kg_m3
+    density = airframe.field_density_kg_m3
     block[at.THINNESS] = word((SEA_LEVEL_AIR.density_kg_m3 / density).sqrt(), 14)
     block[at.PERIOD], block[at.RING_KIB] = (
         word(10**6 / control.rate_hz, 0),
@@ -107,9 +101,8 @@ def _bake_common(airframe: Airframe, block: "array[int]") -> None:
     )
     block[at.RADIO_TIMEOUT] = word(control.radio_timeout_s * 10**6, 0)
     block[at.TILT_GAIN] = word(control.tilt_correction_per_s)
-    per_rad_s = fraction(sensors.gyro_counts_per_deg_s) * 180 / PI
     for start, bias, counts_per_unit, bits, jump in (
-        (at.GYRO_SENSOR, sensors.gyro_bias_counts, per_rad_s, 16, _GYRO_JUMP),
+        (at.GYRO_SENSOR, sensors.gyro_bias_counts, sensors.gyro_counts_per_rad_s, 16, _GYRO_JUMP),
         (
             at.ACCEL_SENSOR,
             sensors.accel_bias_counts,

@@ -5,6 +5,7 @@ from array import array
 from bitwing.airframe.bake_polar import bake_polar
 from bitwing.airframe.scaling import WORDS_PER_RAD, fraction
 from bitwing.airframe.schema import Airframe
+from bitwing.control.layouts import servos
 from bitwing.control.words import gain, required, word
 from bitwing.models.protocol import load_at
 from bitwing.physics.body import STANDARD_GRAVITY_M_S2
@@ -23,11 +24,6 @@ _NUDGE = Fix128("0.01")
 # What feedback adds to the airframe's own stiffness and damping, in 1/s^2 and 1/s.
 _PITCH_STIFFNESS, _PITCH_DAMPING, _ROLL_DAMPING, _YAW_DAMPING = 6, 4, 4, 3
 _SPEED_BANDWIDTH_RAD_S = Fix128("0.4")
-
-
-def servos(airframe: Airframe) -> dict[str, tuple[int, ...]]:
-    """The surfaces that move, in the order of the outputs, with their shares of the demands."""
-    return {name: mix for name, mix in mixer(airframe).items() if any(mix)}
 
 
 def _acceleration(
@@ -51,12 +47,6 @@ def _acceleration(
 def bake_glider(airframe: Airframe, block: "array[int]") -> int:
     """Fills in the block, and returns the number of servos."""
     moving, control = servos(airframe), airframe.control
-    if len(moving) > law_at.MAX_SERVOS or not all(
-        any(mix[axis] for mix in moving.values()) for axis in (0, 1)
-    ):
-        raise NoTrim(
-            f"the tick needs roll and pitch controls, and at most {law_at.MAX_SERVOS} servos"
-        )
     glider = Glider(airframe, SEA_LEVEL_AIR)
     span = glider.stall_rad - glider.zero_lift_rad
     best = glider.at(

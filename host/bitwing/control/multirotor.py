@@ -26,17 +26,15 @@ _OTHER_LAGS_S = Fix128("0.012")
 
 def bake_multirotor(airframe: Airframe, block: "array[int]") -> int:
     """Fills in the block, and returns the number of rotors."""
-    (section, *others), (rotors, *_) = airframe.rotor.values(), airframe.rotors.values()
-    if others or len(rotors) not in (4, 6, 8):
-        raise NoTrim("the control tick needs four, six or eight rotors, all of one kind")
+    (section,) = airframe.rotor.values()
+    (rotors,) = airframe.rotors.values()
     drive, rotor, control = section.drive, rotors[0], airframe.control
     assert drive
     assert airframe.battery
     battery = airframe.battery.model
 
     def volts(speed: Fix128) -> Fix128:
-        thrust = rotor.thrust_n(_DENSITY, speed)
-        return drive.idle_v + drive.volts_per_rev_per_s * speed + drive.volts_per_n * thrust
+        return drive.voltage_v(speed, rotor.thrust_n(_DENSITY, speed))
 
     top = section.max_speed_rev_per_s
     speed = find_root(lambda n: volts(n) - battery.full_v, top / 100, top) or top
@@ -66,7 +64,7 @@ def bake_multirotor(airframe: Airframe, block: "array[int]") -> int:
     block[at.SUPPLY] = word((battery.full_v + battery.empty_v) / 2 / battery.full_v, 22)
     block[at.REACH] = word(Fix128("0.7"), 14)
 
-    arm_m = rotor.diameter_m * rotor.torque_coefficient / rotor.thrust_coefficient
+    arm_m = section.torque_per_thrust_m
     shares = allocation([each.model for each in rotors], [arm_m] * len(rotors))
     if min(row[0] for row in shares) <= 0:
         raise NoTrim("the centre of mass is outside the rotors; one would have to pull down")
@@ -117,7 +115,7 @@ def _bake_gains(
     block[law_at.ANGLE_GAIN] = gain(control.angle_gain_per_s or bandwidth / 3, 15)
     block[law_at.INTEGRAL_GAIN] = gain(bandwidth / 10, 6)
     block[law_at.MAX_TILT_SINE] = word(control.max_tilt_rad.sin_cos()[0])
-    block[law_at.MAX_YAW_RATE] = word(control.max_yaw_rate_rad_s)
+    block[law_at.MAX_YAW_RATE] = word(control.full_stick_yaw_rad_s)
     block[law_at.FAILSAFE_TIME] = word(
         (control.radio_timeout_s + control.failsafe_descent_s) * 10**6, 0
     )

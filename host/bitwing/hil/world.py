@@ -2,9 +2,8 @@
 
 from array import array
 
-from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
-from bitwing.control.glider import servos
+from bitwing.control.layouts import servos
 from bitwing.hil.scenario import Scenario
 from bitwing.models.protocol import clamp
 from bitwing.physics.atmosphere import Atmosphere
@@ -18,11 +17,9 @@ from bitwing.simulation import integrator
 from bitwing.simulation.vehicle import (
     POWER,
     force_models,
-    is_multirotor,
     powertrain_of,
     trimmed_simulation,
 )
-from bitwing.units import PI
 from bitwing_core.control import allocation, glider
 from bitwing_core.control import layout as at
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
@@ -54,8 +51,9 @@ class World:
             0,
         )
         self._mounting = from_euler(*self._sensors.mounting_rad)
-        self._per_rad_s = Fix128(fraction(self._sensors.gyro_counts_per_deg_s) * 180 / PI)
-        self._power = powertrain_of(airframe) if is_multirotor(airframe) else None
+        self._per_rad_s = Fix128(self._sensors.gyro_counts_per_rad_s)
+        self._power = powertrain_of(airframe) if airframe.is_multirotor else None
+        self._fitted_rotor = next((each for each in airframe.rotor.values() if each.stand), None)
         self._servos = (
             [f"surface.{name}.deflection" for name in servos(airframe)] if not self._power else []
         )
@@ -69,7 +67,7 @@ class World:
             int(max(Fix128(LEAST_RATE_HZ), 1 / min(longest)) / tick_hz - Fix128("0.001")) + 1
         )
         air = wind(scenario.wind_m_s, gust_m_s=scenario.gust_m_s, seed=seed)
-        self.air = Atmosphere(airframe.control.field_altitude_m, wind=air)
+        self.air = Atmosphere(airframe.ground_altitude_m, wind=air)
         self.simulation = trimmed_simulation(
             airframe,
             scenario.height_m,
@@ -129,10 +127,7 @@ class World:
         )
         inputs[at.TEMPERATURE] = _counts(fluid.temperature_k * 100 - 27315)
         if self._power:
-            models = self.simulation.state.numbers.part(
-                integrator.MODELS, 1 + len(self._power.rotors)
-            )
-            volts = self._power.supply(models, self.simulation.commands.numbers)[0]
+            volts = self._supply_v()
             inputs[at.BATTERY] = _counts(
                 volts * (1 + self._noise(7, _BATTERY_SHARE)) * sensors.battery_counts_per_v,
                 0,
@@ -146,6 +141,21 @@ class World:
                 pascals * sensors.pitot_counts_per_pa + sensors.pitot_zero_counts
             )
 
+    def _supply_v(self) -> Fix128:
+        assert self._power
+        models = self.simulation.state.numbers.part(integrator.MODELS, 1 + len(self._power.rotors))
+        return self._power.supply(models, self.simulation.commands.numbers)[0]
+
+    def _throttles(self, pulses: "array[int]") -> list[Fix128]:
+        """The speed controllers. Where there is a stand fit, they give the thrust that it says."""
+        least, span = self._block[allocation.MIN_PULSE], self._block[allocation.PULSE_SPAN]
+        shares = [clamp(Fix128(pulse - least) / span, ZERO, ONE) for pulse in pulses]
+        rotor = self._fitted_rotor
+        if rotor is None or (supply_v := self._supply_v()) <= 0:
+            return shares
+        density = self.medium.fluid.density_kg_m3
+        return [rotor.motor_voltage_v(share * supply_v, density) / supply_v for share in shares]
+
     def step(self, pulses: "array[int]") -> None:
         """Flies for one tick on these pulse widths."""
         block, commands = self._block, self.simulation.commands
@@ -154,9 +164,9 @@ class World:
             commands[name] = Fix128(pulses[n] - block[servo + glider.CENTRE]) / (
                 block[servo + glider.TRAVEL] or 1
             )
-        for n in range(len(self._power.rotors) if self._power else 0):
-            share = Fix128(pulses[n] - block[allocation.MIN_PULSE]) / block[allocation.PULSE_SPAN]
-            commands[f"{POWER}.throttle_{n + 1}"] = clamp(share, ZERO, ONE)
+        if self._power:
+            for n, throttle in enumerate(self._throttles(pulses[: len(self._power.rotors)]), 1):
+                commands[f"{POWER}.throttle_{n}"] = throttle
         for _ in self.simulation.chunks(self._steps):
             pass
         self._look()

@@ -20,11 +20,14 @@ _START = "import bitwing_board.server as server\nserver.serve()"
 
 
 class Selection(NamedTuple):
-    """What the board runs for each case: a kernel, or with no module, an exact operation."""
+    """What the board runs for each case: a kernel, or with no module, an exact operation.
+
+    `part` is a part's name or its place in the airframe, or empty for none.
+    """
 
     module: str
     name: str
-    part: str
+    part: str | int
     inputs: int
     results: int
 
@@ -62,7 +65,8 @@ class Session:
         self._set_up(image, wire.LOAD)
 
     def select(self, selection: Selection) -> None:
-        self._set_up(json.dumps(selection).encode(), wire.SELECT)
+        # MicroPython's json does not join the two escapes of a character beyond U+FFFF.
+        self._set_up(json.dumps(selection, ensure_ascii=False).encode(), wire.SELECT)
 
     def run(self, cases: Iterable[bytes]) -> Iterator[bytes]:
         """The board's answer to each case of the selected operation."""

@@ -56,6 +56,23 @@ class PropellerTable(NamedTuple):
         )
         return _bilinear(self.thrust, across, down), _bilinear(self.torque, across, down)
 
+    def scaled_to(self, thrust: Fix128, torque: Fix128, rev_per_s: Fix128) -> "PropellerTable":
+        """The same curves, with these coefficients in still air at this speed."""
+        own_thrust, own_torque = self.coefficients_at(ZERO, rev_per_s)
+        return self._replace(
+            thrust=_scaled(self.thrust, own_thrust, thrust),
+            torque=_scaled(self.torque, own_torque, torque),
+        )
+
+
+def _scaled(grid: FixArray, own: Fix128, wanted: Fix128) -> FixArray:
+    """No factor brings zero or less to what is wanted, so such a curve is shifted instead."""
+    if own == wanted:
+        return grid
+    if own <= 0:
+        return FixArray(value + wanted - own for value in grid)
+    return FixArray(value * wanted / own for value in grid)
+
 
 def _bilinear(grid: FixArray, across: Fix128, down: Fix128) -> Fix128:
     column, row = min(int(across), ADVANCE_CELLS - 1), int(down)

@@ -20,13 +20,23 @@ _INDEPENDENCE = Fraction(1, 10_000)
 
 
 class Hover(NamedTuple):
-    """One entry for each rotor."""
+    """One entry for each rotor.
+
+    `voltages_v` are across the motors. `commanded_v` are throttle times the battery's voltage,
+    which differ from those only by a stand fit.
+    """
 
     thrusts_n: list[Fix128]
     speeds_rev_per_s: list[Fix128]
     torques_nm: list[Fix128]
     voltages_v: list[Fix128]
     power_w: Fix128
+    commanded_v: list[Fix128]
+
+    @property
+    def needed_v(self) -> Fix128:
+        """The least that the battery must give."""
+        return max(*self.voltages_v, *self.commanded_v)
 
 
 class HoverPilot(NamedTuple):
@@ -96,14 +106,14 @@ def at_thrusts(driven: Sequence[DrivenRotor], thrusts: list[Fix128], density: Fi
     for (_, motor), torque, speed in zip(driven, torques, speeds, strict=True):
         voltages.append(motor.steady_voltage(torque, speed * TWO_PI))
         power += voltages[-1] * motor.current(voltages[-1], speed * TWO_PI)
-    return Hover(thrusts, speeds, torques, voltages, power)
+    return Hover(thrusts, speeds, torques, voltages, power, voltages)
 
 
 def throttle(battery: Battery, point: Hover, charge: Fix128) -> Fix128 | None:
     """The largest that the hover needs, or None if the battery cannot hold it."""
     supply = battery.voltage_at_power(charge, point.power_w)
-    holds = supply > battery.resting_voltage(charge) >> 1 and supply >= max(point.voltages_v)
-    return max(point.voltages_v) / supply if holds else None
+    holds = supply > battery.resting_voltage(charge) >> 1 and supply >= point.needed_v
+    return max(point.commanded_v) / supply if holds else None
 
 
 def endurance_s(battery: Battery, point: Hover) -> Fix128:

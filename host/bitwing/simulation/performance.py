@@ -6,10 +6,15 @@ from bitwing.airframe.schema import Airframe
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.medium import Fluid
 from bitwing.simulation.glide import Glider
-from bitwing.simulation.hover import Hover, at_thrusts, endurance_s, hover, throttle
+from bitwing.simulation.hover import Hover, at_thrusts, endurance_s, throttle
 from bitwing.simulation.search import find_root
-from bitwing.simulation.vehicle import heat_nodes, is_multirotor, powertrain_of, weight_n
-from bitwing_core.exact.errors import NoTrim
+from bitwing.simulation.vehicle import (
+    heat_nodes,
+    powertrain_of,
+    steady_hover,
+    weight_n,
+    with_stand_fits,
+)
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import ideal_hover_power_w
 
@@ -21,25 +26,33 @@ class Figure(NamedTuple):
     unit: str
 
 
+def figure_notes(airframe: Airframe, found: list[Figure]) -> list[str]:
+    """What these figures leave out, or go beyond."""
+    if airframe.is_aeroplane:
+        return [f"These figures are of a glide with the motor off. {airframe.name} has power too."]
+    hover_rpm = next((figure.value for figure in found if figure.key == "hover_rpm"), ZERO)
+    if hover_rpm > max((s.max_speed_rev_per_s * 60 for s in airframe.rotor.values()), default=ZERO):
+        return ["It hovers above max_speed_rpm, which the tick and the kernels never pass."]
+    return []
+
+
 def figures(airframe: Airframe, air: Fluid) -> list[Figure]:
+    """Its mass and the air's density, and then how it hovers or glides."""
     found = [
         Figure("mass_kg", "mass", airframe.mass_properties.mass_kg, "kg"),
         Figure("density_kg_m3", "air density", air.density_kg_m3, "kg/m^3"),
     ]
-    if is_multirotor(airframe):
+    if airframe.is_multirotor:
         return found + _hovering(airframe, air)
     return found + _gliding(Glider(airframe, air)) if airframe.surface else found
 
 
 def _hovering(airframe: Airframe, air: Fluid) -> list[Figure]:
-    density, (battery, rotors, _) = air.density_kg_m3, powertrain_of(airframe)
-    point = hover(rotors, weight_n(airframe), density)
+    density = air.density_kg_m3
+    battery = powertrain_of(airframe).battery
+    point = steady_hover(airframe, density)
     share = throttle(battery, point, ONE)
-    if share is None:
-        raise NoTrim(
-            f"it cannot hover here: the motors need {max(point.voltages_v):.3g} V and "
-            f"{point.power_w:.4g} W, more than the battery gives"
-        )
+    assert share is not None
     areas = [rotor.disk_area_m2 for placed in airframe.rotors.values() for rotor in placed]
     ideal = sum(
         (ideal_hover_power_w(t, density, a) for t, a in zip(point.thrusts_n, areas, strict=True)),
@@ -79,7 +92,9 @@ def _heating(airframe: Airframe, air: Fluid, point: Hover) -> list[Figure]:
 
     def margins(weights: Fix128) -> tuple[Fix128, Fix128]:
         held = at_thrusts(rotors, [t * weights for t in point.thrusts_n], air.density_kg_m3)
-        spare_v = battery.voltage_at_power(ONE, held.power_w) - max(held.voltages_v)
+        spare_v = (
+            battery.voltage_at_power(ONE, held.power_w) - with_stand_fits(airframe, held).needed_v
+        )
         peak_w = battery.full_v * battery.full_v - held.power_w * battery.resistance_ohm * 4
         return min(limit - now for now, limit in steady_k(held)), min(spare_v, peak_w)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bitwing.airframe.media import AirSection
+from bitwing.airframe.notes import file_notes
 from bitwing.airframe.schema import Airframe
 from bitwing.console import progress, table_text
 from bitwing.errors import InputError
@@ -53,11 +53,13 @@ class Request(NamedTuple):
     def every(self, rate_hz: Fix128) -> int:
         return max(int(rate_hz) // self.sample_hz, 1)
 
-    def air(self, section: AirSection | None) -> Environment:
-        if section:
+    def air(self, airframe: Airframe) -> Environment:
+        """The file's air, over the file's ground, with the options' wind and warmth."""
+        if airframe.air:
+            section = airframe.air.model_copy(update={"altitude_m": airframe.ground_altitude_m})
             return section.model(self.wind_m_s, self.gust_m_s, self.warmer_k, self.seed)
         flow = wind(self.wind_m_s, gust_m_s=self.gust_m_s, seed=self.seed)
-        return Atmosphere(ZERO, self.warmer_k, flow)
+        return Atmosphere(airframe.ground_altitude_m, self.warmer_k, flow)
 
 
 def simulate(airframe: Airframe, request: Request) -> Outcome:
@@ -68,7 +70,11 @@ def simulate(airframe: Airframe, request: Request) -> Outcome:
         facts, lines = _heat_alone(airframe, request)
     else:
         facts, lines = _machine(airframe, request)
-    return facts, [*lines, f"State hash: {facts['state_hash']}"]
+    notes = file_notes(airframe)
+    if airframe.rotor and not airframe.is_multirotor:
+        notes.insert(0, f"{airframe.name} flew with the motor off: no throttle is opened here.")
+    facts["notes"] = notes
+    return facts, [*lines, *notes, f"State hash: {facts['state_hash']}"]
 
 
 def _run(simulation: Simulation, steps: int, name: str, request: Request) -> dict[str, Any]:
@@ -105,7 +111,7 @@ def _machine(airframe: Airframe, request: Request) -> Outcome:
         height = request.height_m
     rate_hz = request.rate_hz or (200 if (airframe.wheel or airframe.plate) and not flies else 1000)
     simulation = trimmed_simulation(
-        airframe, height, request.air(airframe.air), rate_hz, request.engine
+        airframe, height, request.air(airframe), rate_hz, request.engine
     )
     facts = _run(simulation, simulation.steps_in(request.duration_s), airframe.name, request)
 
@@ -149,7 +155,7 @@ def _shot(airframe: Airframe, request: Request) -> Outcome:
     raised = {} if request.height_m is None else {"height_m": request.height_m}
     start = launch(**dict(airframe.ball.launch) | raised)
     field = Range(
-        airframe.ball.model, request.air(airframe.air), request.rate_hz or 100, request.engine
+        airframe.ball.model, request.air(airframe), request.rate_hz or 100, request.engine
     )
     landing, steps = field.shot(start), field.simulation.steps
     allowed = steps if request.seconds is None else field.simulation.steps_in(request.seconds)
@@ -171,13 +177,11 @@ def _shot(airframe: Airframe, request: Request) -> Outcome:
 def _conditions(airframe: Airframe, request: Request) -> Conditions:
     """Above the standard atmosphere there is a vacuum."""
     assert airframe.heat
-    heat, ground_m = airframe.heat, airframe.air.altitude_m if airframe.air else ZERO
+    heat, ground_m = airframe.heat, airframe.ground_altitude_m
     altitude = ground_m if heat.altitude_m is None else heat.altitude_m
     air, flow = VACUUM, ORIGIN
     if altitude <= HIGHEST_M:
-        air, flow = request.air(airframe.air).medium_at(
-            Vector(ZERO, ZERO, ground_m - altitude), ZERO
-        )
+        air, flow = request.air(airframe).medium_at(Vector(ZERO, ZERO, ground_m - altitude), ZERO)
     return Conditions(air, subtract(heat.velocity_m_s, flow), altitude, heat.sky)
 
 

@@ -20,7 +20,7 @@ from bitwing.physics.quaternion import from_euler
 from bitwing.physics.surroundings import BodysMedium, SampledAir, Surroundings
 from bitwing.physics.vector import ORIGIN, add, vector
 from bitwing.simulation.glide import Glider
-from bitwing.simulation.hover import HoverPilot, hover, throttle
+from bitwing.simulation.hover import Hover, HoverPilot, hover, throttle
 from bitwing.simulation.integrator import Pilot
 from bitwing.simulation.simulation import Simulation
 from bitwing_core.exact.errors import NoTrim
@@ -36,13 +36,6 @@ POWER, WARMING, HEAT = "power", "warming", "heat"
 _STAND = mass_properties(mass_part(1, size_m=(1, 1, 1)))
 
 
-def is_multirotor(airframe: Airframe) -> bool:
-    """Whether a rotor lifts it."""
-    return any(
-        r.model.thrust_axis.z < -ONE / 2 for rotors in airframe.rotors.values() for r in rotors
-    )
-
-
 def weight_n(airframe: Airframe) -> Fix128:
     return airframe.mass_properties.mass_kg * STANDARD_GRAVITY_M_S2
 
@@ -55,6 +48,28 @@ def powertrain_of(airframe: Airframe) -> Powertrain:
         driven += [DrivenRotor(rotor.model, section.motor.model) for rotor in airframe.rotors[name]]
     assert airframe.battery
     return powertrain(airframe.battery.model, *driven)
+
+
+def with_stand_fits(airframe: Airframe, point: Hover) -> Hover:
+    """The same hover, in which a rotor with a stand fit is commanded as the tick would do it."""
+    sections = [airframe.rotor[name] for name, own in airframe.rotors.items() for _ in own]
+    commanded_v = list(point.voltages_v)
+    for n, section in enumerate(sections):
+        if section.stand and (drive := section.drive):
+            commanded_v[n] = drive.voltage_v(point.speeds_rev_per_s[n], point.thrusts_n[n])
+    return point._replace(commanded_v=commanded_v)
+
+
+def steady_hover(airframe: Airframe, density_kg_m3: Fix128) -> Hover:
+    """How it holds still in this air. Raises NoTrim if a full battery cannot hold it."""
+    battery, rotors, _ = powertrain_of(airframe)
+    point = with_stand_fits(airframe, hover(rotors, weight_n(airframe), density_kg_m3))
+    if throttle(battery, point, ONE) is None:
+        raise NoTrim(
+            f"it cannot hover here: the motors need {point.needed_v:.3g} V and "
+            f"{point.power_w:.4g} W, more than the battery gives"
+        )
+    return point
 
 
 def heat_nodes(airframe: Airframe) -> list[Node | None]:
@@ -83,8 +98,7 @@ def force_models(airframe: Airframe, air: Environment | None = None) -> dict[str
     if power and any(nodes := heat_nodes(airframe)):
         models[WARMING] = warming(nodes, losses_w)
     if airframe.heat:
-        ground_m = airframe.air.altitude_m if airframe.air else ZERO
-        models[HEAT] = airframe.heat.model(losses_w, ground_m)
+        models[HEAT] = airframe.heat.model(losses_w, airframe.ground_altitude_m)
     return models
 
 
@@ -129,11 +143,9 @@ def trimmed_simulation(
     start = motion(position, flow if airframe.rotor or airframe.surface else ORIGIN)
     state: dict[str, Fix128] = {}
     commands: dict[str, Fix128] = {}
-    if is_multirotor(airframe):
-        battery, rotors, _ = powertrain_of(airframe)
-        point = hover(rotors, weight_n(airframe), air.density_kg_m3)
-        if throttle(battery, point, ONE) is None:
-            raise NoTrim("the battery and motors cannot lift it at this altitude")
+    if airframe.is_multirotor:
+        battery = powertrain_of(airframe).battery
+        point = steady_hover(airframe, air.density_kg_m3)
         pilot = pilot or HoverPilot(battery, FixArray(point.voltages_v), point.power_w)
         for n, speed in enumerate(point.speeds_rev_per_s, 1):
             state[f"{POWER}.speed_{n}_rad_s"] = speed * TWO_PI

@@ -1,0 +1,50 @@
+"""What a user must be told where a file states a fact twice, or asks for more than can be had."""
+
+import math
+from collections.abc import Iterator
+
+from bitwing.airframe.rotors import COEFFICIENTS, RotorSection
+from bitwing.airframe.schema import Airframe
+
+
+def file_notes(airframe: Airframe) -> list[str]:
+    """A sentence or two for each number that is not used just as the file gives it."""
+    notes = [note for item in airframe.rotor.items() for note in _rotor_notes(*item)]
+    ground_m = airframe.ground_altitude_m
+    if airframe.air and airframe.air.stated_altitude_m not in (None, ground_m):
+        notes.append(
+            f"[air] altitude_m is {airframe.air.altitude_m:g}, but [control] field_altitude_m is "
+            f"{ground_m:g}. The tick and the simulator both use {ground_m:g}."
+        )
+    control = airframe.control
+    if airframe.is_multirotor and control.full_stick_yaw_rad_s < control.max_yaw_rate_rad_s:
+        notes.append(
+            f"At this gyro_counts_per_deg_s the gyro reads only "
+            f"{math.degrees(control.sensors.gyro_range_rad_s):.0f} deg/s, so max_yaw_rate_deg_s is "
+            f"held to {math.degrees(control.full_stick_yaw_rad_s):.0f}. Choose a wider range."
+        )
+    return notes
+
+
+def rotor_facts(rotor: RotorSection) -> dict[str, float]:
+    """The still-air coefficients in use, and what the data gave before they were scaled."""
+    facts = {key: float(getattr(rotor, key)) for key in COEFFICIENTS}
+    for key, own in zip(COEFFICIENTS, rotor.data_coefficients, strict=True):
+        facts[f"unscaled_{key}"] = float(own)
+    return facts
+
+
+def _rotor_notes(name: str, rotor: RotorSection) -> Iterator[str]:
+    for key, own in zip(COEFFICIENTS, rotor.data_coefficients, strict=True):
+        used = getattr(rotor, key)
+        if f"{own:.4g}" != f"{used:.4g}":
+            yield (
+                f"[rotor.{name}] {key} is {used:.4g}, so the curve from its {rotor.data_key} is "
+                f"scaled to that, from {own:.4g} in still air. Leave {key} out to use the curve "
+                "as it is."
+            )
+    if rotor.stand and rotor.motor:
+        yield (
+            f"[rotor.{name}] takes its throttle from the stand fit. "
+            "The motor table gives only its current, heat and lag."
+        )
