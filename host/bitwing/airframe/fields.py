@@ -85,9 +85,8 @@ class Choice:
     def __call__(self, given: _Given) -> str:
         word = str(given.value).lower()
         if word not in self.words:
-            raise KeyProblem(
-                f"{given.key} is {given.value!r}; it must be {' or '.join(self.words)}"
-            )
+            allowed = " or ".join(self.words)
+            raise KeyProblem(f"{given.key} is {given.value!r}; it must be {allowed}")
         return word
 
 

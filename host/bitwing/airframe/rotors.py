@@ -39,6 +39,7 @@ COEFFICIENTS = ("thrust_coefficient", "torque_coefficient")
 _DATA_KEYS = ("sweep", "propeller_files", "blades")
 # Each round of the search for the hover's speed gains about a digit.
 _HOVER_ROUNDS = 12
+_THINNEST_KG_M3 = Fix128("0.3")
 
 
 class HeatedSection(Section):
@@ -288,7 +289,7 @@ class RotorSection(Section):
     def _refer_to(self, rev_per_s: Fix128) -> None:
         self._reference_rev_per_s = rev_per_s
         self._supply(**dict(zip(COEFFICIENTS, self.data_coefficients, strict=True)))
-        if self.thrust_coefficient <= 0:
+        if self._unit_thrust_n(_THINNEST_KG_M3) <= 0:
             raise ValueError(f"gives no thrust in still air; check its {self.data_key}")
 
     def _supply(self, **values: Fix128) -> None:

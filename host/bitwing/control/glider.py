@@ -20,6 +20,7 @@ from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 _DENSITY = SEA_LEVEL_AIR.density_kg_m3
 PROTECTED_SHARE = Fix128("0.8")
+_WING_KEYS = "the wing's aspect_ratio, incidence_deg and aerofoil"
 _NUDGE = Fix128("0.01")
 # What feedback adds to the airframe's own stiffness and damping, in 1/s^2 and 1/s.
 _PITCH_STIFFNESS, _PITCH_DAMPING, _ROLL_DAMPING, _YAW_DAMPING = 6, 4, 4, 3
@@ -68,23 +69,24 @@ def bake_glider(airframe: Airframe, block: "array[int]") -> int:
     slope = most_lift / (stall - zero_lift)
 
     sensors, pressure = control.sensors, _DENSITY * best.speed_m_s * best.speed_m_s / 2
+    block[air_at.REFERENCE_SPEED] = required(
+        best.speed_m_s, "3.3", "70", "a best glide speed, in m/s,", "mass_kg and each area_m2"
+    )
     required(
         2 * pressure * sensors.pitot_counts_per_pa + sensors.pitot_zero_counts,
         "-32768",
         "32767",
-        "the pitot's reading at speed (set pitot_counts_per_pa)",
+        "the pitot's reading in a fast glide to be",
+        "pitot_counts_per_pa and pitot_zero_counts",
     )
     block[air_at.PITOT_ZERO] = word(sensors.pitot_zero_counts, 0)
     block[air_at.PITOT_GAIN] = word(1 / sensors.pitot_counts_per_pa)
-    block[air_at.REFERENCE_SPEED] = required(
-        best.speed_m_s, "3.3", "70", "a best glide speed, in m/s,"
-    )
     block[air_at.PER_PRESSURE] = word(2**33 / pressure, 0)
     block[air_at.SPEED_OVER_G] = word(best.speed_m_s / STANDARD_GRAVITY_M_S2)
     block[air_at.REFERENCE_LIFT] = required(
-        lift, "0.1", "3", "a lift coefficient at the best glide"
+        lift, "0.1", "3", "a lift coefficient at the best glide", _WING_KEYS
     )
-    required(slope, "0.5", "20", "a lift slope")
+    required(slope, "0.5", "20", "a lift slope", _WING_KEYS)
     block[air_at.ANGLE_PER_LIFT] = round(WORDS_PER_RAD / fraction(slope) / at.ONE / 2)
     block[air_at.LEAST_ANGLE] = round(fraction(zero_lift - (stall - zero_lift) / 2) * WORDS_PER_RAD)
     block[air_at.STALL_ANGLE] = round(fraction(stall) * WORDS_PER_RAD)
@@ -102,7 +104,10 @@ def bake_glider(airframe: Airframe, block: "array[int]") -> int:
 
     roll_power, pitch_power, yaw_power = (sensitivity(axis, ZERO, _NUDGE) for axis in range(3))
     if min(roll_power, pitch_power) <= 0:
-        raise NoTrim("the controls have no effect on roll or pitch; check control_effectiveness")
+        raise NoTrim(
+            "the controls have no effect on roll or pitch; "
+            "check control_effectiveness and max_deflection_deg"
+        )
     elevator_per_lift = (best.elevator - faster.elevator) / (
         lift - polar.coefficients(faster_angle).lift
     )

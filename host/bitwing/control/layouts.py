@@ -30,9 +30,8 @@ def flight_notes(airframe: Airframe) -> list[str]:
     if not undriven:
         return file_notes(airframe)
     vehicle = "multirotor" if airframe.is_multirotor else "glider"
-    note = (
-        f"{airframe.name} flies as a {vehicle}: its tick has no output for {', '.join(undriven)}."
-    )
+    tables = ", ".join(undriven)
+    note = f"{airframe.name} flies as a {vehicle}: its tick has no output for {tables}."
     return [note, *file_notes(airframe)]
 
 

@@ -7,8 +7,7 @@ from bitwing.airframe.schema import Airframe
 from bitwing.control.words import gain, required, word
 from bitwing.physics import linear
 from bitwing.physics.medium import SEA_LEVEL_AIR
-from bitwing.simulation.hover import allocation
-from bitwing.simulation.search import find_root
+from bitwing.simulation.hover import UNBALANCED, allocation
 from bitwing.simulation.vehicle import weight_n
 from bitwing_core.control import allocation as drive_at
 from bitwing_core.control import layout as at
@@ -18,6 +17,7 @@ from bitwing_core.exact.fix128 import ONE, TWO_PI, Fix128
 from bitwing_core.exact.rotor import ideal_hover_power_w
 
 _DENSITY = SEA_LEVEL_AIR.density_kg_m3
+_ROTOR_KEYS = "diameter_m, thrust_coefficient, max_speed_rpm and the motor"
 _IDLE_SHARE = Fix128("0.02")
 _TYPICAL_LAG_S = Fix128("0.05")
 # The sensor's filter, the damping's filter and half a tick at 250 Hz.
@@ -33,11 +33,14 @@ def bake_multirotor(airframe: Airframe, block: "array[int]") -> int:
     assert airframe.battery
     battery = airframe.battery.model
 
-    def volts(speed: Fix128) -> Fix128:
-        return drive.voltage_v(speed, rotor.thrust_n(_DENSITY, speed))
-
     top = section.max_speed_rev_per_s
-    speed = find_root(lambda n: volts(n) - battery.full_v, top / 100, top) or top
+    if drive.idle_v >= battery.full_v:
+        raise NoTrim(
+            f"it cannot hover: the motors need {drive.idle_v:.3g} V to turn at all, "
+            "more than the battery gives"
+        )
+    # The reference speed is the fastest that a full battery reaches, so no term below is above one.
+    speed = min(drive.speed_rev_per_s(battery.full_v, rotor.thrust_n(_DENSITY, ONE)), top)
     thrust_n = rotor.thrust_n(_DENSITY, speed)
     block[drive_at.MIN_PULSE] = word(control.min_pulse_us, 0)
     block[drive_at.PULSE_SPAN] = word(control.max_pulse_us, 0) - block[drive_at.MIN_PULSE]
@@ -46,20 +49,16 @@ def bake_multirotor(airframe: Airframe, block: "array[int]") -> int:
         (drive_at.SPEED_VOLTS, drive.volts_per_rev_per_s * speed),
         (drive_at.THRUST_VOLTS, drive.volts_per_n * thrust_n),
     ):
-        block[field] = required(
-            value / battery.full_v,
-            "-2",
-            "2",
-            "each term of the drive law, over the battery's voltage,",
-            14,
-        )
+        block[field] = word(value / battery.full_v, 14)
     block[drive_at.IDLE_THRUST] = word(_IDLE_SHARE, 14)
-    block[drive_at.TOP_SPEED] = gain(top / speed, 3, 14)
+    block[drive_at.TOP_SPEED] = word(top / max(speed, top / 3), 14)
     power_w = ideal_hover_power_w(thrust_n, _DENSITY, rotor.disk_area_m2)
-    block[drive_at.POWER_GAIN] = required(power_w, "0", "16000", "a rotor's ideal power, in W,", 17)
+    block[drive_at.POWER_GAIN] = required(
+        power_w, "0", "16000", "a rotor's greatest ideal power, in W,", _ROTOR_KEYS, 17
+    )
     if counts_per_v := control.sensors.battery_counts_per_v:
         full = counts_per_v * battery.full_v
-        required(full, "100", "65535", "the full battery's reading (set battery_counts_per_v)")
+        required(full, "100", "65535", "a full battery to read", "battery_counts_per_v and cells")
         block[drive_at.BATTERY_GAIN] = word(2**34 / full, 0)
     block[at.SUPPLY] = word((battery.full_v + battery.empty_v) / 2 / battery.full_v, 22)
     block[at.REACH] = word(Fix128("0.7"), 14)
@@ -67,7 +66,7 @@ def bake_multirotor(airframe: Airframe, block: "array[int]") -> int:
     arm_m = section.torque_per_thrust_m
     shares = allocation([each.model for each in rotors], [arm_m] * len(rotors))
     if min(row[0] for row in shares) <= 0:
-        raise NoTrim("the centre of mass is outside the rotors; one would have to pull down")
+        raise NoTrim(UNBALANCED)
     inertia = [[fraction(value) for value in row] for row in airframe.mass_properties.inertia_kg_m2]
     turning = linear.product([row[1:] for row in shares], inertia)
     # Each demand is scaled so that one unit of it asks one reference thrust of the busiest rotor.
@@ -82,9 +81,20 @@ def bake_multirotor(airframe: Airframe, block: "array[int]") -> int:
             "i", [*words, (1 << 24) // max(abs(words[3]), 512)]
         )
         block[at.PULSES + n] = block[drive_at.MIN_PULSE]
-    hover = weight_n(airframe) * peaks[0] / thrust_n
+    needed_n = weight_n(airframe) * peaks[0]
+    if needed_n > thrust_n:
+        raise NoTrim(
+            f"it cannot hover: a rotor must give {needed_n:.3g} N, and gives {thrust_n:.3g} N "
+            f"at most; check mass_kg, {_ROTOR_KEYS}"
+        )
+    hover = needed_n / thrust_n
     block[law_at.WEIGHT] = required(
-        hover, "0.04", "0.95", "a hover thrust, as a share of the most,", 14
+        hover,
+        "0.04",
+        "0.95",
+        "a hover thrust, as a share of the most,",
+        f"mass_kg, {_ROTOR_KEYS}",
+        14,
     )
 
     lag_s = _TYPICAL_LAG_S

@@ -17,7 +17,11 @@ def gain(value: Real, most: Real, bits: int = 12) -> int:
     return word(min(max(Fix128(value), -Fix128(most)), Fix128(most)), bits)
 
 
-def required(value: Real, low: str, high: str, what: str, bits: int = 12) -> int:
+def required(value: Real, low: str, high: str, what: str, keys: str, bits: int = 12) -> int:
+    """The word for a value that must be in this range. `keys` are those to check if it is not."""
     if not Fix128(low) <= value <= Fix128(high):
-        raise NoTrim(f"the control tick needs {what} from {low} to {high}, not {float(value):.3g}")
+        raise NoTrim(
+            f"the control tick needs {what} from {low} to {high}, not {float(value):.3g}; "
+            f"check {keys}"
+        )
     return word(value, bits)

@@ -16,15 +16,23 @@ from bitwing.physics.wind import wind
 from bitwing.simulation import integrator
 from bitwing.simulation.vehicle import (
     POWER,
+    WARMING,
     force_models,
+    naming_divergence,
     powertrain_of,
     trimmed_simulation,
 )
 from bitwing_core.control import allocation, glider
 from bitwing_core.control import layout as at
+from bitwing_core.exact.errors import StepTooLong
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 LEAST_RATE_HZ = 500
+MOST_RATE_HZ = 100_000
+_STIFFNESS_CAUSES = {
+    POWER: "the motor's inertia_kg_m2, which must include its propeller's",
+    WARMING: "each heat_capacity_j_k and thermal_resistance_k_w",
+}
 # The standard deviation of each sensor's noise.
 _GYRO_RAD_S, _ACCEL_G, _BATTERY_SHARE, _PITOT_PA, _PRESSURE_PA = map(
     Fix128, ("0.005", "0.02", "0.002", "1", "1")
@@ -58,16 +66,33 @@ class World:
             [f"surface.{name}.deflection" for name in servos(airframe)] if not self._power else []
         )
 
-        tick_hz = Fix128(10**6) / block[at.PERIOD]
-        longest = [
-            getattr(model, "longest_step_s", lambda: ONE)()
-            for model in force_models(airframe).values()
-        ]
-        self._steps = (
-            int(max(Fix128(LEAST_RATE_HZ), 1 / min(longest)) / tick_hz - Fix128("0.001")) + 1
-        )
         air = wind(scenario.wind_m_s, gust_m_s=scenario.gust_m_s, seed=seed)
         self.air = Atmosphere(airframe.ground_altitude_m, wind=air)
+        self._name = airframe.name
+        least_rates_hz = {
+            name: 1 / model.longest_step_s()
+            for name, model in force_models(airframe).items()
+            if hasattr(model, "longest_step_s")
+        }
+        self._start(airframe, scenario, least_rates_hz)
+        # Only a running simulation knows these. They grow with speed, and so get a margin.
+        damped = {name: 2 * hz for name, hz in self.simulation.least_rates_hz().items()}
+        if any(hz > self.simulation.rate_hz for hz in damped.values()):
+            self._start(airframe, scenario, damped)
+        self._look()
+
+    def _start(self, airframe: Airframe, scenario: Scenario, least_hz: dict[str, Fix128]) -> None:
+        """Trims the aircraft, with enough steps in a tick for the stiffest of these models."""
+        stiffest = max(least_hz, key=least_hz.__getitem__)
+        if least_hz[stiffest] > MOST_RATE_HZ:
+            cause = _STIFFNESS_CAUSES.get(stiffest, f"the inertia or heat capacity in [{stiffest}]")
+            raise StepTooLong(
+                f"{airframe.name} is too stiff to simulate: it needs {least_hz[stiffest]:.3g} "
+                f"steps a second, and the most is {MOST_RATE_HZ:,}. Check {cause}"
+            )
+        tick_hz = Fix128(10**6) / self._block[at.PERIOD]
+        rate_hz = max(Fix128(LEAST_RATE_HZ), least_hz[stiffest])
+        self._steps = int(rate_hz / tick_hz - Fix128("0.001")) + 1
         self.simulation = trimmed_simulation(
             airframe,
             scenario.height_m,
@@ -77,7 +102,6 @@ class World:
         )
         if self._power:
             self.simulation.state[f"{POWER}.charge"] = scenario.charge
-        self._look()
 
     def _look(self) -> None:
         self.motion = self.simulation.motion
@@ -167,6 +191,7 @@ class World:
         if self._power:
             for n, throttle in enumerate(self._throttles(pulses[: len(self._power.rotors)]), 1):
                 commands[f"{POWER}.throttle_{n}"] = throttle
-        for _ in self.simulation.chunks(self._steps):
-            pass
-        self._look()
+        with naming_divergence(self._name):
+            for _ in self.simulation.chunks(self._steps):
+                pass
+            self._look()

@@ -14,6 +14,10 @@ from bitwing.simulation.integrator import MODELS
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 
+UNBALANCED = (
+    "the centre of mass is outside the rotors, or their spins do not balance: "
+    "one would have to pull down; check each position_m and spin"
+)
 _ENDURANCE_STEPS = 1000
 # The smallest share of their own effect that the four axes may keep when the others are held.
 _INDEPENDENCE = Fraction(1, 10_000)
@@ -79,7 +83,8 @@ def allocation(rotors: Sequence[RotorModel], torque_per_thrust_m: Sequence[Fix12
     ):
         raise NoTrim(
             "the rotors cannot control lift, roll, pitch and yaw separately; "
-            "check their positions, and that neighbours spin in opposite senses"
+            "check each position_m and the torque_coefficient, "
+            "and that neighbours spin in opposite senses"
         )
     return linear.product(effects, linear.inverse(gram))
 
@@ -96,7 +101,7 @@ def hover(driven: Sequence[DrivenRotor], weight_n: Fix128, density: Fix128) -> H
 
 def at_thrusts(driven: Sequence[DrivenRotor], thrusts: list[Fix128], density: Fix128) -> Hover:
     if min(thrusts) <= 0:
-        raise NoTrim("the centre of mass is outside the rotors; one would have to pull down")
+        raise NoTrim(UNBALANCED)
     rotors = [each.rotor for each in driven]
     speeds = [still_air_speed(r, t, density) for r, t in zip(rotors, thrusts, strict=True)]
     torques = [

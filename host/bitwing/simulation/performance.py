@@ -29,7 +29,7 @@ class Figure(NamedTuple):
 def figure_notes(airframe: Airframe, found: list[Figure]) -> list[str]:
     """What these figures leave out, or go beyond."""
     if airframe.is_aeroplane:
-        return [f"These figures are of a glide with the motor off. {airframe.name} has power too."]
+        return ["These figures are of a glide, with the motor off."]
     hover_rpm = next((figure.value for figure in found if figure.key == "hover_rpm"), ZERO)
     if hover_rpm > max((s.max_speed_rev_per_s * 60 for s in airframe.rotor.values()), default=ZERO):
         return ["It hovers above max_speed_rpm, which the tick and the kernels never pass."]
@@ -92,9 +92,8 @@ def _heating(airframe: Airframe, air: Fluid, point: Hover) -> list[Figure]:
 
     def margins(weights: Fix128) -> tuple[Fix128, Fix128]:
         held = at_thrusts(rotors, [t * weights for t in point.thrusts_n], air.density_kg_m3)
-        spare_v = (
-            battery.voltage_at_power(ONE, held.power_w) - with_stand_fits(airframe, held).needed_v
-        )
+        held = with_stand_fits(airframe, held)
+        spare_v = battery.voltage_at_power(ONE, held.power_w) - held.needed_v
         peak_w = battery.full_v * battery.full_v - held.power_w * battery.resistance_ohm * 4
         return min(limit - now for now, limit in steady_k(held)), min(spare_v, peak_w)
 

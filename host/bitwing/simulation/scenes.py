@@ -23,7 +23,7 @@ from bitwing.simulation.heat_report import LISTED_PARTS, carried_heat, temperatu
 from bitwing.simulation.shot import Range, launch
 from bitwing.simulation.simulation import Simulation
 from bitwing.simulation.track import as_floats, fly, temperature_panel
-from bitwing.simulation.vehicle import shaft_key, trimmed_simulation
+from bitwing.simulation.vehicle import naming_divergence, shaft_key, trimmed_simulation
 from bitwing_core.exact.errors import NoConvergence, NoSteadyState
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
@@ -79,7 +79,7 @@ def simulate(airframe: Airframe, request: Request) -> Outcome:
 
 def _run(simulation: Simulation, steps: int, name: str, request: Request) -> dict[str, Any]:
     simulation.prepare(steps)
-    with progress(f"Simulating {steps:,} steps", steps) as advance:
+    with progress(f"Simulating {steps:,} steps", steps) as advance, naming_divergence(name):
         every = request.every(simulation.rate_hz)
         fly(simulation, steps, every, name, request.csv, request.picture, advance)
     simulation.check_step()

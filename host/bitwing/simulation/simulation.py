@@ -144,9 +144,13 @@ class Simulation:
 
     def check_step(self) -> None:
         """For models whose stiffness depends on their state, and which say so."""
-        for name, (model, _, _) in self._places.items():
-            if hasattr(model, "damping_per_s"):
-                self._check_rate(name, self.ask(name, "damping_per_s") * 2)
+        for name, least_hz in self.least_rates_hz().items():
+            self._check_rate(name, least_hz)
+
+    def least_rates_hz(self) -> dict[str, Fix128]:
+        """The slowest stable stepping at this instant, for each model that states its damping."""
+        damped = (name for name, model in self.models.items() if hasattr(model, "damping_per_s"))
+        return {name: self.ask(name, "damping_per_s") * 2 for name in damped}
 
     def _check_rate(self, name: str, least_hz: Fix128) -> None:
         if least_hz > self.rate_hz:

@@ -1,5 +1,7 @@
 """An airframe as a simulation, trimmed to hover or to glide."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from bitwing.airframe.schema import Airframe
@@ -23,7 +25,7 @@ from bitwing.simulation.glide import Glider
 from bitwing.simulation.hover import Hover, HoverPilot, hover, throttle
 from bitwing.simulation.integrator import Pilot
 from bitwing.simulation.simulation import Simulation
-from bitwing_core.exact.errors import NoTrim
+from bitwing_core.exact.errors import FixOverflow, NoTrim, StepTooLong
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 
 if TYPE_CHECKING:
@@ -100,6 +102,18 @@ def force_models(airframe: Airframe, air: Environment | None = None) -> dict[str
     if airframe.heat:
         models[HEAT] = airframe.heat.model(losses_w, airframe.ground_altitude_m)
     return models
+
+
+@contextmanager
+def naming_divergence(name: str) -> Iterator[None]:
+    """For the stepping of an airframe: turns an overflow into an error that gives its cause."""
+    try:
+        yield
+    except FixOverflow:
+        raise StepTooLong(
+            f"the simulation of {name} diverged: a load turns it too fast for the step. Check "
+            "inertia_kg_m2 against the size and the position_m of each part"
+        ) from None
 
 
 def shaft_key(airframe: Airframe, wheel: str) -> str:

@@ -104,7 +104,7 @@ def _in_flight(control: Part) -> Readings:
 
 
 def _wander(readings: Readings, wildness: float, stick_span: int, chooser: random.Random) -> None:
-    """Moves each reading at random: the sticks and the pitot briskly, and the rest by `wildness`."""
+    """Moves each reading at random: sticks and pitot briskly, and the rest by `wildness`."""
     for place, (least, most) in _RANGES.items():
         if place in _STICKS:
             deviation = stick_span / 8
