@@ -23,6 +23,8 @@ from bitwing_core.scales import DENSITY_KG_M3, RATE_RAD_S, VELOCITY_M_S
 _FLOW_BITS, _PRESSURE_BITS = 19, 10
 # A table that is steeper than this, from one cell to the next, would miss the error bound.
 _MAX_STEP = Fraction(1, 8)
+# So would one that changes by more than this from row to row, and that one is given more rows.
+_MAX_ROW_STEP = Fraction(1, 4)
 
 
 def _wide(values: Iterable[Fix128], bits: int) -> list[int]:
@@ -66,7 +68,8 @@ def add_geometry(block: "array[int]", halves: Sequence[SurfaceModel]) -> dict[st
 def add_mounts(
     block: "array[int]", rotors: Sequence[RotorModel], speed_bits: int
 ) -> dict[str, int]:
-    table, diameter = rotors[0].table, fraction(rotors[0].diameter_m)
+    diameter = fraction(rotors[0].diameter_m)
+    table = rotors[0].table.with_finer_rows(_row_factor(rotors[0].table))
     thrusts, thrust_bits = fitted([fraction(value) for value in table.thrust], 29)
     torques, torque_bits = fitted([fraction(value) for value in table.torque], 29)
     _check_smooth(thrusts)
@@ -92,13 +95,24 @@ def add_mounts(
     return {"force_n": force_bits - 16, "moment_nm": moment_bits - 16}
 
 
+def _row_factor(table: PropellerTable) -> int:
+    """Into how many steps each step in speed must be split."""
+    factor = 1
+    for grid in (table.thrust, table.torque):
+        values = [fraction(value) for value in grid]
+        steps = (abs(a - b) for a, b in zip(values, values[COLUMNS:], strict=False))
+        if step := max(steps, default=0):
+            factor = max(factor, math.ceil(step / max(map(abs, values)) / _MAX_ROW_STEP))
+    return factor
+
+
 def _check_smooth(words: list[int]) -> None:
     for at, word in enumerate(words):
         neighbours = words[at + 1 : at + 2] * ((at + 1) % COLUMNS > 0)
         if any(abs(other - word) > _MAX_STEP * max(map(abs, words)) for other in neighbours):
             raise InvalidTable(
                 f"has a coefficient that changes by more than {_MAX_STEP} of its peak "
-                f"within 1/{propeller.ADVANCE_CELLS} of the range of advance ratio"
+                f"within 1/{propeller.ADVANCE_CELLS} of the range of advance_ratio"
             )
 
 

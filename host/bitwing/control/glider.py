@@ -138,6 +138,12 @@ def bake_glider(airframe: Airframe, block: "array[int]") -> int:
         raise NoTrim(
             f"servo_centre_us and servo_travel_us need one number each for {', '.join(moving)}"
         )
+    for name, centre, travel in zip(moving, centres, travels, strict=True):
+        if abs(travel) > centre:
+            raise NoTrim(
+                f"the servo of {name} would need a pulse below zero; "
+                "its servo_travel_us must be no more than its servo_centre_us"
+            )
     for n, (mix, centre, travel) in enumerate(zip(moving.values(), centres, travels, strict=True)):
         start = law_at.SERVOS + n * law_at.SERVO_WORDS
         block[start : start + law_at.SERVO_WORDS] = array(

@@ -64,6 +64,22 @@ class PropellerTable(NamedTuple):
             torque=_scaled(self.torque, own_torque, torque),
         )
 
+    def with_finer_rows(self, factor: int) -> "PropellerTable":
+        """The same coefficients, with `factor` times as many steps in speed."""
+        if factor == 1:
+            return self
+        last_row = len(self.thrust) // COLUMNS - 1
+        places = [
+            (Fix128(column), Fix128(row) / factor)
+            for row in range(last_row * factor + 1)
+            for column in range(COLUMNS)
+        ]
+        return self._replace(
+            thrust=FixArray(_bilinear(self.thrust, *place) for place in places),
+            torque=FixArray(_bilinear(self.torque, *place) for place in places),
+            rows_per_rev_per_s=self.rows_per_rev_per_s * factor,
+        )
+
 
 def _scaled(grid: FixArray, own: Fix128, wanted: Fix128) -> FixArray:
     """No factor brings zero or less to what is wanted, so such a curve is shifted instead."""

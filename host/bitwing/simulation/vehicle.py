@@ -25,7 +25,7 @@ from bitwing.simulation.glide import Glider
 from bitwing.simulation.hover import Hover, HoverPilot, hover, throttle
 from bitwing.simulation.integrator import Pilot
 from bitwing.simulation.simulation import Simulation
-from bitwing_core.exact.errors import FixOverflow, NoTrim, StepTooLong
+from bitwing_core.exact.errors import AltitudeOutOfRange, FixOverflow, NoTrim, StepTooLong
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 
 if TYPE_CHECKING:
@@ -106,13 +106,13 @@ def force_models(airframe: Airframe, air: Environment | None = None) -> dict[str
 
 @contextmanager
 def naming_divergence(name: str) -> Iterator[None]:
-    """For the stepping of an airframe: turns an overflow into an error that gives its cause."""
+    """For the stepping of an airframe: adds the likely cause to an error from runaway numbers."""
     try:
         yield
-    except FixOverflow:
+    except (FixOverflow, AltitudeOutOfRange) as error:
         raise StepTooLong(
-            f"the simulation of {name} diverged: a load turns it too fast for the step. Check "
-            "inertia_kg_m2 against the size and the position_m of each part"
+            f"the simulation of {name} stopped: {error}. A load may be too great for the step: "
+            "check mass_kg and inertia_kg_m2 against each part's size and position_m"
         ) from None
 
 

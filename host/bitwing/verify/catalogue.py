@@ -25,6 +25,8 @@ from bitwing_core.flight.words import SMALL_MAX
 
 ROTOR_BOUND = 1e-4
 COEFFICIENT_BOUND = 5e-4
+# In SI units. Below this, the exact tier's own rounding would be taken for the kernel's error.
+_LEAST_FULL_SCALE = TWO**-40
 
 _NUMBER_SCALE = TWO**scales.NUMBER.bits
 _RATIO_SCALE = TWO**scales.RATIO.bits
@@ -37,6 +39,11 @@ DENSITY = Quantity(
     air.MAX_DENSITY,
     (air.UNIT_DENSITY,),
 )
+
+
+def full_scale(top: Fraction, words_per_unit: Fraction) -> int:
+    """The word against which errors count, for a quantity whose greatest SI value is `top`."""
+    return max(round(max(top, _LEAST_FULL_SCALE) * words_per_unit), 1)
 
 
 def _numbers(
@@ -115,7 +122,8 @@ def part_operations(part: Part) -> Iterator[Operation]:
 
 def _rotor_operations(part: Part) -> Iterator[Operation]:
     def quantity(name: str, high: int) -> Quantity:
-        return Quantity(name, TWO ** part.bits[name], 0, high, full_scale=max(high, 1))
+        scale = TWO ** part.bits[name]
+        return Quantity(name, scale, 0, high, full_scale=full_scale(high / scale, scale))
 
     def at_full_scale(name: str, operation: str, *inputs: Fix128) -> Quantity:
         (value,) = call(operation, exact_model(part), *inputs)

@@ -10,7 +10,7 @@ from bitwing.models.protocol import load_at
 from bitwing.models.rotor import RotorModel
 from bitwing.models.surface import SurfaceModel
 from bitwing.physics.vector import ORIGIN, Vector, length
-from bitwing.verify.catalogue import ANGLE, DENSITY, coefficients_operation
+from bitwing.verify.catalogue import ANGLE, DENSITY, coefficients_operation, full_scale
 from bitwing.verify.operation import FlightOperation, Quantity
 from bitwing_core import flight
 from bitwing_core.baked import Part
@@ -41,8 +41,8 @@ def _outputs(part: Part, force_n: Fix128, moment_nm: Fix128) -> tuple[Quantity, 
         ("torque_{}_nm", "moment_nm", moment_nm),
     ):
         scale = TWO ** part.bits[key]
-        full_scale = max(round(fraction(top) * scale), 1)
-        quantities += [Quantity(name.format(axis), scale, full_scale=full_scale) for axis in "xyz"]
+        most = full_scale(fraction(top), scale)
+        quantities += [Quantity(name.format(axis), scale, full_scale=most) for axis in "xyz"]
     return tuple(quantities)
 
 
