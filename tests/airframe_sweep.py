@@ -7,11 +7,10 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from typing import NamedTuple
 
-from annotated_types import Ge, Le
 from pydantic import PlainValidator
 
 from airframe_files import GLIDER, HEXA, OCTO, QUAD, STAND, edited, saved
-from bitwing.airframe.bake import image_of
+from bitwing.airframe.bake import bake, image_of
 from bitwing.airframe.fields import Choice, Range, RangeList, Section
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.schema import Airframe
@@ -42,6 +41,7 @@ _PARAMETRIC += ("stall_transition_rad", "zero_lift_drag_coefficient")
 _NO_COEFFICIENTS = dict.fromkeys(
     f"rotor.main.{key}" for key in ("sweep", "thrust_coefficient", "torque_coefficient")
 )
+_HIL_TICKS = 5
 _SETTINGS = {"control.sensors": {}}
 
 AIRCRAFT = {
@@ -96,11 +96,7 @@ class Key(NamedTuple):
 
     path: tuple
     allowed: object
-    default: object
     given: object
-
-    def __str__(self):
-        return ".".join(map(str, self.path))
 
 
 def _within(annotation):
@@ -126,8 +122,8 @@ def _allowed(field):
         return list(typing.get_args(field.annotation))
     if field.annotation is bool:
         return [False, True]
-    least = [note.ge for note in field.metadata if isinstance(note, Ge)]
-    return least + [note.le for note in field.metadata if isinstance(note, Le)] or None
+    ends = [getattr(note, end, None) for note in field.metadata for end in ("ge", "le")]
+    return [end for end in ends if end is not None] or None
 
 
 def schema_keys(section=Airframe, path=()):
@@ -153,8 +149,7 @@ def keys_of(table, section=Airframe, path=(), names=()):
             for steps, each in tables:
                 yield from keys_of(each, inner, (*path, *steps), (*names, name))
         elif allowed := _allowed(field):
-            default = None if field.is_required() else field.get_default()
-            yield ".".join((*names, name)), Key((*path, name), allowed, default, given)
+            yield ".".join((*names, name)), Key((*path, name), allowed, given)
 
 
 def _decimal(value, span):
@@ -231,12 +226,13 @@ def walk(table, desktop, folder, chooser, steps, within=""):
 class Desktop:
     """Does to a file what `flash`, `build`, `show` and `hil` do before or without a board.
 
-    Any fault is raised. What gives the same block as an earlier file is not run again.
+    Any fault is raised. What gives the same block as an earlier file is not run again. Without
+    `simulate`, it leaves out `show` and `hil`, which take the longest.
     """
 
-    def __init__(self, cases=100, hil_ticks=10):
+    def __init__(self, cases=100, simulate=True):
         self._cases = cases
-        self._hil_ticks = hil_ticks
+        self._simulate = simulate
         self._seen = set()
         self.refusals = {}
 
@@ -257,8 +253,9 @@ class Desktop:
         with self._stage("load"):
             airframe = load_airframe(path)
             with self._stage("show"):
-                figures(airframe, SEA_LEVEL_AIR)
                 flight_notes(airframe)
+                if self._simulate:
+                    figures(airframe, SEA_LEVEL_AIR)
             with self._stage("kernels"):
                 self._check_kernels(airframe)
                 with self._stage("tick"):
@@ -266,6 +263,7 @@ class Desktop:
                     image_of(baked)
                     if tick:
                         self._check_tick(baked, tick)
+                    if tick and self._simulate:
                         with self._stage("hil"):
                             self._fly(airframe, baked.control(), tick)
 
@@ -282,7 +280,7 @@ class Desktop:
         return new
 
     def _check_kernels(self, airframe):
-        baked = plan.bake(airframe)
+        baked = bake(airframe)
         for part in baked.parts:
             if self._is_new(bytes(part.block), *part.bits.values()):
                 operations = [*part_operations(part), *airframe_operations(airframe, part)]
@@ -305,6 +303,6 @@ class Desktop:
     def _fly(self, airframe, control, tick):
         scenario = load_scenario("glide" if control.kind == "glider" else "hover")
         flight = Flight(airframe, control, scenario, 0)
-        moments = flight.fly(HELD_TICKS + self._hil_ticks, checked(tick))
+        moments = flight.fly(HELD_TICKS + _HIL_TICKS, checked(tick))
         modes = [moment.block[at.MODE] for moment in moments]
         assert modes[HELD_TICKS] == at.ARMED, "it did not arm in hil"

@@ -19,8 +19,8 @@ from bitwing_core.control import layout as at
 from support import BOARDS
 
 FILES = AIRCRAFT | EXTRAS
-# No range goes with these ends: a span of pulses or counts, or a reading beyond its 16 bits.
-IMPOSSIBLE_SETTINGS = {
+# Each leaves no span of pulses or of counts, or puts a bundled aircraft's reading beyond 16 bits.
+IMPOSSIBLE_SETTINGS = [
     ("min_pulse_us", 2500),
     ("max_pulse_us", 100),
     ("channel_low_counts", 4095),
@@ -28,7 +28,7 @@ IMPOSSIBLE_SETTINGS = {
     ("battery_counts_per_v", 65535),
     ("pitot_counts_per_pa", 100),
     ("pitot_zero_counts", 32767),
-}
+]
 ODD_SENSORS = {
     "mounting_deg": [90, 0, 90],
     "gyro_counts_per_deg_s": 131,
@@ -44,15 +44,11 @@ ODD_SENSORS = {
 
 
 def new_keys(name):
-    """Those that no earlier file has. A glider's settings count as new, as its tick is another."""
+    """Those that no earlier file has, each once."""
     earlier = list(FILES)[: list(FILES).index(name)]
-    seen = {key for each in earlier for key, _ in keys_of(FILES[each])}
+    seen = {known for each in earlier for known, _ in keys_of(FILES[each])}
     found = dict(reversed(list(keys_of(FILES[name]))))
-    return [
-        key
-        for known, key in found.items()
-        if known not in seen or (name == "glider" and known.startswith("control"))
-    ]
+    return [key for known, key in found.items() if known not in seen]
 
 
 def check_ends(desktop, folder, table, keys, each_axis=False):
@@ -73,7 +69,19 @@ def test_the_sweep_reaches_every_key_of_an_aircraft():
 
 @pytest.mark.parametrize("name", FILES)
 def test_each_key_takes_both_ends_and_zero(tmp_path, name):
-    check_ends(Desktop(cases=10, hil_ticks=1), tmp_path, FILES[name], new_keys(name))
+    check_ends(Desktop(10, simulate=name == "quad"), tmp_path, FILES[name], new_keys(name))
+
+
+@pytest.mark.parametrize("end", [0, -1], ids=["least", "most"])
+@pytest.mark.parametrize("name", ["glider", "hexa", "octo"])
+def test_all_settings_take_an_end_at_once(tmp_path, name, end):
+    settings = [key for known, key in keys_of(FILES[name]) if known.startswith("control")]
+    ends = {key.path: end_values(key)[end] for key in settings}
+    changes = {
+        path: value for path, value in ends.items() if (path[-1], value) not in IMPOSSIBLE_SETTINGS
+    }
+    changes["control", "servo_centre_us"] = [1000] * 4
+    assert Desktop().run(tmp_path, FILES[name], changes) == {}
 
 
 @pytest.mark.soak
@@ -85,7 +93,7 @@ def test_each_key_of_each_file_takes_both_ends_on_each_axis(tmp_path, name):
 
 @pytest.mark.parametrize("name", AIRCRAFT)
 def test_random_values_combine(tmp_path, name):
-    desktop = Desktop(cases=10, hil_ticks=1)
+    desktop = Desktop(10, simulate=name != "glider")
     files = list(walk(FILES[name], desktop, tmp_path, random.Random(name), 10))
     assert max(len(changes) for changes, refusals in files if not refusals) >= 4
 

@@ -144,7 +144,7 @@ def test_the_ground_has_one_altitude(bitwing, tmp_path, changes):
     thinness = math.sqrt(1.225 / 1.00655)
     block = bake_flyable(load_airframe(path)).baked.control().block
     assert block[at.THINNESS] / 2**14 == pytest.approx(thinness, rel=1e-4)
-    arguments = "--height-m", 1, "--seconds", "0.01", "--csv", table, "--json"
+    arguments = "--height-m", 1, "--seconds", "0.01", "--engine", "python", "--csv", table, "--json"
     notes = bitwing("simulate", path, *arguments).json["notes"]
     assert ["both use 2000" in note for note in notes] == [True] * (len(changes) - 1)
     with table.open() as file:

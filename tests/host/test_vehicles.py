@@ -18,9 +18,7 @@ GLIDER_TICK, QUAD_TICK = (f"bitwing_core.control.{name}_tick" for name in ("glid
 
 
 def test_a_motor_glider_is_flashed_with_its_kernels_and_no_tick(bitwing, tmp_path):
-    small = {"surface.tail.control": "elevon", "surface.tail.mirrored": True}
-    small |= {"surface.tail.position_m": [-1.1, 0.2, 0], "surface.fin": None}
-    path = saved(tmp_path, MOTOR_GLIDER, small)
+    path = saved(tmp_path, MOTOR_GLIDER)
     flashed = bitwing("flash", path, "--board", "virtual:m0", "--json")
     assert (flashed.status, flashed.json["tick"], flashed.json["ring_seconds"]) == (0, None, None)
     assert {"rotor_load", "wing_load"} < flashed.json["operations"].keys()
@@ -47,7 +45,7 @@ def test_no_command_takes_a_motor_glider_for_a_glider(bitwing, tmp_path):
 
     shown = bitwing("show", path)
     assert (shown.status, "motor off" in shown.out, POWERED in shown.out) == (0, True, True)
-    simulated = bitwing("simulate", path, "--seconds", "0.01", "--json")
+    simulated = bitwing("simulate", path, "--seconds", "0.01", "--engine", "python", "--json")
     assert (simulated.status, "motor off" in simulated.json["notes"][0]) == (0, True)
 
 
