@@ -60,12 +60,12 @@ def _wheeled(**wheel):
 
 # Between them, these hold each table that the plain aircraft lack.
 EXTRAS = {
-    "stand": edited(QUAD, {"rotor.main.stand": STAND}),
+    "stand": edited(AIRCRAFT["quad"], {"rotor.main.stand": STAND}),
     "blades": _bladed(),
     "blade polar": _bladed(polar=_POLAR),
     "blade polars": _bladed(polars=[_POLAR]),
     "wing polar": edited(
-        GLIDER,
+        AIRCRAFT["glider"],
         {f"surface.wing.{key}": None for key in _PARAMETRIC} | {"surface.wing.polar": _POLAR},
     ),
     "air": edited(QUAD, {"air": {}, "water": {}}),
@@ -176,7 +176,10 @@ def end_values(key, each_axis=False):
         return _ends(key.allowed)
     length = _length(key)
     values = [[end] * length for end in _ends(key.allowed.each)]
-    usual = key.given or [0] * length
+    span = key.allowed.each
+    usual = (
+        key.given or [0 if span.low <= 0 else _decimal((span.low + span.high) / 2, span)] * length
+    )
     for n in range(length if each_axis else 0):
         values += [[*usual[:n], end, *usual[n + 1 :]] for end in _ends(key.allowed.each)]
     return values
