@@ -27,6 +27,7 @@ from bitwing_core import flight
 from bitwing_core.baked import BakedAirframe
 from bitwing_core.control import glider, layout, multirotor, recording
 from bitwing_core.flight import heat
+from bitwing_core.flight.words import KIND
 
 PACKAGES = ("bitwing_core", "bitwing_board")
 ARCHITECTURES = ("armv6m", "armv7m", "xtensawin", "rv32imc")
@@ -143,15 +144,17 @@ def own_files(architecture: str, modules: Sequence[ModuleType]) -> dict[str, byt
     return {f"{name}.mpy": compile_module(name, source, architecture) for name, source in sources}
 
 
+def _our_tick(airframe: BakedAirframe) -> list[str]:
+    """The name of its tick, if it has one of ours. A rotor or a surface may have the same name."""
+    ticks = (part for part in airframe.parts if part.block[KIND] == layout.CONTROL_BLOCK)
+    return [part.name for part in ticks if part.name in TICKS]
+
+
 def package_files(
     architecture: str, airframe: BakedAirframe, modules: Sequence[ModuleType] = ()
 ) -> dict[str, bytes]:
     """Everything that `flash` installs, by its path in the board's library."""
-    ticks = {
-        tick_path(p.name): tick_file(p.name, architecture)
-        for p in airframe.parts
-        if p.name in TICKS
-    }
+    ticks = {tick_path(name): tick_file(name, architecture) for name in _our_tick(airframe)}
     return (
         code_files(architecture)
         | ticks
@@ -162,11 +165,7 @@ def package_files(
 
 def generated_viper(airframe: BakedAirframe, modules: Sequence[ModuleType]) -> str:
     """Of the user's kernels or, if there are none, of ours."""
-    ticks = {
-        part.name: viper_function(TICKS[part.name], "tick")
-        for part in airframe.parts
-        if part.name in TICKS
-    }
+    ticks = {name: viper_function(TICKS[name], "tick") for name in _our_tick(airframe)}
     sources = _own_sources(modules) or board_sources() | ticks
     generated = (item for item in sources.items() if "(v0: " in item[1] or modules)
     return "\n\n".join(f"# {name}.py\n{source}" for name, source in generated)

@@ -17,6 +17,7 @@ from pydantic import (
 
 from bitwing.physics.vector import Vector
 from bitwing.units import exact_number, spellings
+from bitwing.userfiles import note_input
 from bitwing_core.exact.fix128 import Fix128
 
 MAX_POINTS = 2000
@@ -124,6 +125,7 @@ def data_files(most: int = MAX_FILES) -> PlainValidator:
         for path in paths:
             if not path.is_file():
                 raise KeyProblem(f"{given.key} names {path}, which is not a file")
+            note_input(path)
         return paths
 
     return PlainValidator(validate)

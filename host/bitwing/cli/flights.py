@@ -45,8 +45,8 @@ def hil(
 ) -> None:
     """Fly a board's control tick against the simulator. No pin is driven."""
     from bitwing.airframe.reader import load_airframe
-    from bitwing.compiler.own import load_kernels
-    from bitwing.control.bake import OWN_TICK, bake_flyable, no_tick, own_tick
+    from bitwing.compiler.own import OWN_TICK, load_kernels
+    from bitwing.control.bake import bake_flyable, no_tick, own_tick
     from bitwing.hil.flight import Flight
     from bitwing.hil.judge import verdict_table
     from bitwing.hil.lockstep import fly_on_board

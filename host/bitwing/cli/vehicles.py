@@ -1,6 +1,7 @@
 """The commands that work on an airframe, with no board."""
 
 import json
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ import typer
 
 from bitwing.cli.common import AirframeArgument, AsJson, Plot, Seed, finish, number
 from bitwing.errors import InputError
+from bitwing.userfiles import note_outputs, replacing
 
 MAX_SECONDS = 1_000_000
 
@@ -33,11 +35,10 @@ def new(
         raise InputError(f"--like is {like!r}; it must be {' or '.join(BUNDLED)}")
     name = json.dumps("".join(filter(str.isprintable, file.stem))[:64] or like, ensure_ascii=False)
     text = (BUNDLED_FOLDER / f"{like}.toml").read_text("utf-8")
-    try:
-        with file.open("x", encoding="utf-8") as written:
-            written.write(text.replace(f'name = "{like}"', f"name = {name}"))
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from error
+    if os.path.lexists(file):
+        raise InputError(f"cannot write {file}: it exists; name another file")
+    with replacing(file) as written:
+        written.write(text.replace(f'name = "{like}"', f"name = {name}").encode())
     finish(
         as_json, {"file": str(file)}, f"Wrote {file}. Edit it, then check it with `bitwing show`."
     )
@@ -110,6 +111,7 @@ def simulate(
     from bitwing.simulation import scenes
 
     check_plot_path(plot)
+    note_outputs(csv, plot)
     loaded = load_airframe(airframe)
     request = scenes.Request(
         None if seconds is None else number("--seconds", seconds, 0, MAX_SECONDS),

@@ -10,7 +10,7 @@ from bitwing.airframe.bake import bake
 from bitwing.airframe.scaling import fitted, fraction
 from bitwing.airframe.schema import Airframe
 from bitwing.compiler.fingerprint import fingerprint
-from bitwing.compiler.own import own_kernels
+from bitwing.compiler.own import OWN_TICK, own_kernels
 from bitwing.compiler.source import Function
 from bitwing.control.glider import bake_glider
 from bitwing.control.layouts import MULTIROTORS, why_no_tick
@@ -29,7 +29,6 @@ from bitwing_core.control.sensors import MAX_AGE_US
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.flight.words import KIND
 
-OWN_TICK = "tick"
 # From one sample to the next, no aircraft changes its rate (rad/s) or its load (g) by this much.
 _GYRO_JUMP, _ACCEL_JUMP = 3, 3
 

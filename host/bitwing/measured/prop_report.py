@@ -144,8 +144,6 @@ def _table_report(
         f"diameter_mm = {diameter * 1000:.6g}",
         *source,
     ]
-    if rpm:
-        toml += [f"thrust_coefficient = {thrust:.5g}", f"torque_coefficient = {torque:.5g}"]
     title = f"{paths[0].name} and {len(paths) - 1} more" if len(paths) > 1 else paths[0].name
     return Report(title, facts, summary, notes, toml, _panels(data, table, still))
 

@@ -1,5 +1,6 @@
 """Inputs for a control tick, made up from its baked block so that any sensors arm and fly."""
 
+import itertools
 import random
 from array import array
 from collections.abc import Iterator
@@ -61,6 +62,17 @@ def made_up_flight(control: Part, count: int, chooser: random.Random) -> Iterato
             wild = chooser.choice([WORD_MIN, WORD_MAX, chooser.randint(WORD_MIN, WORD_MAX)])
             case[chooser.randrange(len(case))] = wild
         yield tuple(case)
+
+
+def held_flights(control: Part) -> Iterator[list[Case]]:
+    """Each arms and takes off. Its last case is to be held: as it flies, or at some extremes."""
+    take_off = list(made_up_flight(control, TAKE_OFF_TICK + 1, random.Random(0)))
+    yield take_off
+    for end_of_even, end_of_odd in itertools.product((0, 1), repeat=2):
+        case = list(take_off[-1])
+        for place, ends in _RANGES.items():
+            case[place - at.INPUTS] = ends[end_of_odd if place % 2 else end_of_even]
+        yield [*take_off, tuple(case)]
 
 
 def _held(counts: int, ends: tuple[int, int]) -> int:

@@ -9,18 +9,21 @@ from fractions import Fraction
 from types import ModuleType
 
 from bitwing.airframe.reader import load_airframe
-from bitwing.compiler.checked import checked
-from bitwing.compiler.source import Function
+from bitwing.compiler.checked import KernelFault, checked
+from bitwing.compiler.effects import tick_may_not_write
+from bitwing.compiler.source import Function, is_ours, place_of
 from bitwing.console import messages
 from bitwing.control.bake import NoTickError, bake_flyable, no_tick, own_tick
 from bitwing.link.session import Selection
-from bitwing.verify.made_up_flight import made_up_flight
+from bitwing.verify.holding import hold_tick
+from bitwing.verify.made_up_flight import held_flights, made_up_flight
 from bitwing.verify.operation import Case, Operation, Quantity
 from bitwing.verify.plan import Subject
 from bitwing_core.baked import CONTROL_PART, Part
 from bitwing_core.control import layout as at
 from bitwing_core.control.recording import CHECKSUM
-from bitwing_core.flight import STATUS
+from bitwing_core.control.sensors import screen_inputs
+from bitwing_core.flight.words import KIND, STATUS
 from bitwing_core.ring import Ring
 
 
@@ -46,11 +49,38 @@ class TickOperation(Operation):
 
     def answer(self, case: Case) -> bytes:
         self.block[at.INPUTS : at.CONSTANTS] = array("i", case)
-        checked(self.tick)(self.block)
+        (checked(self.tick) if is_ours(self.tick) else self._run_own)(self.block)
         self._ring.add()
         return bytes(self.block[STATUS : at.INPUTS]) + struct.pack(
             "<i", self._ring.pages[0][CHECKSUM]
         )
+
+    def _run_own(self, block: "array[int]") -> None:
+        """The compiler refuses a stray store only where it knows the index."""
+        given = block[:]
+        screened = block[:]
+        screen_inputs(screened)
+        checked(self.tick)(block)
+        if block[KIND] == given[KIND] and block[at.INPUTS :] == screened[at.INPUTS :]:
+            return
+        for place in (KIND, *range(at.INPUTS, len(block))):
+            if block[place] not in (given[place], screened[place]):
+                raise KernelFault(f"{place_of(self.tick)}: {tick_may_not_write(place)}")
+
+    def hold_extremes(self) -> None:
+        assert self.part
+        if is_ours(self.tick):
+            return
+        for cases in held_flights(self.part):
+            self.restart()
+            for case in cases:
+                self.answer(case)
+            try:
+                hold_tick(self.tick, self.block)
+            except KernelFault as fault:
+                held = zip(self.inputs[1:], cases[-1][1:], strict=True)
+                inputs = ", ".join(f"{quantity.name}={word}" for quantity, word in held)
+                raise fault.during(f"in flight, with these inputs held: {inputs}") from None
 
     def describe(self, answer: bytes) -> str:
         return self.show(self.outputs, array("i", answer))
