@@ -25,6 +25,8 @@ _FAULTS = {
     "load": _NEGATIVE_INDEX,
     "view": _NEGATIVE_INDEX,
 }
+# Python parses 200 nested brackets, and an operation may take several.
+_MAX_DEPTH = 50
 _RAISE = "if fault: raise OverflowError"
 
 
@@ -35,7 +37,7 @@ def flat_function(kernel: Function, name: str, guarded: bool) -> str:
     """
     program = lower(kernel)
     body = prune(program.body, set())
-    nested = {} if guarded else nest(body)
+    nested = {} if guarded else nest(body, _MAX_DEPTH)
     names = {parameter: f"v{n}" for n, parameter in enumerate(program.parameters)}
     arrays = {parameter: names[parameter] for parameter in program.parameters if parameter.pointer}
 

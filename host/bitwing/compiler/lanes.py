@@ -35,12 +35,12 @@ class _KeepsState(Exception):
 class _Lanes:
     """A view is its offset in the block: a plain int while all lanes share it."""
 
-    def __init__(self, builder: Any, block: Any, length: Any, may_wrap: bool) -> None:
+    def __init__(self, builder: Any, block: Any, length: Any, trusted: bool) -> None:
         self.b, self.block = builder, block
         self.length = self.spread(length)
         self.values: dict[Variable, Any] = {}
-        # A result that wraps is still the board's. Our kernels never do, and skip the check.
-        self.may_wrap = may_wrap
+        # Our own kernels skip most checks. They take any input, and lanes wrap as a board does.
+        self.trusted = trusted
         # Row 0 is the returned word.
         self.header = [_WORDS(0), *map(self.preset, range(STATUS, HEADER_WORDS))]
         # By result word: the lanes that have set it, and those that read it before that.
@@ -134,20 +134,21 @@ class _Lanes:
     def differences(self, operation: str, x: Any, y: Any, z: Any = None) -> Iterator[Any]:
         """Masks of the lanes in which viper would not give what CPython does."""
         b = self.b
-        is_fixed = isinstance(y, ir.Constant)
-        if operation == "outside":
-            yield self.where(">", y, z)
-        if operation == "view":
-            yield self.where("<", y, 0)
-        if operation in ("<<", ">>") and not is_fixed:
-            yield self.where("!=", b.ashr(y, _WORDS(5)), 0)
         if operation == "//":
             # MicroPython first moves a numerator of the other sign away from zero.
             nearer_zero = b.sub(y, b.or_(b.ashr(y, _WORDS(31)), _WORDS(1)))
             moved = b.sub(b.sext(x, _LONGS), b.sext(nearer_zero, _LONGS))
             yield b.and_(self.where("<", b.xor(x, y), 0), self.too_long(moved))
             yield b.and_(self.where("==", x, WORD_MIN), self.where("==", y, -1))
-        if operation in ("+", "-", "*", "<<") and not self.may_wrap:
+        if self.trusted:
+            return
+        if operation == "outside":
+            yield self.where(">", y, z)
+        if operation == "view":
+            yield self.where("<", y, 0)
+        if operation in ("<<", ">>"):
+            yield self.where("!=", b.ashr(y, _WORDS(5)), 0)
+        if operation in ("+", "-", "*", "<<"):
             y = b.and_(y, _WORDS(31)) if operation == "<<" else y
             work = getattr(b, _ARITHMETIC[operation])
             yield self.too_long(work(b.sext(x, _LONGS), b.sext(y, _LONGS)))
@@ -230,7 +231,7 @@ def _module(kernel: Function, shared: tuple[bool, ...]) -> Any:
     last = b.sub(stop, _SIZE(LANES))
     case = b.select(b.icmp_signed("<", next_case, last), next_case, last)
 
-    lanes = _Lanes(b, block, length, may_wrap=is_ours(kernel))
+    lanes = _Lanes(b, block, length, trusted=is_ours(kernel))
     lanes.values[program.parameters[0]] = 0
     for parameter, words, one in zip(program.parameters[1:], inputs, shared, strict=True):
         lanes.values[parameter] = (

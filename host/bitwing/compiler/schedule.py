@@ -5,8 +5,6 @@ from collections import Counter
 from bitwing.compiler.program import If, Let, Statement, Store, Variable, walk
 
 Nested = dict[Variable, Let]
-# Parsers limit how deep brackets go, and so a long chain of operations is cut into statements.
-MAX_DEPTH = 32
 
 
 def prune(body: list[Statement], needed: set[object]) -> list[Statement]:
@@ -23,8 +21,11 @@ def prune(body: list[Statement], needed: set[object]) -> list[Statement]:
     return kept[::-1]
 
 
-def nest(body: list[Statement]) -> Nested:
-    """Move single-use results out of `body`. Viper keeps them in registers within an expression."""
+def nest(body: list[Statement], max_depth: int) -> Nested:
+    """Move single-use results out of `body`. Viper keeps them in registers within an expression.
+
+    A chain of more than `max_depth` operations is cut into statements.
+    """
     statements = list(walk(body))
     uses = Counter(operand for statement in statements for operand in statement.operands)
     needed_at: dict[object, int] = {}
@@ -36,7 +37,7 @@ def nest(body: list[Statement]) -> Nested:
         if isinstance(statement, Let) and statement.operation != "copy":
             later = needed_at[statement.target]
             between = statements[position:later] if statement.operation == "load" else []
-            fits = uses[statement.target] == 1 and depths[statement.target] < MAX_DEPTH
+            fits = uses[statement.target] == 1 and depths[statement.target] < max_depth
             if fits and not any(_spoils(s, statement) for s in between):
                 nested[statement.target] = statement
                 runs_at = later

@@ -12,6 +12,8 @@ from bitwing.compiler.source import WORD_MIN, Function, KernelError, is_kernel
 
 # Xtensa wraps frame offsets past 256 words without an error, and expressions need some of them.
 MAX_LOCALS = 200
+# Writing an expression is recursive, and this is well within Python's limit.
+_MAX_DEPTH = 150
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
@@ -41,7 +43,7 @@ class _Writer:
     def __init__(self, kernel: Function) -> None:
         program = lower(kernel)
         self.program = program._replace(body=prune(program.body, set()))
-        self.nested = nest(self.program.body)
+        self.nested = nest(self.program.body, _MAX_DEPTH)
         hoist_copies(self.program.body, self.nested)
         self.slots = allocate(self.program, self.nested)
         if max(self.slots.values(), default=0) >= MAX_LOCALS:
