@@ -262,6 +262,7 @@ def test_a_board_that_differs_only_after_a_long_hold_fails_repeatably(bitwing, t
         result = verified(bitwing, tmp_path, LATE, "--board", port, "--cases", 20_000)
         again = bitwing(*shlex.split(result.json["examples"][0]["repeat"])[1:], "--json")
     assert (result.status, again.status, again.json["mismatches"]) == (1, 1, 1)
+    assert "(41723)" in again.json["examples"][0]["board"]
 
 
 def test_the_rows_of_a_file_are_one_sequence(bitwing, tmp_path):
