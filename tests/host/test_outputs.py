@@ -89,6 +89,18 @@ def test_a_log_is_replaced_when_asked_and_a_result_always(bitwing, folder):
     assert (folder / "out.csv").stat().st_mode & 0o777 == 0o600
 
 
+def test_a_read_only_file_is_not_replaced(bitwing, folder, monkeypatch):
+    (folder / "polar.csv").chmod(0o444)
+    if os.geteuid() == 0:
+        # Root may write anything, so it is given the answer that the file's owner would get.
+        monkeypatch.setattr(
+            os, "access", lambda path, mode: os.stat(path).st_mode >> 6 & mode == mode
+        )
+    result = bitwing("replay", "flight.bwlog", "--csv", "polar.csv")
+    assert (result.status, "it is read-only" in result.err) == (2, True)
+    assert (folder / "polar.csv").read_text() == POLAR
+
+
 def test_an_interrupted_write_leaves_the_old_file_and_no_other(folder):
     def write():
         with replacing(folder / "my.toml") as file:

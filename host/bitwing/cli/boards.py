@@ -1,6 +1,5 @@
 """The commands that find boards and put bitwing on them."""
 
-import signal
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -177,7 +176,6 @@ def emulate(
     flash = (
         flash or user_data_path("bitwing", ensure_exists=True) / f"{board.replace(':', '-')}.flash"
     )
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         try:
             stack.enter_context(FileLock(f"{flash}.lock", timeout=0))

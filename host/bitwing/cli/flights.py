@@ -45,7 +45,7 @@ def hil(
 ) -> None:
     """Fly a board's control tick against the simulator. No pin is driven."""
     from bitwing.airframe.reader import load_airframe
-    from bitwing.compiler.own import OWN_TICK, load_kernels
+    from bitwing.compiler.own import NO_OWN_TICK, load_kernels
     from bitwing.control.bake import bake_flyable, no_tick, own_tick
     from bitwing.hil.flight import Flight
     from bitwing.hil.judge import verdict_table
@@ -60,7 +60,7 @@ def hil(
     note_outputs(log, plot)
     loaded, modules = load_airframe(airframe), [load_kernels(path) for path in kernel or ()]
     if modules and not own_tick(modules):
-        raise InputError(f"to stand in for the control tick, a kernel must be named `{OWN_TICK}`")
+        raise InputError(NO_OWN_TICK)
     baked, tick = bake_flyable(loaded, modules)
     if tick is None:
         raise no_tick(loaded)

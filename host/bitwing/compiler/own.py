@@ -12,6 +12,7 @@ from bitwing.compiler.source import Function, KernelError, is_kernel
 from bitwing.userfiles import read_text
 
 OWN_TICK = "tick"
+NO_OWN_TICK = f"to stand in for the control tick, a kernel must be named `{OWN_TICK}`"
 
 
 def load_kernels(path: Path) -> ModuleType:

@@ -74,8 +74,6 @@ class Changes:
                 "largest": float(self._largest[signal.place] / signal.words_per_unit),
                 "largest_tick": int(self._largest_tick[signal.place]),
             }
-            for signal in at.SIGNALS
-            if signal.vehicle in ("", vehicle)
-            and signal.place < at.INPUTS
-            and self._largest[signal.place]
+            for signal in at.signals_of(vehicle)
+            if signal.place < at.INPUTS and self._largest[signal.place]
         }

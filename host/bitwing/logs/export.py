@@ -32,9 +32,8 @@ def exporting(
     outputs = min(log.control.block[at.OUTPUT_COUNT], at.MAX_OUTPUTS) if log.tick or changed else 0
     signals = [
         signal
-        for signal in at.SIGNALS
-        if signal.vehicle in ("", log.control.kind)
-        and (log.tick or signal.place >= at.INPUTS)
+        for signal in at.signals_of(log.control.kind)
+        if (log.tick or signal.place >= at.INPUTS)
         and not at.PULSES + outputs <= signal.place < at.PULSES + at.MAX_OUTPUTS
     ]
     pulses = [f"pulse_{n + 1}_us" for n in range(outputs)]

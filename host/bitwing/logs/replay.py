@@ -89,14 +89,16 @@ class Log:
         engine = self._engine
         findings = Findings()
         block = engine.words(self.control.block if self.tick else bytes(4 * at.CONSTANTS))
-        changed = variant and _Changed(variant, self, findings.changes)
+        changed = variant and _Changed(variant, self, engine, findings.changes)
         # The number of the next tick, while a flight is open.
         expected: int | None = None
         opened = False
         reported = 0
 
         def take(page: memoryview) -> bool:
-            return engine.take(page) and (not changed or changed.engine.take(page))
+            if changed and changed.engine is not engine:
+                changed.engine.take(page)
+            return engine.take(page)
 
         self._file.seek(0)
         for page in scan(self._file, self._name, take):
@@ -161,8 +163,9 @@ def _run(engine: Engine, job: int, block: Any, tracing: bool, page: Page) -> tup
 class _Changed:
     """A variant on its way through a log. It keeps its own state, but for after a gap."""
 
-    def __init__(self, variant: Variant, log: Log, changes: Changes) -> None:
-        self.engine = Engine(variant.tick, log.size > LONG_BYTES)
+    def __init__(self, variant: Variant, log: Log, logs_engine: Engine, changes: Changes) -> None:
+        is_logs_tick = variant.tick is log.tick
+        self.engine = logs_engine if is_logs_tick else Engine(variant.tick, log.size > LONG_BYTES)
         self.block = self.engine.words((variant.settings or log.control).block)
         self.has_logs_settings = variant.settings is None
         self._changes = changes

@@ -11,10 +11,10 @@ from bitwing.logs.replay import Findings, Gap, Log
 def replay_facts(log: Log, findings: Findings, variant: Variant | None) -> dict[str, Any]:
     """The keys of `--json`. Changed code passes only if it gives what the log's own did."""
     changes = findings.changes
-    passed = bool(log.tick and findings.ticks) and not findings.mismatches
+    confirmed = bool(log.tick)
     if variant and not variant.settings:
-        same = not changes.changed_ticks if log.tick else not changes.differing_ticks
-        passed = same and bool(findings.ticks) and not findings.mismatches
+        confirmed = not (changes.changed_ticks if log.tick else changes.differing_ticks)
+    passed = confirmed and bool(findings.ticks) and not findings.mismatches
     return {
         **{key: value for key, value in asdict(findings).items() if key != "changes"},
         "changed_ticks": changes.changed_ticks,

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from types import ModuleType
 
-from bitwing.compiler.own import OWN_TICK
+from bitwing.compiler.own import NO_OWN_TICK, OWN_TICK
 from bitwing.compiler.source import Function, is_kernel
 from bitwing.errors import InputError
 from bitwing.logs.changes import Variant
 from bitwing.logs.replay import Log
+from bitwing_core.control.layout import OUTPUT_COUNT
 
 
 def tick_of(module: ModuleType) -> Function | None:
@@ -20,7 +21,7 @@ def choose_variant(log: Log, airframe: str | None, modules: Sequence[ModuleType]
     """None if the files hold only the code that flew, and there are no other settings."""
     ticks = {str(module.__file__): tick for module in modules if (tick := tick_of(module))}
     if modules and not ticks:
-        raise InputError(f"to stand in for the control tick, a kernel must be named `{OWN_TICK}`")
+        raise InputError(NO_OWN_TICK)
     changed = [Variant(name, tick, None) for name, tick in ticks.items() if not log.flew(tick)]
     if len(changed) > 1:
         raise InputError("more than one file has a tick that is not the log's; give one at a time")
@@ -32,7 +33,6 @@ def _with_settings(log: Log, airframe: str, code: Variant | None) -> Variant:
     # Imported here, since a plain replay needs none of the models.
     from bitwing.airframe.reader import load_airframe
     from bitwing.control.bake import bake_flyable, no_tick
-    from bitwing_core.control.layout import OUTPUT_COUNT
 
     tick = code.tick if code else log.tick
     if tick is None:

@@ -104,7 +104,7 @@ class TickOperation(Operation):
 
 
 def tick_operation(control: Part, tick: Function) -> TickOperation:
-    own = (signal for signal in at.SIGNALS if signal.vehicle in ("", control.kind))
+    own = at.signals_of(control.kind)
     named = {signal.place: Quantity(signal.name, Fraction(signal.words_per_unit)) for signal in own}
     words = [named.get(index, Quantity("unused", Fraction(1))) for index in range(at.CONSTANTS)]
     outputs = (*words[STATUS : at.INPUTS], Quantity("log_checksum", Fraction(1)))

@@ -25,6 +25,11 @@ _AXES = ("roll", "pitch", "yaw")
 _XYZ = ("x", "y", "z")
 
 
+def signals_of(vehicle: str) -> list[Signal]:
+    """Those that the tick of a "multirotor" or a "glider" has."""
+    return [signal for signal in SIGNALS if signal.vehicle in ("", vehicle)]
+
+
 def _signals(
     name: str, scale: float = 1, parts: tuple[object, ...] = ("",), vehicle: str = "", at: int = 0
 ) -> int:
