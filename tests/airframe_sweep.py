@@ -15,13 +15,13 @@ from bitwing.airframe.fields import Choice, Range, RangeList, Section
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.schema import Airframe
 from bitwing.compiler.checked import checked
-from bitwing.control.bake import bake_flyable
-from bitwing.control.layouts import flight_notes
 from bitwing.errors import InputError
 from bitwing.hil.flight import HELD_TICKS, Flight
 from bitwing.hil.scenario import load_scenario
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.simulation.performance import figures
+from bitwing.vehicles.bake import bake_flyable
+from bitwing.vehicles.layouts import flight_notes
 from bitwing.verify import plan
 from bitwing.verify.catalogue import part_operations
 from bitwing.verify.loads import airframe_operations

@@ -11,12 +11,12 @@ import pytest
 
 from bitwing import Fix128
 from bitwing.airframe.reader import load_airframe
-from bitwing.control.bake import bake_flyable
+from bitwing.deploy.install import install
+from bitwing.deploy.package import package_files
 from bitwing.link.board import open_board
 from bitwing.link.files import write_file
-from bitwing.link.install import install
-from bitwing.package import package_files
 from bitwing.profiles import profile
+from bitwing.vehicles.bake import bake_flyable
 from bitwing.virtual.board import virtual_board
 
 mpmath.mp.prec = 300

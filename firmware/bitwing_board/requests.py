@@ -13,7 +13,7 @@ from bitwing_core import wire
 from bitwing_core.baked import BakedAirframe, new_block, read_image
 from bitwing_core.control.layout import CONSTANTS, CONTROL_BLOCK, INPUTS
 from bitwing_core.control.recording import CHECKSUM
-from bitwing_core.flight.words import HEADER_WORDS, KIND, STATUS
+from bitwing_core.fixed.words import HEADER_WORDS, KIND, STATUS
 
 if TYPE_CHECKING:
     from array import array

@@ -22,8 +22,8 @@ from bitwing.compiler.source import (
     is_kernel,
     is_pointer,
 )
+from bitwing_core.fixed.words import SMALL_MAX
 from bitwing_core.flight import HEADER_WORDS, STATUS, TURN
-from bitwing_core.flight.words import SMALL_MAX
 from bitwing_core.scales import AngleScale, Scale
 
 Words = NDArray[np.int32]

@@ -2,10 +2,9 @@
 
 from typing import Annotated, NamedTuple
 
-from bitwing_core.flight.polar import lift_drag
-from bitwing_core.flight.roots import inverse_root, norm, normalise, root
-from bitwing_core.flight.trigonometry import TURN, angle_and_length, sine_cosine
-from bitwing_core.flight.words import (
+from bitwing_core.fixed.roots import inverse_root, norm, normalise, root
+from bitwing_core.fixed.trigonometry import TURN, angle_and_length, sine_cosine
+from bitwing_core.fixed.words import (
     HEADER_WORDS,
     STATUS,
     Words,
@@ -15,6 +14,7 @@ from bitwing_core.flight.words import (
     outside,
     view,
 )
+from bitwing_core.flight.polar import lift_drag
 
 __all__ = [
     "HEADER_WORDS",

@@ -9,7 +9,7 @@ from array import array
 from binascii import crc32
 from typing import TYPE_CHECKING
 
-from bitwing_core.flight.words import HEADER_WORDS
+from bitwing_core.fixed.words import HEADER_WORDS
 from bitwing_core.scales import Scale
 
 if TYPE_CHECKING:

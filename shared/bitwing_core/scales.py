@@ -5,7 +5,7 @@ They work in floats, which use the heap: convert while setting up or displaying,
 
 import math
 
-from bitwing_core.flight.trigonometry import TURN
+from bitwing_core.fixed.trigonometry import TURN
 
 _LIMIT = (1 << 30) - 1
 

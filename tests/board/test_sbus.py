@@ -9,8 +9,8 @@ from array import array
 import pytest
 
 from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
-from bitwing.control.bake import bake_flyable
 from bitwing.link.board import open_board
+from bitwing.vehicles.bake import bake_flyable
 from bitwing_core.control import layout as at
 from board.timed_line import BYTE_US, HIGH, LOW, MIDDLE, Uart, frame, listen
 from support import ROOT, installed_port

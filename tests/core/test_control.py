@@ -10,9 +10,9 @@ import pytest
 
 from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
 from bitwing.compiler.checked import checked
-from bitwing.control.bake import NoTickError, bake_flyable
 from bitwing.hil.flight import Flight
 from bitwing.hil.scenario import Scenario
+from bitwing.vehicles.bake import NoTickError, bake_flyable
 from bitwing.verify.ticks import tick_operation
 from bitwing_core.control import allocation, attitude, glider, multirotor, sensors
 from bitwing_core.control import layout as at

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from bitwing import Fix128, LiftDragSurface, Rotor
-from bitwing.airframe.bake_polar import bake_polar
-from bitwing.airframe.bake_rotor import bake_rotor
+from bitwing.airframe.bake.polar import bake_polar
+from bitwing.airframe.bake.rotor import bake_rotor
 from bitwing.compiler.checked import checked
 from bitwing_core import flight
 from bitwing_core.baked import new_block

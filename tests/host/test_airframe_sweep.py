@@ -9,9 +9,9 @@ import pytest
 from airframe_files import GLIDER, HEXA, OCTO, QUAD, edited, saved
 from airframe_sweep import AIRCRAFT, EXTRAS, Desktop, end_values, keys_of, schema_keys, walk
 from bitwing.airframe.reader import load_airframe
-from bitwing.control.bake import bake_flyable
 from bitwing.hil.scenario import load_scenario
 from bitwing.hil.world import World
+from bitwing.vehicles.bake import bake_flyable
 from bitwing.verify import plan
 from bitwing.verify.made_up_flight import ARM_TICK, TAKE_OFF_TICK
 from bitwing.verify.ticks import tick_operation

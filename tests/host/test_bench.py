@@ -5,8 +5,8 @@ from bitwing.bench.on_board import load_baseline
 from bitwing.bench.on_board_ticks import load_tick_baseline
 from bitwing.bench.rows import rows
 from bitwing.bench.ticks import TICK_ROWS, stretch
+from bitwing.deploy.install import ensure_code
 from bitwing.link.board import open_board
-from bitwing.link.install import ensure_code
 from bitwing_core.control.layout import CONSTANTS, INPUTS, PULSES
 from bitwing_core.exact.fix128 import Fix128
 

@@ -5,12 +5,12 @@ import pytest
 from bitwing.compiler.checked import KernelFault, checked
 from bitwing.compiler.source import KernelError
 from bitwing.compiler.viper import viper_module
-from bitwing.package import ARCHITECTURES, code_files
+from bitwing.deploy.package import ARCHITECTURES, code_files
 from bitwing_core.baked import new_block
 from support import module_from
 
 HEAD = """\
-from bitwing_core.flight.words import Words, kernel, mul_high
+from bitwing_core.fixed.words import Words, kernel, mul_high
 def again(x): return again(x)
 @kernel
 def law(block: Words, a: int, b: int) -> int:

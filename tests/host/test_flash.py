@@ -9,15 +9,15 @@ from types import SimpleNamespace
 import pytest
 
 from bitwing.airframe.reader import load_airframe
-from bitwing.control.bake import bake_flyable
+from bitwing.deploy.install import install, library
+from bitwing.deploy.package import ARCHITECTURES, compile_module, package_files
 from bitwing.errors import BoardError
 from bitwing.link import ports
 from bitwing.link.board import open_board
 from bitwing.link.files import file_hash, hashes, write_file
-from bitwing.link.install import install, library
 from bitwing.link.repl import BoardException
-from bitwing.package import ARCHITECTURES, compile_module, package_files
 from bitwing.profiles import candidates, profile
+from bitwing.vehicles.bake import bake_flyable
 from bitwing.virtual.board import virtual_board
 from support import installed_port
 

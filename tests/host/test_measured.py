@@ -9,7 +9,7 @@ import pytest
 
 from bitwing import Fix128
 from bitwing.airframe.bake import bake
-from bitwing.airframe.bake_polar import bake_polar
+from bitwing.airframe.bake.polar import bake_polar
 from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
 from bitwing.errors import InputError
 from bitwing.models.table_polar import Point, SectionData, table_polar

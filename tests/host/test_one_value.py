@@ -9,10 +9,10 @@ from airframe_files import QUAD, STAND, saved
 from bitwing import Fix128
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.checked import checked
-from bitwing.control.bake import bake_flyable
 from bitwing.hil.flight import HELD_TICKS, Flight
 from bitwing.hil.scenario import load_scenario
 from bitwing.simulation.vehicle import trimmed_simulation
+from bitwing.vehicles.bake import bake_flyable
 from bitwing_core import flight
 from bitwing_core.control import layout as at
 from bitwing_core.scales import DENSITY_KG_M3

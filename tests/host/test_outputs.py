@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from bitwing.airframe.reader import BUNDLED_FOLDER
+from bitwing.deploy.package import write_package
 from bitwing.errors import InputError
-from bitwing.package import write_package
 from bitwing.userfiles import replacing
 from support import ROOT
 

@@ -8,9 +8,9 @@ import textwrap
 import pytest
 
 from bitwing.compiler.own import load_kernels
+from bitwing.deploy.install import ensure_code
+from bitwing.deploy.package import own_files
 from bitwing.link.board import open_board
-from bitwing.link.install import ensure_code
-from bitwing.package import own_files
 from support import ROOT, installed_port
 
 EXAMPLE = ROOT / "examples" / "height_hold.py"

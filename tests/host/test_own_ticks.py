@@ -3,7 +3,7 @@
 import pytest
 
 from bitwing.airframe.reader import load_airframe
-from bitwing.control.bake import bake_flyable
+from bitwing.vehicles.bake import bake_flyable
 from bitwing.verify.holding import hold_tick
 from bitwing.verify.made_up_flight import held_flights
 from bitwing.verify.ticks import tick_operation

@@ -11,12 +11,12 @@ from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.checked import KernelFault, checked
 from bitwing.compiler.own import load_kernels, own_kernels
 from bitwing.compiler.viper import viper_function
-from bitwing.control.bake import bake_flyable
+from bitwing.deploy.install import ensure_code
+from bitwing.deploy.package import compile_module, own_files
 from bitwing.hil.lockstep import LogWriter
 from bitwing.link.board import open_board
-from bitwing.link.install import ensure_code
 from bitwing.logs import replay
-from bitwing.package import compile_module, own_files
+from bitwing.vehicles.bake import bake_flyable
 from bitwing.verify.own_kernels import own_subjects
 from bitwing.verify.plan import sampled_jobs
 from bitwing.verify.run import run_jobs

@@ -8,13 +8,13 @@ from pyulog import ULog
 
 from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
 from bitwing.compiler.fingerprint import fingerprint
-from bitwing.control.bake import bake_flyable
 from bitwing.errors import InputError
 from bitwing.hil.flight import Flight
 from bitwing.hil.lockstep import LogWriter
 from bitwing.hil.scenario import load_scenario
 from bitwing.logs import replay
 from bitwing.logs.replay import Log
+from bitwing.vehicles.bake import bake_flyable
 from bitwing_core.control import layout as at
 from bitwing_core.control.recording import MAGIC_WORD
 from support import ROOT, module_from

@@ -7,7 +7,7 @@ import pytest
 from airframe_files import GLIDER, MOTOR_GLIDER, PUSHER, QUAD, edited, ring_of_mounts, saved
 from bitwing.airframe.bake import image_of
 from bitwing.airframe.reader import load_airframe
-from bitwing.control.bake import bake_flyable
+from bitwing.vehicles.bake import bake_flyable
 from bitwing_core.baked import read_image
 from bitwing_core.ring import heading
 from support import ROOT

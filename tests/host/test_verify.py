@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from bitwing.compiler.viper import viper_module
-from bitwing.package import compile_module
+from bitwing.deploy.package import compile_module
 from bitwing.profiles import profile
 from bitwing.virtual.board import virtual_board
 from bitwing_core import flight

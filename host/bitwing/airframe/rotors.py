@@ -17,7 +17,6 @@ from bitwing.airframe.fields import (
     within,
 )
 from bitwing.heat.motors import Node, Winding
-from bitwing.measured.stand_fit import DriveFit, fit_drive
 from bitwing.models.battery import Battery, battery
 from bitwing.models.curves import blend
 from bitwing.models.drive import Drive
@@ -29,6 +28,7 @@ from bitwing.models.rotor import SPINS, Rotor
 from bitwing.models.sweeps import joined_sweeps
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.vector import ORIGIN, Vector, subtract, unit, vector
+from bitwing.readers.fitting.stand_fit import DriveFit, fit_drive
 from bitwing.readers.propellers import read_propeller
 from bitwing.readers.stands import read_stand
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128

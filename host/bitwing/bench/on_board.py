@@ -8,8 +8,8 @@ from bitwing.airframe.bake import image_of
 from bitwing.bench.report import Measurement
 from bitwing.bench.rows import Row
 from bitwing.compiler.strip import strip
+from bitwing.deploy.package import compile_module
 from bitwing.link.board import Board
-from bitwing.package import compile_module
 
 # For one row on a real board, and on an emulated one that counts its instructions.
 PATIENCE_S = 15, 120

@@ -6,8 +6,8 @@ from bitwing.airframe.bake import image_of
 from bitwing.bench.on_board import bench_source, time_cases, unit_of
 from bitwing.bench.report import Measurement
 from bitwing.bench.ticks import Stretch, baseline_constants, stretch
+from bitwing.deploy.package import compile_module, tick_file
 from bitwing.link.board import Board
-from bitwing.package import compile_module, tick_file
 from bitwing_core.control.layout import INPUT_WORDS, INPUTS
 
 RECORDED_ROW = "quad_tick_recorded"

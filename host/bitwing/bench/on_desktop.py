@@ -15,12 +15,12 @@ from bitwing.bench import numpy_wing
 from bitwing.bench.report import Measurement, chosen_names
 from bitwing.bench.rows import CASES, rows
 from bitwing.console import messages
-from bitwing.control.bake import bake_flyable
 from bitwing.hil.flight import Flight
 from bitwing.hil.lockstep import LogWriter
 from bitwing.hil.scenario import load_scenario
 from bitwing.logs.replay import Log
 from bitwing.simulation.vehicle import trimmed_simulation
+from bitwing.vehicles.bake import bake_flyable
 from bitwing_core import flight
 
 DESKTOP = "desktop"

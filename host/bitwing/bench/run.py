@@ -12,7 +12,7 @@ from bitwing.bench.rows import rows
 from bitwing.bench.ticks import TICK_ROWS
 from bitwing.compiler.own import load_kernels
 from bitwing.console import progress
-from bitwing.link.install import board_with_code
+from bitwing.deploy.install import board_with_code
 
 
 def measure(

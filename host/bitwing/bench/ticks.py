@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.source import Function
-from bitwing.control.bake import bake_flyable
 from bitwing.hil.flight import Flight
 from bitwing.hil.scenario import load_scenario
+from bitwing.vehicles.bake import bake_flyable
 from bitwing_core.baked import BakedAirframe
 from bitwing_core.control import air_data, allocation, glider, multirotor
 from bitwing_core.control import layout as at

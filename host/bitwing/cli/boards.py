@@ -58,12 +58,12 @@ def flash(
     """Install bitwing and an airframe on a board, then verify it briefly."""
     from bitwing.airframe.reader import load_airframe
     from bitwing.compiler.own import load_kernels
-    from bitwing.control.bake import bake_flyable
-    from bitwing.control.layouts import flight_notes
+    from bitwing.deploy.install import install
+    from bitwing.deploy.package import package_files
     from bitwing.link.board import open_board
-    from bitwing.link.install import install
     from bitwing.logs.on_board import ring_seconds
-    from bitwing.package import package_files
+    from bitwing.vehicles.bake import bake_flyable
+    from bitwing.vehicles.layouts import flight_notes
     from bitwing.verify import own_kernels, plan, report, run, ticks
 
     modules = [load_kernels(path) for path in kernel or ()]
@@ -126,9 +126,9 @@ def build(
     from bitwing.airframe.reader import load_airframe
     from bitwing.compiler.own import load_kernels
     from bitwing.console import messages
-    from bitwing.control.bake import bake_flyable
-    from bitwing.control.layouts import flight_notes
-    from bitwing.package import ARCHITECTURES, generated_viper, package_files, write_package
+    from bitwing.deploy.package import ARCHITECTURES, generated_viper, package_files, write_package
+    from bitwing.vehicles.bake import bake_flyable
+    from bitwing.vehicles.layouts import flight_notes
 
     modules = [load_kernels(path) for path in kernel or ()]
     loaded = load_airframe(airframe)

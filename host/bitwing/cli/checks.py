@@ -39,8 +39,8 @@ def verify(
     from bitwing.airframe.reader import BUNDLED
     from bitwing.compiler.own import load_kernels
     from bitwing.console import messages
-    from bitwing.control.bake import own_tick
-    from bitwing.link.install import board_with_code, has_exact_tier
+    from bitwing.deploy.install import board_with_code, has_exact_tier
+    from bitwing.vehicles.bake import own_tick
     from bitwing.verify import own_cases, own_kernels, plan, report, run, ticks
 
     if inputs and case:

@@ -46,14 +46,14 @@ def hil(
     """Fly a board's control tick against the simulator. No pin is driven."""
     from bitwing.airframe.reader import load_airframe
     from bitwing.compiler.own import NO_OWN_TICK, load_kernels
-    from bitwing.control.bake import bake_flyable, no_tick, own_tick
+    from bitwing.deploy.install import board_with_code, tick_for_ram
     from bitwing.hil.flight import Flight
     from bitwing.hil.judge import verdict_table
     from bitwing.hil.lockstep import fly_on_board
     from bitwing.hil.scenario import MAX_SECONDS, load_scenario
-    from bitwing.link.install import board_with_code, tick_for_ram
     from bitwing.output import check_plot_path
     from bitwing.simulation.heat_report import carried_heat
+    from bitwing.vehicles.bake import bake_flyable, no_tick, own_tick
     from bitwing.verify.ticks import tick_operation
 
     check_plot_path(plot)

@@ -56,9 +56,9 @@ def show(
     from bitwing.airframe.notes import rotor_facts
     from bitwing.airframe.reader import load_airframe
     from bitwing.console import table_text
-    from bitwing.control.layouts import flight_notes
     from bitwing.physics.atmosphere import standard_air
     from bitwing.simulation.performance import figure_notes, figures
+    from bitwing.vehicles.layouts import flight_notes
 
     loaded = load_airframe(airframe)
     altitude = number("--altitude-m", altitude_m, -5000, 86000)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from bitwing.compiler.source import WORD_MAX, WORD_MIN, Function, definition, place_of
 from bitwing.errors import CheckError
-from bitwing_core.flight.words import SMALL_MAX, outside, view, wrapping_product
+from bitwing_core.fixed.words import SMALL_MAX, outside, view, wrapping_product
 
 
 class KernelFault(CheckError):

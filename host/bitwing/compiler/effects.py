@@ -6,7 +6,7 @@ from bitwing.compiler.program import Let, Program, Statement, Store, fixed_place
 from bitwing.compiler.source import KernelError
 from bitwing_core.control import layout as at
 from bitwing_core.control.sensors import screen_inputs
-from bitwing_core.flight.words import STATUS
+from bitwing_core.fixed.words import STATUS
 
 
 def keeps_state(program: Program) -> bool:

@@ -11,7 +11,7 @@ from bitwing.compiler import bulk
 from bitwing.compiler.checked import KernelFault, checked
 from bitwing.compiler.source import Function, place_of
 from bitwing_core.control.layout import PERIOD, TIME, TIME_MASK
-from bitwing_core.flight.words import HEADER_WORDS, STATUS
+from bitwing_core.fixed.words import HEADER_WORDS, STATUS
 
 Words = NDArray[np.int32]
 

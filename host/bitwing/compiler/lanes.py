@@ -14,7 +14,7 @@ from bitwing.compiler.lower import lower
 from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable
 from bitwing.compiler.schedule import prune
 from bitwing.compiler.source import WORD_MIN, Function, is_ours
-from bitwing_core.flight.words import HEADER_WORDS, KIND, STATUS
+from bitwing_core.fixed.words import HEADER_WORDS, KIND, STATUS
 
 LANES = 8
 # A block needs this many spare words after it, which lanes that do not count may read.

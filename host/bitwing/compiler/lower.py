@@ -20,7 +20,7 @@ from bitwing.compiler.source import (
     is_pointer,
     place_of,
 )
-from bitwing_core.flight.words import outside, view, wrapping_product
+from bitwing_core.fixed.words import outside, view, wrapping_product
 
 MAX_UNROLL = 256
 MAX_STEPS = 200_000

@@ -7,7 +7,7 @@ from typing import Any
 
 from bitwing.compiler.program import If, Let, Statement, Value, Variable
 from bitwing.compiler.source import WORD_MAX, WORD_MIN
-from bitwing_core.flight.words import outside, wrapping_product
+from bitwing_core.fixed.words import outside, wrapping_product
 
 OPERATIONS: dict[str, Callable[..., int]] = {
     "+": operator.add,

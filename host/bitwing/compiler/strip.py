@@ -6,7 +6,12 @@ from importlib import import_module
 
 _TYPING_MODULES = ("typing", "collections.abc", "__future__")
 # A constant imported from these is written out, so that the module need not take up RAM.
-_WRITTEN_OUT = ("bitwing_core.flight.", "bitwing_core.control.", "bitwing_core.wire")
+_WRITTEN_OUT = (
+    "bitwing_core.fixed.",
+    "bitwing_core.flight.",
+    "bitwing_core.control.",
+    "bitwing_core.wire",
+)
 _VIPER = "micropython.viper"
 
 

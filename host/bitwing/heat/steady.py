@@ -4,7 +4,7 @@ import heapq
 
 from bitwing.heat.network import Network, skin_flow
 from bitwing.physics.arrays import FixArray
-from bitwing.simulation.search import find_root
+from bitwing.physics.search import find_root
 from bitwing_core.exact.errors import NoConvergence, NoSteadyState
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 

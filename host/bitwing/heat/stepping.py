@@ -8,9 +8,8 @@ from bitwing.heat.network import Conditions, HeatLink, HeatPart, Network, networ
 from bitwing.heat.overheat import Overheat
 from bitwing.heat.steady import steady_temperatures_k, uniform_temperature_k
 from bitwing.jit import Engine, runner
-from bitwing.physics.arrays import FixArray
-from bitwing.physics.body import time_step
-from bitwing.simulation.simulation import Named, whole_steps
+from bitwing.physics.arrays import FixArray, Named
+from bitwing.physics.body import time_step, whole_steps
 from bitwing_core.exact.errors import InvalidModel, StepTooLong
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 

@@ -3,7 +3,6 @@
 from array import array
 
 from bitwing.airframe.schema import Airframe
-from bitwing.control.layouts import servos
 from bitwing.hil.scenario import Scenario
 from bitwing.models.protocol import clamp
 from bitwing.physics.atmosphere import Atmosphere
@@ -22,6 +21,7 @@ from bitwing.simulation.vehicle import (
     powertrain_of,
     trimmed_simulation,
 )
+from bitwing.vehicles.layouts import servos
 from bitwing_core.control import allocation, glider
 from bitwing_core.control import layout as at
 from bitwing_core.exact.errors import StepTooLong

@@ -8,7 +8,7 @@ import numpy as np
 from bitwing.compiler.source import Function
 from bitwing_core.baked import Part
 from bitwing_core.control import layout as at
-from bitwing_core.flight.words import STATUS
+from bitwing_core.fixed.words import STATUS
 
 _PULSES = slice(at.PULSES, at.PULSES + at.MAX_OUTPUTS)
 _OUTPUTS = [*range(at.PULSES, at.PULSES + at.MAX_OUTPUTS), at.MODE]

@@ -20,7 +20,7 @@ from bitwing_core.control.recording import (
     RECORD_WORDS,
     STATE,
 )
-from bitwing_core.flight.words import STATUS, Words
+from bitwing_core.fixed.words import STATUS, Words
 
 if TYPE_CHECKING:
     # The flattened kernels, which `bulk_source` puts beside the loop.

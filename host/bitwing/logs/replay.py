@@ -9,12 +9,12 @@ import numpy as np
 from bitwing.compiler.checked import KernelFault
 from bitwing.compiler.fingerprint import fingerprint
 from bitwing.compiler.source import Function
+from bitwing.deploy.package import TICKS
 from bitwing.errors import InputError
 from bitwing.logs import engine as jobs
 from bitwing.logs.changes import Changes, Variant
 from bitwing.logs.engine import Engine
 from bitwing.logs.scanner import Page, scan
-from bitwing.package import TICKS
 from bitwing_core.baked import BakedAirframe, Part
 from bitwing_core.control import layout as at
 from bitwing_core.control.recording import CLOSES, OPENS

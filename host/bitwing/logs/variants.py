@@ -32,7 +32,7 @@ def choose_variant(log: Log, airframe: str | None, modules: Sequence[ModuleType]
 def _with_settings(log: Log, airframe: str, code: Variant | None) -> Variant:
     # Imported here, since a plain replay needs none of the models.
     from bitwing.airframe.reader import load_airframe
-    from bitwing.control.bake import bake_flyable, no_tick
+    from bitwing.vehicles.bake import bake_flyable, no_tick
 
     tick = code.tick if code else log.tick
     if tick is None:

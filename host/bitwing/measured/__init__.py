@@ -1,1 +1,1 @@
-"""Fits, summaries and plots of measured data, for the `polar`, `prop` and `stand` commands."""
+"""Summaries and plots of measured data, for the `polar`, `prop` and `stand` commands."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bitwing.airframe.bake_polar import bake_polar
+from bitwing.airframe.bake.polar import bake_polar
 from bitwing.measured.polar_fit import fit_polar
 from bitwing.measured.report import Report, floats, toml_paths
 from bitwing.models.table_polar import SectionData, TablePolar, nearest_sections, table_polar

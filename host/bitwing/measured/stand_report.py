@@ -6,9 +6,10 @@ from itertools import compress
 import numpy as np
 
 from bitwing.errors import InputError
-from bitwing.measured.judge import PoorFit, is_stuck
 from bitwing.measured.report import Report, floats, rms
-from bitwing.measured.stand_fit import (
+from bitwing.output import PLOT_POINTS, Floats, Panel
+from bitwing.readers.fitting.judge import PoorFit, is_stuck
+from bitwing.readers.fitting.stand_fit import (
     Stand,
     Sweep,
     drive_of,
@@ -19,8 +20,7 @@ from bitwing.measured.stand_fit import (
     zero_notes,
     zeroed,
 )
-from bitwing.measured.stand_speed import SquareLaw, square_law, values_at
-from bitwing.output import PLOT_POINTS, Floats, Panel
+from bitwing.readers.fitting.stand_speed import SquareLaw, square_law, values_at
 from bitwing.readers.stand_columns import SCALE
 from bitwing.readers.stands import StandLog
 from bitwing.readers.stated import diameter_notes

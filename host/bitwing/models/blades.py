@@ -15,7 +15,7 @@ from bitwing.models.blade_polar import blade_polar
 from bitwing.models.curves import blend, bracket, check_points
 from bitwing.models.surface import Curves
 from bitwing.physics.arrays import FixArray
-from bitwing.simulation.search import close_in
+from bitwing.physics.search import close_in
 from bitwing_core.exact.errors import InvalidModel, NoConvergence
 from bitwing_core.exact.fix128 import HALF_PI, ONE, PI, TWO_PI, ZERO, Fix128, atan2
 from bitwing_core.exact.rotor import check_density

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from bitwing.models.blades import BETZ_LIMIT, Blades, wind_power_w
 from bitwing.models.motor import PER_TWO_PI
 from bitwing.models.propeller import PropellerTable, Sweep, constant_table, propeller_table
-from bitwing.simulation.search import find_peak, find_root
+from bitwing.physics.search import find_peak, find_root
 from bitwing_core.exact.errors import InvalidModel, NoConvergence
 from bitwing_core.exact.fix128 import ONE, PI, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import rotor_force_n

@@ -1,6 +1,6 @@
 """An array of `Fix128` that CPython and compiled code both read and write in place."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from bitwing_core.exact.fix128 import Fix128, from_raw
@@ -56,3 +56,17 @@ def fill(target: FixArray, values: "FixArray | tuple[Fix128, ...]") -> None:
         raise IndexError("a model must return one rate for each number in its state")
     for index in range(len(values)):
         target[index] = values[index]
+
+
+class Named:
+    """Numbers in an array, by name."""
+
+    def __init__(self, values: "Mapping[str, Number]") -> None:
+        self.index = {name: at for at, name in enumerate(values)}
+        self.numbers = FixArray(values.values())
+
+    def __getitem__(self, name: str) -> Fix128:
+        return self.numbers[self.index[name]]
+
+    def __setitem__(self, name: str, value: "Number") -> None:
+        self.numbers[self.index[name]] = value

@@ -15,7 +15,7 @@ from bitwing.physics.vector import (
     subtract,
     vector,
 )
-from bitwing_core.exact.errors import NonPositiveTimeStep
+from bitwing_core.exact.errors import InvalidModel, NonPositiveTimeStep
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 if TYPE_CHECKING:
@@ -128,3 +128,9 @@ def _pushed(now: Motion, kick: Vector, twist: Vector) -> Motion:
 def world_point(body: Motion, position_m: Vector) -> Vector:
     """Where a point on the body is, given its offset from the centre of mass."""
     return add(body.position_m, to_world(body.orientation, position_m))
+
+
+def whole_steps(seconds: "Number", rate_hz: Fix128) -> int:
+    if Fix128(seconds) < 0:
+        raise InvalidModel("a simulation cannot run backwards")
+    return int(Fix128(seconds) * rate_hz + Fix128("0.5"))

@@ -9,9 +9,9 @@ from bitwing.physics.arrays import FixArray
 from bitwing.physics.body import STANDARD_GRAVITY_M_S2, Motion
 from bitwing.physics.medium import Fluid, Medium
 from bitwing.physics.quaternion import LEVEL
+from bitwing.physics.search import find_peak, find_root
 from bitwing.physics.vector import ORIGIN, Vector, cross
 from bitwing.simulation.integrator import Slot, total_load
-from bitwing.simulation.search import find_peak, find_root
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128, atan2
 

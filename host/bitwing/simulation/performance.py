@@ -5,9 +5,9 @@ from typing import NamedTuple
 from bitwing.airframe.schema import Airframe
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.medium import Fluid
+from bitwing.physics.search import find_root
 from bitwing.simulation.glide import Glider
 from bitwing.simulation.hover import Hover, at_thrusts, endurance_s, throttle
-from bitwing.simulation.search import find_root
 from bitwing.simulation.vehicle import (
     heat_nodes,
     powertrain_of,

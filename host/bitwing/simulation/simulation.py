@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from bitwing.jit import Engine, Function, runner
 from bitwing.models.protocol import ForceModel
-from bitwing.physics.arrays import FixArray, fill
+from bitwing.physics.arrays import FixArray, Named, fill
 from bitwing.physics.atmosphere import Atmosphere
-from bitwing.physics.body import GRAVITY, Motion, motion, time_step
+from bitwing.physics.body import GRAVITY, Motion, motion, time_step, whole_steps
 from bitwing.physics.mass import MassProperties
 from bitwing.physics.medium import Environment
 from bitwing.physics.vector import vector
@@ -40,26 +40,6 @@ BODY_NAMES = [
 # CPython takes about as long over this many steps as Numba takes to compile.
 WORTH_COMPILING = 20_000
 CHUNK_STEPS = 20_000
-
-
-class Named:
-    """Numbers in an array, by name."""
-
-    def __init__(self, values: "Mapping[str, Number]") -> None:
-        self.index = {name: at for at, name in enumerate(values)}
-        self.numbers = FixArray(values.values())
-
-    def __getitem__(self, name: str) -> Fix128:
-        return self.numbers[self.index[name]]
-
-    def __setitem__(self, name: str, value: "Number") -> None:
-        self.numbers[self.index[name]] = value
-
-
-def whole_steps(seconds: "Number", rate_hz: Fix128) -> int:
-    if Fix128(seconds) < 0:
-        raise InvalidModel("a simulation cannot run backwards")
-    return int(Fix128(seconds) * rate_hz + Fix128("0.5"))
 
 
 def _declared(

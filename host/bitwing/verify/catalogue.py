@@ -19,9 +19,9 @@ from bitwing_core.baked import Part
 from bitwing_core.exact.calls import call, exact_model
 from bitwing_core.exact.fix128 import HALF_PI, ONE, PI, RAW_MAX, Fix128
 from bitwing_core.exact.surface import LiftDragSurface
+from bitwing_core.fixed.roots import COMPONENT_MAX
+from bitwing_core.fixed.words import SMALL_MAX
 from bitwing_core.flight import TURN, air, polar, rotor
-from bitwing_core.flight.roots import COMPONENT_MAX
-from bitwing_core.flight.words import SMALL_MAX
 
 ROTOR_BOUND = 1e-4
 COEFFICIENT_BOUND = 5e-4

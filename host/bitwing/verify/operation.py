@@ -17,7 +17,7 @@ from bitwing_core.baked import Part, new_block
 from bitwing_core.exact import calls
 from bitwing_core.exact.fix128 import Fix128, from_raw
 from bitwing_core.exact.integers import to_bytes
-from bitwing_core.flight.words import KIND
+from bitwing_core.fixed.words import KIND
 
 Case = tuple[int, ...]
 EXACT_SCALE = Fraction(1 << 64)

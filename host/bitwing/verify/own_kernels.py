@@ -20,8 +20,8 @@ from bitwing.compiler.source import (
     notes,
     place_of,
 )
+from bitwing.deploy.package import own_module_name
 from bitwing.kernels import Size
-from bitwing.package import own_module_name
 from bitwing.verify.operation import FlightOperation, Quantity
 from bitwing.verify.plan import Subject
 from bitwing.verify.stateful import StatefulOperation

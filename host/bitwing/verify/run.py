@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from bitwing.airframe.bake import image_of
 from bitwing.console import progress
+from bitwing.deploy.install import tick_for_ram
 from bitwing.errors import CheckError
 from bitwing.link.board import Board
-from bitwing.link.install import tick_for_ram
 from bitwing.link.repl import BoardException
 from bitwing.link.session import Session
 from bitwing.verify.cases import random_cases

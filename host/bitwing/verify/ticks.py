@@ -13,8 +13,8 @@ from bitwing.compiler.checked import KernelFault, checked
 from bitwing.compiler.effects import tick_may_not_write
 from bitwing.compiler.source import Function, is_ours, place_of
 from bitwing.console import messages
-from bitwing.control.bake import NoTickError, bake_flyable, no_tick, own_tick
 from bitwing.link.session import Selection
+from bitwing.vehicles.bake import NoTickError, bake_flyable, no_tick, own_tick
 from bitwing.verify.holding import hold_tick
 from bitwing.verify.made_up_flight import held_flights, made_up_flight
 from bitwing.verify.operation import Case, Operation, Quantity
@@ -23,7 +23,7 @@ from bitwing_core.baked import CONTROL_PART, Part
 from bitwing_core.control import layout as at
 from bitwing_core.control.recording import CHECKSUM
 from bitwing_core.control.sensors import screen_inputs
-from bitwing_core.flight.words import KIND, STATUS
+from bitwing_core.fixed.words import KIND, STATUS
 from bitwing_core.ring import Ring
 
 

@@ -9,9 +9,9 @@ from bitwing_core.control import layout as at
 from bitwing_core.control.arithmetic import Triple, clamp, follow, scaled, share_of_step, times
 from bitwing_core.control.layout import ONE
 from bitwing_core.control.sensors import age
+from bitwing_core.fixed.roots import root
+from bitwing_core.fixed.words import STATUS, Words, mul_high, view
 from bitwing_core.flight.polar import lift_drag
-from bitwing_core.flight.roots import root
-from bitwing_core.flight.words import STATUS, Words, mul_high, view
 
 # PITOT_GAIN is in Q12 Pa a count. WING says where a copy of the wing's block starts.
 (

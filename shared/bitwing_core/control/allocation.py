@@ -5,8 +5,8 @@ Thrust is in Q14 of a reference thrust, and voltage in Q14 of the full battery's
 
 from bitwing_core.control import layout as at
 from bitwing_core.control.arithmetic import clamp, follow, share_of_step, triple
-from bitwing_core.flight.roots import root
-from bitwing_core.flight.words import STATUS, Words, mul_high, outside, view
+from bitwing_core.fixed.roots import root
+from bitwing_core.fixed.words import STATUS, Words, mul_high, outside, view
 
 FULL = 1 << 14
 (

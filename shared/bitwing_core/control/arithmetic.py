@@ -1,7 +1,7 @@
 """The small arithmetic of the control laws. Unless a comment says otherwise, numbers are in Q12."""
 
 from bitwing_core.control.layout import STEP
-from bitwing_core.flight.words import Words, nearer_end, outside, wrapping_product
+from bitwing_core.fixed.words import Words, nearer_end, outside, wrapping_product
 
 Triple = tuple[int, int, int]
 _HASH_FACTOR = 0x2C1B3C6D

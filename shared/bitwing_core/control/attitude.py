@@ -4,7 +4,7 @@ from bitwing_core.control import layout as at
 from bitwing_core.control.arithmetic import Triple, clamp, cross, scaled, triple
 from bitwing_core.control.layout import ONE
 from bitwing_core.control.sensors import STILL_US
-from bitwing_core.flight.words import Words, mul_high, outside
+from bitwing_core.fixed.words import Words, mul_high, outside
 
 _STILL_GAIN = 3 * ONE
 _MAX_TURN = 1 << 23  # Half a radian a step, in Q24.

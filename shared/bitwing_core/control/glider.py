@@ -16,7 +16,7 @@ from bitwing_core.control.attitude import estimate_attitude, tilt_factor
 from bitwing_core.control.layout import ONE
 from bitwing_core.control.sensors import sense
 from bitwing_core.control.supervisor import supervise
-from bitwing_core.flight.words import STATUS, Words, kernel, view
+from bitwing_core.fixed.words import STATUS, Words, kernel, view
 
 MAX_SERVOS = 6
 (

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from bitwing_core.flight.trigonometry import TURN
-from bitwing_core.flight.words import STATUS
+from bitwing_core.fixed.trigonometry import TURN
+from bitwing_core.fixed.words import STATUS
 
 CONTROL_BLOCK = 3
 ONE = 1 << 12

@@ -23,8 +23,8 @@ from bitwing_core.control.attitude import estimate_attitude, tilt_factor
 from bitwing_core.control.layout import ONE
 from bitwing_core.control.sensors import sense
 from bitwing_core.control.supervisor import LOW_THROTTLE, supervise
-from bitwing_core.flight.roots import root
-from bitwing_core.flight.words import STATUS, Words, kernel
+from bitwing_core.fixed.roots import root
+from bitwing_core.fixed.words import STATUS, Words, kernel
 
 # RATE_GAINS has three words and DAMPING_GAINS two, in Q14. So is WEIGHT, as a collective.
 MAX_TILT_SINE, MAX_YAW_RATE, ANGLE_GAIN, INTEGRAL_GAIN, WEIGHT, FAILSAFE_TIME, RATE_GAINS = range(

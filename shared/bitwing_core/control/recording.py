@@ -6,7 +6,7 @@ kept up as the page grows, so a page is whole after every tick.
 
 from bitwing_core.control import layout as at
 from bitwing_core.control.arithmetic import absorb
-from bitwing_core.flight.words import STATUS, Words, kernel, view
+from bitwing_core.fixed.words import STATUS, Words, kernel, view
 
 __all__ = ["checkpoint", "record"]
 

@@ -3,7 +3,7 @@
 from bitwing_core.control import layout as at
 from bitwing_core.control.arithmetic import Triple, clamp, follow, share_of_step, triple
 from bitwing_core.control.layout import ONE
-from bitwing_core.flight.words import STATUS, Words, mul_high, view
+from bitwing_core.fixed.words import STATUS, Words, mul_high, view
 
 MAX_STEP_US = 125_000
 MAX_AGE_US = 1 << 29

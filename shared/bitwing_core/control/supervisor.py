@@ -3,7 +3,7 @@
 from bitwing_core.control import layout as at
 from bitwing_core.control.layout import ONE
 from bitwing_core.control.sensors import stick
-from bitwing_core.flight.words import Words
+from bitwing_core.fixed.words import Words
 
 LOW_THROTTLE = ONE // 20
 IMU_TIMEOUT_US = 200_000

@@ -3,14 +3,9 @@
 On the board this package is one module, which holds the names below with the kernels as viper.
 """
 
-from bitwing_core.flight.air import air_density
-from bitwing_core.flight.polar import coefficients
-from bitwing_core.flight.propeller import rotor_load
-from bitwing_core.flight.roots import length, sqrt
-from bitwing_core.flight.rotor import hover_power, hover_velocity, speed_for_thrust, thrust, torque
-from bitwing_core.flight.trigonometry import TURN, atan2, sin_cos
-from bitwing_core.flight.wing import wing_load
-from bitwing_core.flight.words import (
+from bitwing_core.fixed.roots import length, sqrt
+from bitwing_core.fixed.trigonometry import TURN, atan2, sin_cos
+from bitwing_core.fixed.words import (
     AIRSPEED,
     ANGLE_OF_ATTACK,
     COSINE,
@@ -28,6 +23,11 @@ from bitwing_core.flight.words import (
     TORQUE,
     WRONG_BLOCK,
 )
+from bitwing_core.flight.air import air_density
+from bitwing_core.flight.polar import coefficients
+from bitwing_core.flight.propeller import rotor_load
+from bitwing_core.flight.rotor import hover_power, hover_velocity, speed_for_thrust, thrust, torque
+from bitwing_core.flight.wing import wing_load
 
 __all__ = [
     "AIRSPEED",

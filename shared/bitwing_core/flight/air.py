@@ -1,8 +1,8 @@
 """The envelope of the air, and its density from a barometer and a thermometer."""
 
 from bitwing_core.exact.air import GAS_CONSTANT_J_KG_K
-from bitwing_core.flight.roots import inverse_root
-from bitwing_core.flight.words import DENSITY_LIMITED, INPUT_LIMITED, Words, kernel, limit, mul_high
+from bitwing_core.fixed.roots import inverse_root
+from bitwing_core.fixed.words import DENSITY_LIMITED, INPUT_LIMITED, Words, kernel, limit, mul_high
 
 # Density is in Q28 kg/m^3, pressure in Q12 Pa, temperature in Q20 K and velocity in Q22 m/s.
 UNIT_DENSITY = 1 << 28

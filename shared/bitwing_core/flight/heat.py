@@ -3,10 +3,7 @@
 On the board this is the module `bitwing_core.heat`, which takes RAM only if it is imported.
 """
 
-from bitwing_core.flight.air import MAX_TEMPERATURE, MIN_TEMPERATURE
-from bitwing_core.flight.propeller import WINDING
-from bitwing_core.flight.rotor import MAX_SPEED
-from bitwing_core.flight.words import (
+from bitwing_core.fixed.words import (
     INPUT_LIMITED,
     KIND,
     ROTOR_BLOCK,
@@ -19,6 +16,9 @@ from bitwing_core.flight.words import (
     refuse_block,
     view,
 )
+from bitwing_core.flight.air import MAX_TEMPERATURE, MIN_TEMPERATURE
+from bitwing_core.flight.propeller import WINDING
+from bitwing_core.flight.rotor import MAX_SPEED
 
 __all__ = ["HOTTEST", "winding_temperature"]
 

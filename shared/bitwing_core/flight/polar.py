@@ -4,8 +4,8 @@ The circle has 64 equal cells, split further at the curves' corners. An index gi
 segment of each cell.
 """
 
-from bitwing_core.flight.trigonometry import TURN
-from bitwing_core.flight.words import (
+from bitwing_core.fixed.trigonometry import TURN
+from bitwing_core.fixed.words import (
     DRAG,
     HEADER_WORDS,
     KIND,

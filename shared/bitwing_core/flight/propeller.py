@@ -1,9 +1,7 @@
 """The force and torque of a rotor on its body. Its coefficients vary with inflow and speed."""
 
-from bitwing_core.flight.air import MAX_VELOCITY, limit_density
-from bitwing_core.flight.products import dot_short
-from bitwing_core.flight.rotor import MAX_SPEED, ROTOR_WORDS
-from bitwing_core.flight.words import (
+from bitwing_core.fixed.products import dot_short
+from bitwing_core.fixed.words import (
     FORCE,
     INPUT_LIMITED,
     KIND,
@@ -17,6 +15,8 @@ from bitwing_core.flight.words import (
     refuse_block,
     view,
 )
+from bitwing_core.flight.air import MAX_VELOCITY, limit_density
+from bitwing_core.flight.rotor import MAX_SPEED, ROTOR_WORDS
 
 ADVANCE_CELLS = 32
 SHARE_BITS = 10

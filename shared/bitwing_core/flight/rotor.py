@@ -1,8 +1,7 @@
 """A rotor's thrust, torque and hover, in the scales that baking chose for it."""
 
-from bitwing_core.flight.air import UNIT_DENSITY, limit_density
-from bitwing_core.flight.roots import inverse_root, root
-from bitwing_core.flight.words import (
+from bitwing_core.fixed.roots import inverse_root, root
+from bitwing_core.fixed.words import (
     HEADER_WORDS,
     KIND,
     ROTOR_BLOCK,
@@ -14,6 +13,7 @@ from bitwing_core.flight.words import (
     mul_high,
     refuse_block,
 )
+from bitwing_core.flight.air import UNIT_DENSITY, limit_density
 
 # The fields of a rotor's block. MAX_SPEED lies below 2^29 and MAX_THRUST below 2^28.
 (

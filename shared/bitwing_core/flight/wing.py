@@ -1,10 +1,8 @@
 """The force and torque of a surface on its body."""
 
-from bitwing_core.flight.air import MAX_VELOCITY, limit_density
-from bitwing_core.flight.polar import GEOMETRY, LAST_MOUNT, lift_drag
-from bitwing_core.flight.products import dot_short, dot_wide
-from bitwing_core.flight.trigonometry import angle_and_length
-from bitwing_core.flight.words import (
+from bitwing_core.fixed.products import dot_short, dot_wide
+from bitwing_core.fixed.trigonometry import angle_and_length
+from bitwing_core.fixed.words import (
     AIRSPEED,
     ANGLE_OF_ATTACK,
     FORCE,
@@ -19,6 +17,8 @@ from bitwing_core.flight.words import (
     refuse_block,
     view,
 )
+from bitwing_core.flight.air import MAX_VELOCITY, limit_density
+from bitwing_core.flight.polar import GEOMETRY, LAST_MOUNT, lift_drag
 
 # A mount. The first two rows turn the body's motion into the flow at the surface, in
 # Q19 m/s. OUTPUTS turns the forces along the chord and lift axes into the body's force and torque.

@@ -2,16 +2,16 @@
 
 from array import array
 
-from bitwing.airframe.bake_polar import bake_polar
+from bitwing.airframe.bake.polar import bake_polar
 from bitwing.airframe.scaling import WORDS_PER_RAD, fraction
 from bitwing.airframe.schema import Airframe
-from bitwing.control.layouts import servos
-from bitwing.control.words import gain, required, word
 from bitwing.models.protocol import load_at
 from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.vector import ORIGIN, Vector, add, scale, vector
 from bitwing.simulation.glide import Glider, mixer
+from bitwing.vehicles.layouts import servos
+from bitwing.vehicles.words import gain, required, word
 from bitwing_core.control import air_data as air_at
 from bitwing_core.control import glider as law_at
 from bitwing_core.control import layout as at

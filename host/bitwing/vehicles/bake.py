@@ -12,22 +12,22 @@ from bitwing.airframe.schema import Airframe
 from bitwing.compiler.fingerprint import fingerprint
 from bitwing.compiler.own import OWN_TICK, own_kernels
 from bitwing.compiler.source import Function
-from bitwing.control.glider import bake_glider
-from bitwing.control.layouts import MULTIROTORS, why_no_tick
-from bitwing.control.multirotor import bake_multirotor
-from bitwing.control.words import word
+from bitwing.deploy.package import TICKS, own_module_name
 from bitwing.errors import InputError
-from bitwing.package import TICKS, own_module_name
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.quaternion import from_euler, to_body
 from bitwing.physics.vector import Vector, vector
+from bitwing.vehicles.glider import bake_glider
+from bitwing.vehicles.layouts import MULTIROTORS, why_no_tick
+from bitwing.vehicles.multirotor import bake_multirotor
+from bitwing.vehicles.words import word
 from bitwing_core.baked import BakedAirframe, Part, new_block
 from bitwing_core.control import layout as at
 from bitwing_core.control.glider import GLIDER_WORDS
 from bitwing_core.control.multirotor import MULTIROTOR_WORDS
 from bitwing_core.control.sensors import MAX_AGE_US
 from bitwing_core.exact.errors import NoTrim
-from bitwing_core.flight.words import KIND
+from bitwing_core.fixed.words import KIND
 
 # From one sample to the next, no aircraft changes its rate (rad/s) or its load (g) by this much.
 _GYRO_JUMP, _ACCEL_JUMP = 3, 3

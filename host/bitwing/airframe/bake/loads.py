@@ -13,9 +13,9 @@ from bitwing.models.surface import SurfaceModel
 from bitwing.physics.vector import ORIGIN, Vector
 from bitwing_core.exact.errors import InvalidTable
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.fixed.products import LOW_BITS
 from bitwing_core.flight import polar, propeller
 from bitwing_core.flight.air import MAX_VELOCITY
-from bitwing_core.flight.products import LOW_BITS
 from bitwing_core.flight.rotor import MAX_SPEED
 from bitwing_core.scales import DENSITY_KG_M3, RATE_RAD_S, VELOCITY_M_S
 

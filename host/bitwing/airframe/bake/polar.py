@@ -9,9 +9,9 @@ from bitwing.airframe.scaling import WORDS_PER_RAD, fraction
 from bitwing.models.surface import WingPolar
 from bitwing_core.baked import new_block
 from bitwing_core.exact.fix128 import Fix128
+from bitwing_core.fixed.words import KIND, SURFACE_BLOCK
 from bitwing_core.flight import TURN
 from bitwing_core.flight import polar as fields
-from bitwing_core.flight.words import KIND, SURFACE_BLOCK
 
 # A corner that only rounding keeps from the start of a cell needs no segment of its own.
 _ROUNDING = Fraction(1, 1 << 20)

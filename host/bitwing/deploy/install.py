@@ -17,11 +17,7 @@ from bitwing.cache import cached, digest
 from bitwing.compiler.source import Function
 from bitwing.compiler.viper import viper_function
 from bitwing.console import progress
-from bitwing.errors import BoardError, CheckError
-from bitwing.link.board import Board, open_board
-from bitwing.link.files import file_hash, hashes, remove_file, set_aside, write_file
-from bitwing.link.repl import BoardException, BoardRestarted
-from bitwing.package import (
+from bitwing.deploy.package import (
     AIRFRAME_PATH,
     OWN_FOLDER,
     PACKAGES,
@@ -32,6 +28,10 @@ from bitwing.package import (
     tick_file,
     tick_path,
 )
+from bitwing.errors import BoardError, CheckError
+from bitwing.link.board import Board, open_board
+from bitwing.link.files import file_hash, hashes, remove_file, set_aside, write_file
+from bitwing.link.repl import BoardException, BoardRestarted
 from bitwing.profiles import VIRTUAL_PREFIX, profile
 
 # MicroPython takes a .py before a .mpy, and everything of ours imports this package first.

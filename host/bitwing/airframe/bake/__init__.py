@@ -4,10 +4,10 @@ import json
 import struct
 from binascii import crc32
 
-from bitwing.airframe.bake_heat import add_winding
-from bitwing.airframe.bake_loads import add_geometry, add_mounts
-from bitwing.airframe.bake_polar import bake_polar
-from bitwing.airframe.bake_rotor import bake_rotor
+from bitwing.airframe.bake.heat import add_winding
+from bitwing.airframe.bake.loads import add_geometry, add_mounts
+from bitwing.airframe.bake.polar import bake_polar
+from bitwing.airframe.bake.rotor import bake_rotor
 from bitwing.airframe.schema import Airframe
 from bitwing.errors import InputError
 from bitwing_core.baked import MAGIC, BakedAirframe, Part

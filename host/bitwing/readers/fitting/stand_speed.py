@@ -5,9 +5,16 @@ from itertools import compress
 from statistics import median_low
 from typing import NamedTuple
 
-from bitwing.measured.judge import PoorFit, Series, check_fit
-from bitwing.measured.load_cell import Zero, rests, zero_by_speed
-from bitwing.measured.robust import agreeing, least_squares, level_means, levels, powers, residuals
+from bitwing.readers.fitting.judge import PoorFit, Series, check_fit
+from bitwing.readers.fitting.load_cell import Zero, rests, zero_by_speed
+from bitwing.readers.fitting.robust import (
+    agreeing,
+    least_squares,
+    level_means,
+    levels,
+    powers,
+    residuals,
+)
 from bitwing.readers.stand_columns import SCALE, Column
 from bitwing.readers.stands import Channel, StandLog
 

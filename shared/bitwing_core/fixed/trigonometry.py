@@ -4,8 +4,8 @@ An angle counts 2^28 to the turn, so every word is an angle and whole turns drop
 """
 
 from bitwing_core.exact import cordic
-from bitwing_core.flight.roots import normalise
-from bitwing_core.flight.words import COSINE, NO_DIRECTION, SINE, STATUS, Words, kernel, mul_high
+from bitwing_core.fixed.roots import normalise
+from bitwing_core.fixed.words import COSINE, NO_DIRECTION, SINE, STATUS, Words, kernel, mul_high
 
 TURN = 1 << 28
 HALF_TURN = TURN >> 1

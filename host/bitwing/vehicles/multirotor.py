@@ -4,11 +4,11 @@ from array import array
 
 from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
-from bitwing.control.words import gain, required, word
 from bitwing.physics import linear
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.simulation.hover import UNBALANCED, allocation
 from bitwing.simulation.vehicle import weight_n
+from bitwing.vehicles.words import gain, required, word
 from bitwing_core.control import allocation as drive_at
 from bitwing_core.control import layout as at
 from bitwing_core.control import multirotor as law_at

@@ -6,11 +6,11 @@ from statistics import median_low
 from typing import NamedTuple
 
 from bitwing.errors import InputError
-from bitwing.measured.judge import PoorFit, Series, check_fit
-from bitwing.measured.load_cell import Zero, rests, zero_by_throttle
-from bitwing.measured.robust import agreeing, least_squares, level_means, powers
-from bitwing.measured.stand_speed import LEAST_SHARE, SpeedFit, fit_speed, values_at
 from bitwing.notes import LeftOut, tell
+from bitwing.readers.fitting.judge import PoorFit, Series, check_fit
+from bitwing.readers.fitting.load_cell import Zero, rests, zero_by_throttle
+from bitwing.readers.fitting.robust import agreeing, least_squares, level_means, powers
+from bitwing.readers.fitting.stand_speed import LEAST_SHARE, SpeedFit, fit_speed, values_at
 from bitwing.readers.stand_columns import SCALE, Column
 from bitwing.readers.stands import StandLog
 from bitwing_core.exact.fix128 import Fix128

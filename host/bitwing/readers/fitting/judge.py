@@ -7,7 +7,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from bitwing.errors import InputError
-from bitwing.measured.robust import Values, levels, sum_of_squares
+from bitwing.readers.fitting.robust import Values, levels, sum_of_squares
 
 # In hundredths of the greatest load. Lag and vibration scatter rows, and that averages out.
 MAX_SCATTER = 12

@@ -1,6 +1,6 @@
 """Sums of products with baked constants. They share one shift, and so beat `mul_high`."""
 
-from bitwing_core.flight.words import Words
+from bitwing_core.fixed.words import Words
 
 LOW_BITS = 12
 

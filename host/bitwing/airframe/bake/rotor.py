@@ -7,9 +7,9 @@ from bitwing.airframe.scaling import TWO, bits_to_fill, fraction, mantissa
 from bitwing_core.baked import new_block
 from bitwing_core.exact.fix128 import Fix128
 from bitwing_core.exact.rotor import Rotor, hover_induced_velocity_m_s
+from bitwing_core.fixed.words import KIND, ROTOR_BLOCK
 from bitwing_core.flight import rotor as fields
 from bitwing_core.flight.air import MAX_DENSITY
-from bitwing_core.flight.words import KIND, ROTOR_BLOCK
 from bitwing_core.scales import DENSITY_KG_M3
 
 

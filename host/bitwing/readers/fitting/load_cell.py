@@ -5,7 +5,7 @@ from itertools import compress
 from statistics import median_low
 from typing import NamedTuple
 
-from bitwing.measured.robust import (
+from bitwing.readers.fitting.robust import (
     Values,
     agreeing,
     least_squares,

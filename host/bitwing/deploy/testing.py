@@ -8,10 +8,10 @@ from typing import Any
 
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.own import load_kernels
-from bitwing.control.bake import bake_flyable
+from bitwing.deploy.install import ensure_code
+from bitwing.deploy.package import package_files
 from bitwing.link.board import Board, open_board
-from bitwing.link.install import ensure_code
-from bitwing.package import package_files
+from bitwing.vehicles.bake import bake_flyable
 from bitwing_core.baked import BakedAirframe
 
 

@@ -1,6 +1,6 @@
 """Square roots and lengths, by Newton's method on products that fit in a word."""
 
-from bitwing_core.flight.words import INPUT_LIMITED, SMALL_MAX, Words, kernel, limit, mul_high
+from bitwing_core.fixed.words import INPUT_LIMITED, SMALL_MAX, Words, kernel, limit, mul_high
 
 COMPONENT_MAX = 1 << 29
 # A cubic within 0.8% of 1 / sqrt(u) for u in [1/4, 1], highest power first, in Q12.

@@ -26,15 +26,20 @@ from bitwing_board import AIRFRAME_FILE
 from bitwing_core import flight
 from bitwing_core.baked import BakedAirframe
 from bitwing_core.control import glider, layout, multirotor, recording
+from bitwing_core.fixed.words import KIND
 from bitwing_core.flight import heat
-from bitwing_core.flight.words import KIND
 
 PACKAGES = ("bitwing_core", "bitwing_board")
 ARCHITECTURES = ("armv6m", "armv7m", "xtensawin", "rv32imc")
 OWN_FOLDER = "bitwing_board/own/"
 AIRFRAME_PATH = f"bitwing_board/{AIRFRAME_FILE}"
 # The flight tier becomes one viper module, and benchmarks go to RAM when they are run.
-_NOT_COPIED = ("bitwing_core/flight/", "bitwing_core/control/", "bitwing_board/bench/")
+_NOT_COPIED = (
+    "bitwing_core/fixed/",
+    "bitwing_core/flight/",
+    "bitwing_core/control/",
+    "bitwing_board/bench/",
+)
 
 
 # Each of our ticks, by the name of the module in which the board has it as `tick`.
@@ -86,7 +91,7 @@ def board_sources() -> dict[str, str]:
 def code_files(architecture: str) -> dict[str, bytes]:
     """Kept between runs, under a hash of everything that they are made from."""
     here = Path(__file__)
-    folders = [here.with_name("compiler"), *(Path(str(files(name))) for name in PACKAGES)]
+    folders = [here.parents[1] / "compiler", *(Path(str(files(name))) for name in PACKAGES)]
     inputs = [here, *(path for folder in folders for path in sorted(folder.rglob("*.py")))]
     key = digest([version("mpy-cross").encode(), *(path.read_bytes() for path in inputs)])
 

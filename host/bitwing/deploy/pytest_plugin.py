@@ -9,7 +9,7 @@ import pytest
 from bitwing.errors import BitwingError
 
 if TYPE_CHECKING:
-    from bitwing.link.testing import BoardUnderTest
+    from bitwing.deploy.testing import BoardUnderTest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,7 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture(scope="session")
 def bitwing_connection(pytestconfig: pytest.Config) -> Iterator["BoardUnderTest"]:
-    from bitwing.link.testing import board_under_test
+    from bitwing.deploy.testing import board_under_test
 
     airframe = pytestconfig.getini("bitwing_airframe")
     beside = Path(pytestconfig.rootpath, airframe)

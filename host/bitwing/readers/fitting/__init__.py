@@ -1,0 +1,1 @@
+"""Turns a thrust stand's readings into the constants that an airframe file takes from them."""

@@ -1,0 +1,1 @@
+"""What kernels are written in: real numbers, 32-bit words, and hand-scaled roots and angles."""
