@@ -14,12 +14,14 @@ from numpy.typing import ArrayLike, NDArray
 from bitwing.compiler.checked import KernelFault
 from bitwing.compiler.in_turn import run_in_turn
 from bitwing.compiler.lanes import LANES, SPARE_WORDS, vector_loop
+from bitwing.compiler.lower import lowered
 from bitwing.compiler.source import (
     WORD_MAX,
     WORD_MIN,
     Function,
     declared_range,
     is_kernel,
+    is_ours,
     is_pointer,
 )
 from bitwing_core.fixed.words import SMALL_MAX
@@ -78,7 +80,9 @@ def _in_lanes(kernel: Function, block: "array[int]", out: Words, inputs: list[Wo
         worked = _in_lanes(kernel, block, wide, [np.resize(values, LANES) for values in inputs])
         out[:] = wide[:, :count]
         return worked
-    loop = _vector_loop(kernel, tuple(values.size == 1 for values in inputs))
+    loop = _vector_loop(
+        lowered(kernel), tuple(values.size == 1 for values in inputs), is_ours(kernel)
+    )
     if loop is None:
         return False
     padded = np.zeros(len(block) + SPARE_WORDS, np.int32)
@@ -86,7 +90,7 @@ def _in_lanes(kernel: Function, block: "array[int]", out: Words, inputs: list[Wo
     shared = padded.ctypes.data, len(block), out.ctypes.data, count
 
     def work(start: int, stop: int) -> int:
-        return loop.run(*shared, start, stop, *(values.ctypes.data for values in inputs))
+        return loop(*shared, start, stop, *(values.ctypes.data for values in inputs))
 
     threads = min(count // _CASES_PER_THREAD, os.cpu_count() or 1)
     if threads < 2:
@@ -121,7 +125,7 @@ def run(kernel: Function, block: "array[int]", *inputs: ArrayLike) -> Results:
     out = _preset(block, math.prod(shape))
     if out.size and not _in_lanes(kernel, block, out, flat):
         try:
-            run_in_turn(kernel, block, flat, out)
+            run_in_turn(lowered(kernel), block[:], flat, tuple(range(HEADER_WORDS)), out, kernel)
         except KernelFault as fault:
             raise type(fault.__cause__ or OverflowError())(str(fault)) from None
     shaped = out.reshape(HEADER_WORDS, *shape)

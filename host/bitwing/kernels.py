@@ -1,12 +1,14 @@
 """What a file of your own kernels imports. The compiler inlines all of it."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from bitwing_core.fixed.roots import inverse_root, norm, normalise, root
 from bitwing_core.fixed.trigonometry import TURN, angle_and_length, sine_cosine
 from bitwing_core.fixed.words import (
     HEADER_WORDS,
     STATUS,
+    Between,
+    Size,
     Words,
     kernel,
     limit,
@@ -38,19 +40,6 @@ __all__ = [
     "sine_cosine",
     "view",
 ]
-
-
-class Between(NamedTuple):
-    """The words that an input may take, ends included: `Annotated[int, Between(0, 1000)]`."""
-
-    low: int
-    high: int
-
-
-class Size(NamedTuple):
-    """The length of a kernel's own block: `Annotated[Words, Size(16)]`."""
-
-    words: int
 
 
 # A kernel whose block is one of these is checked on each part of that kind.

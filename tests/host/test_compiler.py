@@ -3,8 +3,8 @@ import re
 import pytest
 
 from bitwing.compiler.checked import KernelFault, checked
+from bitwing.compiler.modules import viper_module
 from bitwing.compiler.source import KernelError
-from bitwing.compiler.viper import viper_module
 from bitwing.deploy.package import ARCHITECTURES, code_files
 from bitwing_core.baked import new_block
 from support import module_from

@@ -9,6 +9,7 @@ import pytest
 from bitwing import batch
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.checked import KernelFault, checked
+from bitwing.compiler.lower import lower
 from bitwing.compiler.own import load_kernels, own_kernels
 from bitwing.compiler.viper import viper_function
 from bitwing.deploy.install import ensure_code
@@ -60,7 +61,7 @@ def test_a_board_agrees(name, seed, tmp_path):
     # A pyboard's flash has room for only so much.
     room = 16_000
     for kernel_name, kernel in own_kernels(module).items():
-        size = len(compile_module("k", viper_function(kernel, kernel_name), "armv6m"))
+        size = len(compile_module("k", viper_function(lower(kernel), kernel_name), "armv6m"))
         if size <= room:
             room -= size
         else:

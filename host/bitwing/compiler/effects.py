@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from bitwing.compiler.expand import expanded
 from bitwing.compiler.program import Let, Program, Statement, Store, fixed_place, walk
 from bitwing.compiler.source import KernelError
 from bitwing_core.control import layout as at
@@ -11,7 +12,7 @@ from bitwing_core.fixed.words import STATUS
 
 def keeps_state(program: Program) -> bool:
     """Whether a call may read what an earlier one wrote. Setting a flag does not count."""
-    statements = list(walk(program.body))
+    statements = list(walk(expanded(program).body))
     users: defaultdict[object, list[Statement]] = defaultdict(list)
     for statement in statements:
         for operand in statement.operands:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bitwing.compiler.paths import Path, merge
-from bitwing.compiler.program import Let, Variable, walk
+from bitwing.compiler.program import Let, Variable, targets, walk
 
 MAX_NESTED_EXITS = 16
 MAX_RUNNING_PATHS = 4
@@ -60,7 +60,7 @@ class Exits:
         stopped = [(end.path, 0) for end in self._lately]
         flag = merge([*stopped, *((path, 1) for path in self._running)])
         # Set on every path, so that they need no local before here.
-        made = {each.target for each in walk(root.body[self._start :]) if isinstance(each, Let)}
+        made = {each for statement in walk(root.body[self._start :]) for each in targets(statement)}
         carried = dict.fromkeys(each for each in _words(*joined.names.values()) if each in made)
         root.body[self._start : self._start] = [Let(each, "copy", (0,)) for each in carried]
 

@@ -1,5 +1,6 @@
 """Writes a kernel as one flat Python function, which Numba compiles quickly."""
 
+from bitwing.compiler.expand import expanded
 from bitwing.compiler.lower import lower
 from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable
 from bitwing.compiler.schedule import nest, prune
@@ -35,7 +36,7 @@ def flat_function(kernel: Function, name: str, guarded: bool) -> str:
 
     If `guarded`, it raises where a board would differ. It does not say why: `checked` does.
     """
-    program = lower(kernel)
+    program = expanded(lower(kernel))
     body = prune(program.body, set())
     nested = {} if guarded else nest(body, _MAX_DEPTH)
     names = {parameter: f"v{n}" for n, parameter in enumerate(program.parameters)}

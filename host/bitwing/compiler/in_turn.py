@@ -1,89 +1,92 @@
-"""Calls a kernel many times on one block, under Numba, and explains the call that is at fault."""
+"""Calls a kernel many times on one block, as machine code, and explains a call at fault."""
 
 from array import array
 from collections.abc import Sequence
 from functools import cache
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bitwing.compiler import bulk
 from bitwing.compiler.checked import KernelFault, checked
+from bitwing.compiler.lower import lower, lowered
+from bitwing.compiler.native import NativeLoop
+from bitwing.compiler.program import Program
 from bitwing.compiler.source import Function, place_of
-from bitwing_core.control.layout import PERIOD, TIME, TIME_MASK
-from bitwing_core.fixed.words import HEADER_WORDS, STATUS
+from bitwing_core.fixed.words import STATUS, Words
 
-Words = NDArray[np.int32]
-
-# Each runs calls `at[0]` to `stop`, and leaves in `at[0]` the one that it has reached.
-_HEADING = """\
-def loop(block, at, stop, out, status{arguments}):
-    for n in range(at[0], stop):
-        at[0] = n
-"""
-_BATCH = f"""\
-        block[{STATUS}] = status
-        out[0, n] = kernel(block{{items}}) or 0
-        for row in range({STATUS}, {HEADER_WORDS}):
-            out[row, n] = block[row]
-"""
-_HELD = "        kernel(block{items})\n"
-_HELD_TICK = f"        block[{TIME}] = block[{TIME}] + block[{PERIOD}] & {TIME_MASK}\n" + _HELD
+Columns = NDArray[np.int32]
+# Calls are made this many at a time, which keeps their words in the cache and Ctrl-C heard.
+_CHUNK = 4096
+# Among the places to collect, this stands for the returned word.
+RETURNED = 0
 
 
-class _Plain:
-    """A column's words as ints, since NumPy's own would wrap."""
-
-    def __init__(self, column: Words) -> None:
-        self._column = column
-
-    def __getitem__(self, n: int) -> int:
-        return int(self._column[n])
+def _call(
+    block: Words,
+    given: Words,
+    out: Words,
+    n: int,
+    kernel: Any,
+    inputs: int,
+    places: tuple[int, ...],
+) -> None:
+    """Each input and each result has a row of _CHUNK words. The status to start from follows."""
+    if len(places):
+        block[STATUS] = given[inputs * _CHUNK]
+    arguments: tuple[int, ...] = ()
+    for row in range(inputs):
+        arguments = (*arguments, given[row * _CHUNK + n])
+    returned = kernel(block, *arguments)
+    for row in range(len(places)):
+        out[row * _CHUNK + n] = returned if places[row] == RETURNED else block[places[row]]
 
 
 @cache
-def _source(kernel: Function, loop: str) -> list[str]:
-    return bulk.bulk_source(loop, {"kernel": kernel}, trust_ours=False)
+def _loop(kernel: Program, places: tuple[int, ...], guarded: bool) -> NativeLoop:
+    inputs = len(kernel.parameters) - 1
+    return NativeLoop(lower(_call, kernel=kernel, inputs=inputs, places=places), guarded)
 
 
-def _run(
-    kernel: Function, body: str, block: "array[int]", inputs: Sequence[Words], out: Words, stop: int
+def run_in_turn(
+    program: Program,
+    block: "array[int]",
+    inputs: Sequence[Columns],
+    places: tuple[int, ...],
+    out: Columns,
+    source: Function | None,
 ) -> None:
-    arguments = [f", a{n}" for n in range(len(inputs))]
-    loop = (_HEADING + body).format(
-        arguments="".join(arguments), items="".join(f"{each}[n]" for each in arguments)
-    )
-    # Copies, since Numba compiles anew for each mixture of strides and flags.
-    columns = [np.broadcast_to(each, stop).copy() for each in inputs]
+    """Fills a column of `out` for each call, with a row for each of `places`. `block` is changed.
 
-    def compiled(at: NDArray[np.int64], stop: int) -> Words:
-        words = np.array(block, np.int32)
-        given = (words, at, stop, out, block[STATUS], *columns)
-        bulk.compiled(_source(kernel, loop), given)(*given)
-        return words
+    With its integer `source`, the program is watched, and a fault in it raises `KernelFault`.
+    """
+    given = np.zeros((len(inputs) + 1, _CHUNK), np.int32)
+    given[-1] = block[STATUS]
+    found = np.zeros((len(places) or 1, _CHUNK), np.int32)
+    repeat = _loop(program, places, source is not None).on(block, given, found)
+    for start in range(0, out.shape[1], _CHUNK):
+        count = min(out.shape[1] - start, _CHUNK)
+        for row, words in zip(given, inputs, strict=False):
+            row[:count] = words if words.size == 1 else words[start : start + count]
+        before = block[:]
+        if (done := repeat(count)) < count:
+            assert source, "a proved program has no fault"
+            memoryview(block)[:] = before
+            repeat(done)
+            block[STATUS] = given[-1, 0] if places else block[STATUS]
+            _explain(source, block, given[:-1, done].tolist(), start + done + 1)
+        out[:, start : start + count] = found[: len(places), :count]
 
-    at = np.zeros(1, np.int64)
+
+def _explain(source: Function, block: "array[int]", case: list[int], number: int) -> NoReturn:
     try:
-        compiled(at, stop)
-    except (ArithmeticError, IndexError) as error:
-        number = int(at[0])
-        before = array("i", compiled(np.zeros_like(at), number).tobytes())
-        slow = bulk.interpreted([loop], kernel=checked(kernel)).loop
-        try:
-            slow(before, at, number + 1, out, block[STATUS], *map(_Plain, columns))
-            raise KernelFault(f"{place_of(kernel)}: a board would differ") from error
-        except KernelFault as fault:
-            raise fault.during(f"at call {number + 1:,}") from fault.__cause__
+        checked(source)(block, *case)
+        raise KernelFault(f"{place_of(source)}: a board would differ")
+    except KernelFault as fault:
+        raise fault.during(f"at call {number:,}") from fault.__cause__
 
 
-def run_in_turn(kernel: Function, block: "array[int]", inputs: Sequence[Words], out: Words) -> None:
-    """Fills each column of `out` with a call's result and header, or raises `KernelFault`."""
-    _run(kernel, _BATCH, block, inputs, out, out.shape[1])
-
-
-def hold(
-    kernel: Function, block: "array[int]", case: Sequence[int], calls: int, is_tick: bool
-) -> None:
-    """Repeats one call, and raises `KernelFault` if its state runs away. A tick's clock runs."""
+def hold(kernel: Function, block: "array[int]", case: Sequence[int], calls: int) -> None:
+    """Repeats one call, and raises `KernelFault` if its state runs away."""
     inputs = [np.array([word], np.int32) for word in case]
-    _run(kernel, _HELD_TICK if is_tick else _HELD, block, inputs, np.zeros((1, 1), np.int32), calls)
+    run_in_turn(lowered(kernel), block[:], inputs, (), np.zeros((0, calls), np.int32), kernel)

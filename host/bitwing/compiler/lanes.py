@@ -1,19 +1,19 @@
 """Runs a kernel on several cases at once, one in each lane of the processor's vector registers.
 
-Every lane takes both sides of each branch, and a mask picks what counts. It is LLVM's code, as
-Numba's is, but Numba leaves a loop with table lookups scalar.
+Every lane takes both sides of each branch, and a mask picks what counts. LLVM's own
+vectoriser leaves a loop with table lookups scalar.
 """
 
-import ctypes
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 
-from bitwing.compiler.lower import lower
-from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable
+from bitwing.compiler.expand import expanded
+from bitwing.compiler.llvm import entry_point
+from bitwing.compiler.program import If, Let, Program, Return, Statement, Store, Value, Variable
 from bitwing.compiler.schedule import prune
-from bitwing.compiler.source import WORD_MIN, Function, is_ours
+from bitwing.compiler.source import WORD_MIN
 from bitwing_core.fixed.words import HEADER_WORDS, KIND, STATUS
 
 LANES = 8
@@ -28,8 +28,8 @@ _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^":
 _ARITHMETIC |= {"wrap": "mul", "<<": "shl", ">>": "ashr"}
 
 
-class _KeepsState(Exception):
-    """One case may affect the next, so they must run in turn."""
+class _InTurn(Exception):
+    """The cases must run in turn: one may affect the next, or they read a table of their own."""
 
 
 class _Lanes:
@@ -39,7 +39,7 @@ class _Lanes:
         self.b, self.block = builder, block
         self.length = self.spread(length)
         self.values: dict[Variable, Any] = {}
-        # Our own kernels skip most checks. They take any input, and lanes wrap as a board does.
+        # Our own kernels, and proved ones, skip most checks.
         self.trusted = trusted
         # Row 0 is the returned word.
         self.header = [_WORDS(0), *map(self.preset, range(STATUS, HEADER_WORDS))]
@@ -88,7 +88,7 @@ class _Lanes:
                     start, index, value = operands
                     fixed = isinstance(start, int) and isinstance(index, int)
                     if not fixed or not KIND < (at := start + index) < HEADER_WORDS:
-                        raise _KeepsState
+                        raise _InTurn
                     self.header[at] = self.pick(counts, value, self.header[at])
                     self.written[at] = b.or_(self.written.get(at, _NONE), counts)
                 case Let(target, operation, _):
@@ -104,6 +104,8 @@ class _Lanes:
         b = self.b
         if operation == "copy":
             return operands[0]
+        if operation == "table":
+            raise _InTurn
         if operation == "load":
             return self.load(operands[0], operands[1], counts)
         if operation == "view" and all(isinstance(each, int) for each in operands):
@@ -215,8 +217,8 @@ def _hoist(loop: Any, entry: Any) -> None:
     loop.instructions[:] = varying
 
 
-def _module(kernel: Function, shared: tuple[bool, ...]) -> Any:
-    program, module, pointer = lower(kernel), ir.Module(), _WORD.as_pointer()
+def _module(kernel: Program, shared: tuple[bool, ...], trusted: bool) -> Any:
+    program, module, pointer = expanded(kernel), ir.Module(), _WORD.as_pointer()
     types = [pointer, _WORD, pointer, _SIZE, _SIZE, _SIZE] + [pointer] * len(program.parameters[1:])
     function = ir.Function(module, ir.FunctionType(_WORD, types), "run")
     block, length, out, stride, start, stop, *inputs = function.args
@@ -231,7 +233,7 @@ def _module(kernel: Function, shared: tuple[bool, ...]) -> Any:
     last = b.sub(stop, _SIZE(LANES))
     case = b.select(b.icmp_signed("<", next_case, last), next_case, last)
 
-    lanes = _Lanes(b, block, length, trusted=is_ours(kernel))
+    lanes = _Lanes(b, block, length, trusted)
     lanes.values[program.parameters[0]] = 0
     for parameter, words, one in zip(program.parameters[1:], inputs, shared, strict=True):
         lanes.values[parameter] = (
@@ -255,34 +257,20 @@ def _module(kernel: Function, shared: tuple[bool, ...]) -> Any:
     return module
 
 
-class VectorLoop(NamedTuple):
-    """`run(block, length, out, stride, start, stop, *inputs)` takes addresses, and LANES cases or
-    more. It fills the rows of `out` that the kernel sets. It returns non-zero if a case was at
-    fault, or depends on the one before."""
-
-    run: Callable[..., int]
-    engine: object
-
-
-def vector_loop(kernel: Function, shared: tuple[bool, ...]) -> VectorLoop | None:
+def vector_loop(
+    kernel: Program, shared: tuple[bool, ...], trusted: bool
+) -> Callable[..., int] | None:
     """None for a kernel that writes anywhere but in the header of its block.
 
     A `shared` input is one word for all cases, and what follows from it is worked out once.
+    The loop takes `(block, length, out, stride, start, stop, *inputs)`, with addresses for arrays,
+    and LANES cases or more. It fills the rows of `out` that the kernel sets. It returns non-zero
+    if a case was at fault, or depends on the one before.
     """
     try:
-        source = _module(kernel, shared)
-    except _KeepsState:
+        loop: Callable[..., int] = entry_point(
+            _module(kernel, shared, trusted), "run", optimise=False
+        )
+    except _InTurn:
         return None
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    machine = binding.Target.from_default_triple().create_target_machine(
-        binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), jit=True
-    )
-    module = binding.parse_assembly(str(source))
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    engine = binding.create_mcjit_compiler(module, machine)
-    engine.finalize_object()
-    plain = {_WORD: ctypes.c_int32, _SIZE: ctypes.c_int64}
-    types = (plain.get(each.type, ctypes.c_void_p) for each in source.get_global("run").args)
-    signature = ctypes.CFUNCTYPE(ctypes.c_int32, *types)
-    return VectorLoop(signature(engine.get_function_address("run")), engine)
+    return loop

@@ -1,369 +1,45 @@
-"""Runs a kernel's syntax tree symbolically, which inlines, unrolls and folds it into a program."""
+"""Turns an integer kernel into a program."""
 
-import ast
-import builtins
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import reduce
-from typing import Any
+from functools import cache
 
-from bitwing.compiler.exits import End, Exits
-from bitwing.compiler.paths import Path, Refusal, merge, word
-from bitwing.compiler.program import Program, Return, Statement, Store, Value, Variable
-from bitwing.compiler.source import (
-    Function,
-    KernelError,
-    Line,
-    base_type,
-    definition,
-    is_pointer,
-    place_of,
-)
-from bitwing_core.fixed.words import outside, view, wrapping_product
-
-MAX_UNROLL = 256
-MAX_STEPS = 200_000
-
-_SYMBOLS: dict[type[ast.AST], str] = {
-    ast.Add: "+",
-    ast.Sub: "-",
-    ast.Mult: "*",
-    ast.FloorDiv: "//",
-    ast.Mod: "%",
-    ast.LShift: "<<",
-    ast.RShift: ">>",
-    ast.BitAnd: "&",
-    ast.BitOr: "|",
-    ast.BitXor: "^",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-    ast.Eq: "==",
-    ast.NotEq: "!=",
-}
+from bitwing.compiler.frame import Frame, results_of
+from bitwing.compiler.paths import Path, Refusal, word
+from bitwing.compiler.program import Let, Program, Return, Statement, Value, Variable, unset_reads
+from bitwing.compiler.source import Function, base_type, is_pointer, place_of
 
 
-def _abs(value: int) -> int:
-    return -value if value < 0 else value
+def lower(kernel: Function, /, **fixed: object) -> Program:
+    """The kernel as a program, or a `KernelError` with the line that viper would get wrong.
 
-
-def _min(a: int, b: int) -> int:
-    return b if b < a else a
-
-
-def _max(a: int, b: int) -> int:
-    return b if b > a else a
-
-
-def _int(value: int) -> int:
-    return value + 0
-
-
-# Viper would call these built-ins with boxed arguments.
-_INLINED: dict[object, Function] = {abs: _abs, min: _min, max: _max, int: _int}
-
-
-_PRIMITIVES: dict[object, str] = {outside: "outside", wrapping_product: "wrap"}
-
-
-# The compiler reads a named tuple's items itself, so it would pass over these.
-_TUPLE_METHODS = ("__getitem__", "__iter__", "__len__", "__getattribute__", "__getattr__", "__eq__")
-
-
-def lower(kernel: Function) -> Program:
-    """The kernel as a program, or a `KernelError` with the line that viper would get wrong."""
-    frame = _Frame(kernel, (), iter(range(MAX_STEPS)))
+    A parameter that is `fixed` to a value here is a constant, and not one of the program's.
+    """
+    body: list[Statement] = []
+    path = Path(body)
+    frame = Frame(kernel, path.cursor)
     node = frame.node
     with frame.blame(node):
         names = {}
-        for name in (parameter.arg for parameter in node.args.args):
+        for name in (each.arg for each in node.args.args if each.arg not in fixed):
             if not is_pointer(kernel, name) and base_type(kernel, name) is not int:
                 raise Refusal(f"annotate `{name}` as int or Words")
             names[name] = Variable(is_pointer(kernel, name))
-        if node.args.defaults or len(names) != len(inspect.signature(kernel).parameters):
+        path.names = {**names, **fixed}
+        if node.args.defaults or len(path.names) != len(inspect.signature(kernel).parameters):
             raise Refusal("viper takes only plain positional parameters, with no defaults")
-        parameters = list(names.values())
-        body: list[Statement] = []
-        try:
-            results = _results(frame.run(node.body, Path(body, names)))
-        except RecursionError:
-            raise Refusal("its branches or expressions nest too deeply; split them up") from None
+        results = results_of(frame.run(node.body, path))
         if any(value is not None for _, value in results):
-            for path, value in results:
+            for end, value in results:
                 if not isinstance(value, Value):
                     raise Refusal("a kernel returns one int on every path, or nothing on any")
-                path.body.append(Return((word(value),)))
-    return Program(kernel.__name__, place_of(kernel), parameters, body)
+                end.body.append(Return((word(value),), path.cursor.lines))
+    program = Program(kernel.__name__, place_of(kernel), list(names.values()), body)
+    # After a long run of exits, only a flag tells that these have been set.
+    body[:0] = [Let(each, "copy", (0,)) for each in unset_reads(program) if not each.pointer]
+    return program
 
 
-def _results(ends: list[End]) -> list[tuple[Path, Any]]:
-    return [(end.path, end.value) for end in ends if not end.skipping]
-
-
-def _leaves(node: ast.AST) -> bool:
-    """Whether a `return` or `break` in this statement skips what follows it."""
-    if isinstance(node, ast.If):
-        return any(_leaves(child) for child in node.body + node.orelse)
-    return isinstance(node, ast.Return | ast.Break)
-
-
-class _Frame:
-    """One call of one function."""
-
-    def __init__(self, function: Function, callers: tuple[Line, ...], budget: Iterator[int]):
-        self.function = function
-        self.callers = callers
-        self.budget = budget
-        self.node = definition(function)
-        self.line = self.node.lineno
-
-    def here(self) -> tuple[Line, ...]:
-        """The kernel's line, then that of each helper on the way to the present statement."""
-        return (*self.callers, Line(self.function, self.line))
-
-    @contextmanager
-    def blame(self, node: ast.stmt | ast.expr) -> Iterator[None]:
-        self.line = node.lineno
-        try:
-            yield
-        except Refusal as refusal:
-            if self.function in _INLINED.values():
-                raise
-            raise KernelError(f"{Line(self.function, node.lineno)}: {refusal}") from None
-
-    def run(self, statements: list[ast.stmt], path: Path) -> list[End]:
-        exits = Exits(path)
-        for node in statements:
-            with self.blame(node):
-                exits.add([end for each in exits.running() for end in self.step(node, each)])
-        return exits.ends()
-
-    def step(self, node: ast.stmt, path: Path) -> list[End]:
-        if next(self.budget, None) is None:
-            raise Refusal(f"the kernel unrolls to more than {MAX_STEPS} statements")
-        if isinstance(node, ast.Return):
-            return [End(path, left=True, value=node.value and self.value(node.value, path))]
-        if isinstance(node, ast.Break):
-            return [End(path, left=True)]
-        if isinstance(node, ast.If) and _leaves(node):
-            return self.branch(node, path)
-        self.execute(node, path)
-        return [End(path)]
-
-    def branch(self, node: ast.If, path: Path) -> list[End]:
-        test = word(self.value(node.test, path))
-        if isinstance(test, int):
-            return self.run(node.body if test else node.orelse, path)
-        then, otherwise = path.fork(test)
-        return self.run(node.body, then) + self.run(node.orelse, otherwise)
-
-    def store(self, place: tuple[Variable, Value], value: object, path: Path) -> None:
-        path.body.append(Store((*place, word(value)), self.here()))
-
-    def execute(self, node: ast.stmt, path: Path) -> None:
-        match node:
-            case ast.Assign(targets, value):
-                result = self.value(value, path)
-                for target in targets:
-                    self.assign(target, result, path)
-            case ast.AnnAssign(target, _, ast.expr() as value):
-                self.assign(target, self.value(value, path), path)
-            case ast.AugAssign(ast.Subscript(words, index), operator, value):
-                place = self.place_in(words, index, path)
-                result = self.operate(
-                    operator, path.let("load", *place), self.value(value, path), path
-                )
-                self.store(place, result, path)
-            case ast.AugAssign(target, operator, value):
-                self.assign(target, self.value(ast.BinOp(target, operator, value), path), path)
-            case ast.If():
-                path.join([end.path for end in self.branch(node, path)])
-            case ast.For(target, items, body, []):
-                ends = self.run(self.unroll(target, items, body, path), path)
-                path.join([each for each, _ in _results(ends)])
-            case ast.Expr(ast.Call() as call):
-                self.value(call, path)
-            case ast.Pass() | ast.Expr(ast.Constant()):
-                pass
-            case ast.While():
-                raise Refusal("viper loops cannot be interrupted; use `for` over a fixed range")
-            case _:
-                raise Refusal(f"kernels cannot use `{ast.unparse(node).splitlines()[0]}`")
-
-    def unroll(
-        self, target: ast.expr, items: ast.expr, body: list[ast.stmt], path: Path
-    ) -> list[ast.stmt]:
-        values = self.value(items, path)
-        if not isinstance(values, tuple | range) or len(values) > MAX_UNROLL:
-            raise Refusal(f"a loop runs over a fixed range or tuple of at most {MAX_UNROLL} items")
-        if any(isinstance(node, ast.Return) for line in body for node in ast.walk(line)):
-            raise Refusal("leave a loop with `break`, not `return`")
-        starts = (
-            ast.Assign([target], ast.Constant(value), lineno=items.lineno) for value in values
-        )
-        return [statement for start in starts for statement in (start, *body)]
-
-    def assign(self, target: ast.expr, value: Any, path: Path) -> None:
-        match target:
-            case ast.Name(name):
-                path.names[name] = value
-            case ast.Subscript(words, index):
-                self.store(self.place_in(words, index, path), value, path)
-            case ast.Tuple(targets) if isinstance(value, tuple) and len(value) == len(targets):
-                for item_target, item in zip(targets, value, strict=True):
-                    self.assign(item_target, item, path)
-            case _:
-                raise Refusal(f"cannot assign this value to `{ast.unparse(target)}`")
-
-    def place_in(self, words: ast.expr, index: ast.expr, path: Path) -> tuple[Variable, Value]:
-        return _element(self.value(words, path), self.value(index, path))
-
-    def operate(self, operator: ast.AST, left: object, right: object, path: Path) -> Value:
-        if type(operator) not in _SYMBOLS:
-            raise Refusal(f"viper has no integer form of the operator {type(operator).__name__}")
-        return path.compute(_SYMBOLS[type(operator)], left, right)
-
-    def value(self, node: ast.expr, path: Path) -> Any:
-        match node:
-            case ast.Constant(constant):
-                return constant
-            case ast.Name(name):
-                return self.look_up(name, path)
-            case ast.Attribute(owner, name):
-                return self.attribute(self.value(owner, path), name, path)
-            case ast.Tuple(items):
-                return self.spread(items, path)
-            case ast.Subscript(container, index):
-                return self.item(self.value(container, path), index, path)
-            case ast.BinOp(left, operator, right):
-                return self.operate(operator, self.value(left, path), self.value(right, path), path)
-            case ast.UnaryOp(ast.USub(), ast.Constant(int(constant))):
-                return -constant
-            case ast.UnaryOp(ast.USub(), operand):
-                return path.compute("neg", self.value(operand, path))
-            case ast.UnaryOp(ast.UAdd(), operand):
-                return word(self.value(operand, path))
-            case ast.UnaryOp(ast.Invert(), operand):
-                return path.compute("^", self.value(operand, path), -1)
-            case ast.UnaryOp(ast.Not(), operand):
-                return path.compute("==", self.value(operand, path), 0)
-            case ast.Compare(left, [operator, *operators], [right, *others]):
-                first, second = self.value(left, path), self.value(right, path)
-                holds = self.operate(operator, first, second, path)
-                if not operators:
-                    return holds
-                rest = ast.Compare(ast.Constant(second), operators, others)
-                return self.choose(holds, rest, ast.Constant(0), path)
-            case ast.BoolOp(operator, [left, *others]):
-                known: Any = word(self.value(left, path))
-                more = ast.BoolOp(operator, others) if len(others) > 1 else others[0]
-                if isinstance(operator, ast.And):
-                    return self.choose(known, more, ast.Constant(0), path)
-                return self.choose(known, ast.Constant(known), more, path)
-            case ast.IfExp(test, then, otherwise):
-                return self.choose(word(self.value(test, path)), then, otherwise, path)
-            case ast.Call(callee, arguments, keywords):
-                return self.call(
-                    self.value(callee, path),
-                    list(self.spread(arguments, path)),
-                    {str(keyword.arg): self.value(keyword.value, path) for keyword in keywords},
-                    path,
-                )
-        raise Refusal(f"kernels cannot use `{ast.unparse(node)}`")
-
-    def spread(self, items: list[ast.expr], path: Path) -> tuple[Any, ...]:
-        values: list[Any] = []
-        for item in items:
-            if not isinstance(item, ast.Starred):
-                values.append(self.value(item, path))
-            elif isinstance(inner := self.value(item.value, path), tuple):
-                values += inner
-            else:
-                raise Refusal("only a tuple can be spread with `*`")
-        return tuple(values)
-
-    def look_up(self, name: str, path: Path) -> Any:
-        local = name in self.function.__code__.co_varnames
-        for scope in (path.names,) if local else (self.function.__globals__, vars(builtins)):
-            if name in scope:
-                return scope[name]
-        raise Refusal(f"`{name}` is not set on every path to here")
-
-    def attribute(self, holder: Any, name: str, path: Path) -> Any:
-        """A property is inlined: run as it stands, it would take variables for their values."""
-        member = inspect.getattr_static(type(holder), name, None)
-        if isinstance(member, property) and member.fget and isinstance(holder, tuple):
-            return self.call(member.fget, [holder], {}, path)
-        if isinstance(holder, Variable) or not hasattr(holder, name):
-            raise Refusal(f"kernels cannot use `.{name}` of this value")
-        return getattr(holder, name)
-
-    def item(self, container: Any, index: ast.expr, path: Path) -> Any:
-        if not isinstance(container, tuple):
-            return path.let("load", *_element(container, self.value(index, path)))
-        try:
-            if isinstance(index, ast.Slice):
-                ends = (index.lower, index.upper, index.step)
-                bounds: list[Any] = [end and self.value(end, path) for end in ends]
-                return container[slice(*bounds)]
-            return container[self.value(index, path)]
-        except (TypeError, IndexError):
-            raise Refusal("a tuple's index must be a constant within its length") from None
-
-    def choose(self, test: Value, then: ast.expr, otherwise: ast.expr, path: Path) -> Any:
-        if isinstance(test, int):
-            return self.value(then if test else otherwise, path)
-        sides = zip(path.fork(test), (then, otherwise), strict=True)
-        return merge([(side, self.value(node, side)) for side, node in sides])
-
-    def call(
-        self, callee: Callable[..., Any], given: list[Any], named: dict[str, Any], path: Path
-    ) -> Any:
-        if inspect.ismethod(callee) and isinstance(callee.__self__, tuple):
-            return self.call(callee.__func__, [callee.__self__, *given], named, path)
-        if not callable(callee) or isinstance(callee, tuple):
-            raise Refusal("this is not a function")
-        if callee in (min, max) and len(given) != 2:
-            items = given[0] if len(given) == 1 else tuple(given)
-            if not isinstance(items, tuple) or not items:
-                raise Refusal(f"{callee.__name__} takes two or more ints, or a tuple of them")
-            return reduce(lambda a, b: self.call(callee, [a, b], named, path), items)
-        if hasattr(callee, "_fields") and not _is_plain_tuple(callee):
-            raise Refusal("a named tuple may have methods and properties, but no special methods")
-        callee = _INLINED.get(callee, callee)
-        try:
-            if callee in (range, len) or hasattr(callee, "_fields"):
-                return callee(*given, **named)
-            if not inspect.isfunction(callee):
-                raise Refusal(f"kernels cannot call {getattr(callee, '__name__', 'this')}")
-            arguments = inspect.signature(callee).bind(*given, **named)
-        except (TypeError, ValueError) as error:
-            reason = "it needs constants" if callee in (range, len) else error
-            raise Refusal(f"cannot call {callee.__name__.lstrip('_')}: {reason}") from None
-        arguments.apply_defaults()
-        if callee is view:
-            return path.let("view", *_element(*arguments.args))
-        if callee in _PRIMITIVES:
-            return path.compute(_PRIMITIVES[callee], *arguments.args)
-        if any(line.function is callee for line in self.here()):
-            raise Refusal("helpers are inlined, so they cannot be recursive")
-        frame = _Frame(callee, self.here(), self.budget)
-        inside = Path(path.body, dict(arguments.arguments), path.computed)
-        return merge(_results(frame.run(frame.node.body, inside)))
-
-
-def _is_plain_tuple(kind: Any) -> bool:
-    """Whether making and reading one of these runs none of the user's code."""
-    made_by = next(base for base in kind.__mro__ if "__new__" in vars(base))
-    same = (getattr(kind, name, None) is getattr(tuple, name, None) for name in _TUPLE_METHODS)
-    return "_fields" in vars(made_by) and all(same)
-
-
-def _element(words: object, index: object) -> tuple[Variable, Value]:
-    if not (isinstance(words, Variable) and words.pointer):
-        raise Refusal("only Words and tuples can be indexed")
-    if isinstance(index, int) and index < 0:
-        raise Refusal("viper does not count a negative index from the end")
-    return words, word(index)
+@cache
+def lowered(kernel: Function) -> Program:
+    """The same, made once. No pass changes the program that it is given."""
+    return lower(kernel)

@@ -2,12 +2,22 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
-from bitwing.compiler.program import If, Let, Statement, Value, Variable
+from bitwing.compiler.program import (
+    Call,
+    If,
+    Let,
+    Lines,
+    Program,
+    Statement,
+    Store,
+    Value,
+    Variable,
+)
 from bitwing.compiler.source import WORD_MAX, WORD_MIN
-from bitwing_core.fixed.words import outside, wrapping_product
+from bitwing_core.fixed.words import nearer_end, outside, wrapping_product
 
 OPERATIONS: dict[str, Callable[..., int]] = {
     "+": operator.add,
@@ -28,10 +38,14 @@ OPERATIONS: dict[str, Callable[..., int]] = {
     "!=": operator.ne,
     "neg": operator.neg,
     "outside": outside,
+    "nearer": nearer_end,
     "wrap": wrapping_product,
 }
 COMMUTATIVE = {"+", "*", "&", "|", "^", "==", "!="}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "<<": 0, ">>": 0, "&": -1, "|": 0, "^": 0}
+UNLIKE = "the branches give different kinds of value, or one gives none"
+
+Result = TypeVar("Result")
 
 
 class Refusal(Exception):
@@ -50,17 +64,54 @@ def word(value: object) -> Value:
 
 
 @dataclass
+class Cursor:
+    """Where in the source the compiler is. All the paths of a kernel share one."""
+
+    lines: Lines = ()
+
+
+@dataclass
 class Path:
     """A name holds a word, words, a tuple of them, or a constant known to the compiler."""
 
     body: list[Statement]
     names: dict[str, Any] = field(default_factory=dict)
-    computed: dict[tuple[object, ...], Variable] = field(default_factory=dict)
+    computed: dict[tuple[object, ...], Any] = field(default_factory=dict)
+    cursor: Cursor = field(default_factory=Cursor)
 
     def let(self, operation: str, *operands: Value) -> Variable:
-        target = Variable(operation == "view", (operation, *operands))
-        self.body.append(Let(target, operation, operands))
+        target = Variable(operation in ("view", "table"), (operation, *operands))
+        self.body.append(Let(target, operation, operands, self.cursor.lines))
         return target
+
+    def store(self, words: Value, index: Value, value: Value) -> None:
+        self.body.append(Store((words, index, value), self.cursor.lines))
+
+    def table(self, words: tuple[int, ...]) -> Value:
+        """The address of these constants."""
+        return self._once(("table", words), lambda: self.let("table", *words))
+
+    def call(self, program: Program, *operands: Value) -> tuple[Variable, ...]:
+        """What the program returns. One that takes no words is run once for the same operands."""
+
+        def emit() -> tuple[Variable, ...]:
+            results = tuple(Variable(made_by=("call",)) for _ in range(program.result_count))
+            self.body.append(Call(results, program, operands, self.cursor.lines))
+            return results
+
+        if any(parameter.pointer for parameter in program.parameters):
+            return emit()
+        return self._once((program, operands), emit)
+
+    def _once(self, key: tuple[object, ...], emit: Callable[[], Result]) -> Result:
+        if key not in self.computed:
+            self.computed[key] = emit()
+        result: Result = self.computed[key]
+        return result
+
+    def truth(self, value: object) -> Value:
+        """A word to branch on."""
+        return word(value)
 
     def compute(self, operation: str, *arguments: object) -> Value:
         """Fold the operation, reuse its earlier result, or emit it."""
@@ -97,17 +148,29 @@ class Path:
                 ):
                     return self.compute(operation, inner, constant + right)
         key = (operation, frozenset(operands) if operation in COMMUTATIVE else tuple(operands))
-        if key not in self.computed:
-            self.computed[key] = self.let(operation, *operands)
-        return self.computed[key]
+        return self._once(key, lambda: self.let(operation, *operands))
 
-    def fork(self, test: Value) -> tuple["Path", "Path"]:
+    def fork(self, test: Value) -> tuple[Self, Self]:
+        """The paths on which the test holds, and on which it does not."""
         branch = If((test,))
         self.body.append(branch)
-        return (
-            Path(branch.then, dict(self.names), dict(self.computed)),
-            Path(branch.otherwise, dict(self.names), dict(self.computed)),
-        )
+        return self.onward(branch.then), self.onward(branch.otherwise)
+
+    def onward(self, body: list[Statement]) -> Self:
+        """A path that knows what this one does, and emits into `body`."""
+        return replace(self, body=body, names=dict(self.names), computed=dict(self.computed))
+
+    @classmethod
+    def merged(cls, ends: list[tuple[Self, Any]]) -> Variable:
+        """One variable that holds whichever of these numbers the path taken has made."""
+        pointers = {isinstance(value, Variable) and value.pointer for _, value in ends}
+        if len(pointers) > 1 or not all(isinstance(value, Value) for _, value in ends):
+            raise Refusal(UNLIKE)
+        merged = Variable(pointers.pop(), ("copy",))
+        for path, value in ends:
+            copied = value if merged.pointer else word(value)
+            path.body.append(Let(merged, "copy", (copied,), path.cursor.lines))
+        return merged
 
     def join(self, paths: list["Path"]) -> None:
         """Carry on after `paths`. A name that one of them lacks is gone."""
@@ -118,7 +181,7 @@ class Path:
         }
 
 
-def merge(ends: list[tuple[Path, Any]]) -> Any:
+def merge(ends: list[tuple[Any, Any]]) -> Any:
     """One value that holds whichever of these the path taken has made."""
     values = [value for _, value in ends]
     first = values[0]
@@ -131,10 +194,4 @@ def merge(ends: list[tuple[Path, Any]]) -> Any:
         return tuple.__new__(type(first) if alike else tuple, items)
     if all(value == first for value in values):
         return first
-    pointers = {isinstance(value, Variable) and value.pointer for value in values}
-    if len(pointers) > 1 or not all(isinstance(value, Value) for value in values):
-        raise Refusal("the branches give different kinds of value, or one gives none")
-    merged = Variable(pointers.pop(), ("copy",))
-    for path, value in ends:
-        path.body.append(Let(merged, "copy", (value if merged.pointer else word(value),)))
-    return merged
+    return ends[0][0].merged(ends)

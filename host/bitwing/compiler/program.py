@@ -2,17 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from bitwing.compiler.source import Line
+from bitwing_core.fixed.words import Stated
+
+# The kernel's line, and then that of each helper on the way to a statement.
+Lines = tuple[Line, ...]
 
 
 @dataclass(eq=False)
 class Variable:
-    """A word, or the address of words. Once it has been read, it does not change."""
+    """A word, or the address of words. Once it has been read, it does not change.
+
+    Until its scale is chosen, a `real` one stands for a real number.
+    """
 
     pointer: bool = False
     made_by: tuple[object, ...] = ()
+    real: bool = False
 
 
 Value = int | Variable
@@ -20,24 +27,43 @@ Value = int | Variable
 
 @dataclass(eq=False)
 class Let:
-    """`operation` is a Python operator, or one of neg, outside, wrap, copy, load and view."""
+    """`operation` is a Python operator, or one of these:
+
+    neg, copy           of its operand
+    outside, nearer     of a value and two ends, as in `bitwing_core.fixed.words`
+    wrap                the low word of a product
+    load, view          of some words and an index
+    table               the address of its operands, which are constants
+    """
 
     target: Variable
     operation: str
     operands: tuple[Value, ...]
+    lines: Lines = ()
+
+
+@dataclass(eq=False)
+class Call:
+    """Runs another program, and takes what it returns."""
+
+    targets: tuple[Variable, ...]
+    program: "Program"
+    operands: tuple[Value, ...]
+    lines: Lines = ()
 
 
 @dataclass(eq=False)
 class Store:
-    """The operands are the words, the index and the value. `lines` lead from the kernel to it."""
+    """The operands are the words, the index and the value."""
 
     operands: tuple[Value, ...]
-    lines: tuple[Line, ...]
+    lines: Lines = ()
 
 
 @dataclass(eq=False)
 class Return:
     operands: tuple[Value, ...]
+    lines: Lines = ()
 
 
 @dataclass(eq=False)
@@ -47,14 +73,24 @@ class If:
     otherwise: "list[Statement]" = field(default_factory=list)
 
 
-Statement = Let | Store | Return | If
+Statement = Let | Call | Store | Return | If
 
 
-class Program(NamedTuple):
+@dataclass(eq=False)
+class Program:
+    """`stated` is for a hand-scaled helper, whose ranges the prover takes on trust."""
+
     name: str
     place: str
     parameters: list[Variable]
     body: list[Statement]
+    stated: Stated | None = None
+
+    @property
+    def result_count(self) -> int:
+        """How many words it returns."""
+        returns = (each for each in walk(self.body) if isinstance(each, Return))
+        return next((len(each.operands) for each in returns), 0)
 
 
 def walk(body: list[Statement]) -> Iterator[Statement]:
@@ -63,6 +99,47 @@ def walk(body: list[Statement]) -> Iterator[Statement]:
         if isinstance(statement, If):
             yield from walk(statement.then)
             yield from walk(statement.otherwise)
+
+
+def targets(statement: Statement) -> tuple[Variable, ...]:
+    """The variables that it sets."""
+    if isinstance(statement, Let):
+        return (statement.target,)
+    return statement.targets if isinstance(statement, Call) else ()
+
+
+def depth(body: list[Statement]) -> int:
+    """Of its most deeply nested branch."""
+    branches = (each for each in body if isinstance(each, If))
+    return max((1 + max(depth(each.then), depth(each.otherwise)) for each in branches), default=0)
+
+
+def unset_reads(program: Program) -> list[Variable]:
+    """The variables that some way through the branches reads before it has set them."""
+    unset: list[Variable] = []
+    known = set(program.parameters)
+
+    def trace(body: list[Statement]) -> set[Variable] | None:
+        """What the statements set, or None if they return."""
+        added: set[Variable] = set()
+        returns = False
+        for statement in body:
+            read = (each for each in statement.operands if isinstance(each, Variable))
+            unset.extend(each for each in read if each not in known)
+            new = set(targets(statement))
+            if isinstance(statement, If):
+                sides = [trace(statement.then), trace(statement.otherwise)]
+                onward = [side for side in sides if side is not None]
+                new = set.intersection(*onward) if onward else set()
+                returns = returns or not onward
+            returns = returns or isinstance(statement, Return)
+            added |= new - known
+            known.update(new)
+        known.difference_update(added)
+        return None if returns else added
+
+    trace(program.body)
+    return list(dict.fromkeys(unset))
 
 
 def fixed_place(words: Value, index: Value) -> int | None:

@@ -3,14 +3,15 @@
 import ast
 import inspect
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from bitwing.errors import InputError
-from bitwing.kernels import Between, Words
+from bitwing_core.fixed.words import ANY_WORD, Between, Words
 
 Function = Callable[..., Any]
-WORD_MIN, WORD_MAX = -(1 << 31), (1 << 31) - 1
+WORD_MIN, WORD_MAX = ANY_WORD
+_NOTATION = "bitwing_core.fixed."
 
 
 class KernelError(InputError):
@@ -31,9 +32,15 @@ def place_of(function: Function) -> str:
     return str(Line(function, function.__code__.co_firstlineno))
 
 
-def is_ours(kernel: Function) -> bool:
-    """Whether it is one of bitwing's own, which take any input without overflowing."""
-    return kernel.__module__.startswith("bitwing_core.")
+def is_ours(function: Function) -> bool:
+    """Whether it is part of bitwing, whose kernels take any input without overflowing."""
+    return function.__module__.startswith(("bitwing.", "bitwing_core."))
+
+
+def blamed(lines: Sequence[Line]) -> str:
+    """The innermost of these lines, leaving out those of the helpers that the notation provides."""
+    outside = [line for line in lines if not line.function.__module__.startswith(_NOTATION)]
+    return str((outside or lines)[-1])
 
 
 def is_kernel(value: object) -> bool:

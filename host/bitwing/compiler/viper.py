@@ -1,14 +1,23 @@
 """Writes a kernel as one viper function, in the forms that take the fewest instructions."""
 
-from collections.abc import Mapping
-from types import ModuleType
+import struct
 
-from bitwing.compiler.lower import lower
+from bitwing.compiler.expand import expanded
 from bitwing.compiler.paths import COMMUTATIVE
-from bitwing.compiler.program import If, Let, Return, Statement, Store, Value, Variable, walk
+from bitwing.compiler.program import (
+    If,
+    Let,
+    Program,
+    Return,
+    Statement,
+    Store,
+    Value,
+    Variable,
+    walk,
+)
 from bitwing.compiler.schedule import hoist_copies, nest, prune
 from bitwing.compiler.slots import REGISTERS, allocate
-from bitwing.compiler.source import WORD_MIN, Function, KernelError, is_kernel
+from bitwing.compiler.source import WORD_MIN, KernelError
 
 # Xtensa wraps frame offsets past 256 words without an error, and expressions need some of them.
 MAX_LOCALS = 200
@@ -17,18 +26,9 @@ _MAX_DEPTH = 150
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
-def viper_module(module: ModuleType, kernels: Mapping[str, Function] | None = None) -> str:
-    """Source for the board: the module's public integers, and its public kernels or these."""
-    names = getattr(module, "__all__", [name for name in vars(module) if name[0] != "_"])
-    values = {name: getattr(module, name) for name in names}
-    constants = [f"{name} = {value}" for name, value in values.items() if type(value) is int]
-    kernels = kernels or {name: value for name, value in values.items() if is_kernel(value)}
-    functions = [viper_function(kernel, name) for name, kernel in kernels.items()]
-    return "\n\n\n".join(["\n".join(constants), *functions]).lstrip() + "\n"
-
-
-def viper_function(kernel: Function, name: str) -> str:
-    return "\n".join(_Writer(kernel).function(name))
+def viper_function(program: Program, name: str) -> str:
+    """The source of one function for the board."""
+    return "\n".join(_Writer(program).function(name))
 
 
 def _literal(value: int) -> str:
@@ -40,9 +40,9 @@ def _literal(value: int) -> str:
 
 
 class _Writer:
-    def __init__(self, kernel: Function) -> None:
-        program = lower(kernel)
-        self.program = program._replace(body=prune(program.body, set()))
+    def __init__(self, program: Program) -> None:
+        self.program = program = expanded(program)
+        program.body = prune(program.body, set())
         self.nested = nest(self.program.body, _MAX_DEPTH)
         hoist_copies(self.program.body, self.nested)
         self.slots = allocate(self.program, self.nested)
@@ -129,6 +129,10 @@ class _Writer:
                 return f"(-{self.word(left)})"
             case "outside":
                 return f"int{self.outside(*let.operands)}"
+            case "table":
+                return f"int(ptr32({struct.pack(f'<{len(let.operands)}i', *let.operands)!r}))"
+            case "wrap" if isinstance(right, int) and right > 0 and right.bit_count() == 1:
+                return self.binary("<<", left, right.bit_length() - 1)
             case "wrap":
                 return self.binary("*", left, right)
             case "load":

@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import NamedTuple, TypeVar
 
 from bitwing.cache import cached, digest
+from bitwing.compiler.lower import lowered
 from bitwing.compiler.source import Function
 from bitwing.compiler.viper import viper_function
 from bitwing.console import progress
@@ -207,6 +208,8 @@ def _installed_image(name: str) -> Path:
 
 def tick_for_ram(board: Board, name: str, tick: Function) -> dict[str, bytes]:
     """The tick as a module for the board's RAM, or nothing if the same is installed."""
-    compiled = compile_module(name, viper_function(tick, "tick") + "\n", board.architecture)
+    compiled = compile_module(
+        name, viper_function(lowered(tick), "tick") + "\n", board.architecture
+    )
     path = f"{library(board)}/{tick_path(name)}"
     return {} if hashes(board.repl, [path]) == {path: file_hash(compiled)} else {name: compiled}

@@ -17,9 +17,11 @@ import mpy_cross
 
 from bitwing.airframe.bake import image_of
 from bitwing.cache import cached, digest
+from bitwing.compiler.lower import lowered
+from bitwing.compiler.modules import viper_module
 from bitwing.compiler.own import own_kernels
 from bitwing.compiler.strip import strip
-from bitwing.compiler.viper import viper_function, viper_module
+from bitwing.compiler.viper import viper_function
 from bitwing.errors import InputError
 from bitwing.userfiles import replacing
 from bitwing_board import AIRFRAME_FILE
@@ -127,7 +129,7 @@ def tick_path(name: str) -> str:
 @cache
 def tick_file(name: str, architecture: str) -> bytes:
     """One of our ticks. A board is given only the one that its airframe needs."""
-    return compile_module(name, viper_function(TICKS[name], "tick") + "\n", architecture)
+    return compile_module(name, viper_function(lowered(TICKS[name]), "tick") + "\n", architecture)
 
 
 def own_module_name(module: ModuleType) -> str:
@@ -170,7 +172,7 @@ def package_files(
 
 def generated_viper(airframe: BakedAirframe, modules: Sequence[ModuleType]) -> str:
     """Of the user's kernels or, if there are none, of ours."""
-    ticks = {name: viper_function(TICKS[name], "tick") for name in _our_tick(airframe)}
+    ticks = {name: viper_function(lowered(TICKS[name]), "tick") for name in _our_tick(airframe)}
     sources = _own_sources(modules) or board_sources() | ticks
     generated = (item for item in sources.items() if "(v0: " in item[1] or modules)
     return "\n\n".join(f"# {name}.py\n{source}" for name, source in generated)

@@ -46,4 +46,4 @@ def _hold_for_long(
 ) -> None:
     from bitwing.compiler.in_turn import hold  # Needs NumPy and Numba, which are slow to load.
 
-    hold(kernel, block, inputs, HELD_CALLS, is_tick)
+    hold(kernel, block, inputs, HELD_CALLS)

@@ -1,12 +1,24 @@
 """Square roots and lengths, by Newton's method on products that fit in a word."""
 
-from bitwing_core.fixed.words import INPUT_LIMITED, SMALL_MAX, Words, kernel, limit, mul_high
+from bitwing_core.fixed.words import (
+    INPUT_LIMITED,
+    SMALL_MAX,
+    Between,
+    Words,
+    kernel,
+    limit,
+    mul_high,
+    stated,
+)
 
 COMPONENT_MAX = 1 << 29
 # A cubic within 0.8% of 1 / sqrt(u) for u in [1/4, 1], highest power first, in Q12.
 _SEED = (-9988, 25519, -24212, 12748)
+_NORMAL = Between(1 << 28, SMALL_MAX)
+_COMPONENT = Between(-COMPONENT_MAX, COMPONENT_MAX)
 
 
+@stated(takes=(Between(1, SMALL_MAX),), gives=(_NORMAL, Between(0, 28)))
 def normalise(value: int) -> tuple[int, int]:
     """A value in (0, 2^30) moved left into [2^28, 2^30), and the even count of bits it moved."""
     shift = 0
@@ -27,6 +39,7 @@ def _rough_inverse_root(normal: int) -> int:
     return (guess << 2) + (guess * (error >> 8) >> 19)
 
 
+@stated(takes=(_NORMAL,), gives=(Between((1 << 29) - 256, (1 << 30) + 256),))
 def inverse_root(normal: int) -> int:
     """1 / sqrt(u) in Q29, to 24 bits, for u in [1/4, 1) in Q30."""
     rough = _rough_inverse_root(normal)
@@ -34,6 +47,7 @@ def inverse_root(normal: int) -> int:
     return (rough << 15) + (rough * error >> 13)
 
 
+@stated(takes=(Between(0, SMALL_MAX),), gives=(Between(0, 1 << 30),))
 def root(value: int) -> int:
     """sqrt(value) * 2^15, to 24 bits, for a value in [0, 2^30)."""
     if value == 0:
@@ -45,6 +59,7 @@ def root(value: int) -> int:
     return ((rough << 15) + ((residue >> 3) * inverse >> 12)) >> (shift >> 1)
 
 
+@stated(takes=(_COMPONENT,) * 3, gives=(Between(0, SMALL_MAX),))
 def norm(x: int, y: int, z: int) -> int:
     """The length of a vector whose components lie within +-2^29."""
     _, shift = normalise(abs(x) | abs(y) | abs(z))

@@ -5,7 +5,18 @@ An angle counts 2^28 to the turn, so every word is an angle and whole turns drop
 
 from bitwing_core.exact import cordic
 from bitwing_core.fixed.roots import normalise
-from bitwing_core.fixed.words import COSINE, NO_DIRECTION, SINE, STATUS, Words, kernel, mul_high
+from bitwing_core.fixed.words import (
+    ANY_WORD,
+    COSINE,
+    NO_DIRECTION,
+    SINE,
+    STATUS,
+    Between,
+    Words,
+    kernel,
+    mul_high,
+    stated,
+)
 
 TURN = 1 << 28
 HALF_TURN = TURN >> 1
@@ -19,6 +30,9 @@ _GAIN_Q31 = cordic.gain(_STEPS[0], _STEPS[-1]) >> (cordic.BITS - 31)
 _START = (_GAIN_Q31 >> 3) - 256
 _TWO_PI_Q11 = (cordic.PI >> 51) + 1 >> 1
 _INVERSE_TWO_PI_Q18 = (1 << 82) // cordic.PI + 1 >> 1
+_RATIO = Between(-(1 << 28), 1 << 28)
+_COMPONENT = Between(-(1 << 30), 1 << 30)
+_ANGLE = Between(-HALF_TURN - 1024, HALF_TURN + 1024)
 
 
 def _turn(x: int, y: int, angle: int, step: int, clockwise: bool) -> tuple[int, int, int]:
@@ -27,6 +41,7 @@ def _turn(x: int, y: int, angle: int, step: int, clockwise: bool) -> tuple[int, 
     return x - (y >> step), y + (x >> step), angle - _ANGLES[step]
 
 
+@stated(takes=(ANY_WORD,), gives=(_RATIO, _RATIO))
 def sine_cosine(angle: int) -> tuple[int, int]:
     """Both in Q28."""
     quarters = ((angle >> 25) + 1) >> 1
@@ -47,6 +62,7 @@ def sine_cosine(angle: int) -> tuple[int, int]:
     return sine, cosine
 
 
+@stated(takes=(_COMPONENT, _COMPONENT), gives=(_ANGLE, Between(0, 3 << 29)))
 def angle_and_length(y: int, x: int) -> tuple[int, int]:
     """Of a vector whose components lie within +-2^30. The zero vector gives zeros."""
     if x | y == 0:

@@ -6,13 +6,13 @@ kernel compiler turns it and its helpers into one viper function for the board.
 
 from array import array
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
     Words: TypeAlias = array[int] | memoryview
 else:
     Words = array | memoryview
-Function = TypeVar("Function", bound=Callable[..., int | None])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 # Every block starts with these fields. Kernels set bits in STATUS; only the caller clears them.
 KIND = 0
@@ -38,6 +38,45 @@ WRONG_BLOCK = 32
 
 # MicroPython keeps ints of up to this size off the heap.
 SMALL_MAX = (1 << 30) - 1
+
+
+class Between(NamedTuple):
+    """The values that an int may take, ends included: `Annotated[int, Between(0, 1000)]`."""
+
+    low: int
+    high: int
+
+
+ANY_WORD = Between(-(1 << 31), (1 << 31) - 1)
+
+
+class Size(NamedTuple):
+    """The length of a kernel's own block, or of a tuple: `Annotated[Words, Size(16)]`."""
+
+    words: int
+
+
+class Stated(NamedTuple):
+    """For arguments within `takes`, a helper has no fault, and its results lie within `gives`.
+
+    A lookup takes its table first, and then one word. It states only that word's range, since the
+    rest depends on the table: the prover goes through that range by cases, for each table.
+    """
+
+    takes: tuple[Between, ...]
+    gives: tuple[Between, ...] = ()
+
+
+def stated(
+    takes: tuple[Between, ...], gives: tuple[Between, ...] = ()
+) -> Callable[[Function], Function]:
+    """Marks a helper that the prover takes on trust. tests/core/test_stated.py must bear it out."""
+
+    def mark(helper: Function) -> Function:
+        helper.__dict__["stated"] = Stated(takes, gives)
+        return helper
+
+    return mark
 
 
 def kernel(function: Function) -> Function:

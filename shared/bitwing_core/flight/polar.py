@@ -11,9 +11,11 @@ from bitwing_core.fixed.words import (
     KIND,
     LIFT,
     SURFACE_BLOCK,
+    Between,
     Words,
     kernel,
     refuse_block,
+    stated,
     view,
 )
 
@@ -41,9 +43,8 @@ def _parabola(segment: Words, curve: int, along: int) -> int:
     return ((((bend * along >> 1) + packed) >> 14) * along >> 1) + segment[curve + BASE]
 
 
-def lift_drag(surface: Words, angle: int) -> tuple[int, int]:
-    """Both in Q28."""
-    angle &= TURN - 1
+@stated(takes=(Between(0, TURN - 1),))
+def _look_up(surface: Words, angle: int) -> tuple[int, int]:
     first = surface[INDEX + (angle >> CELL_BITS)]
     segment = view(surface, first)
     if angle >= segment[SEGMENT_WORDS + START]:
@@ -54,6 +55,11 @@ def lift_drag(surface: Words, angle: int) -> tuple[int, int]:
                 segment = view(segment, leap * SEGMENT_WORDS)
     along = (angle - segment[START]) * segment[PACE] >> 16
     return _parabola(segment, LIFT_CURVE, along), _parabola(segment, DRAG_CURVE, along)
+
+
+def lift_drag(surface: Words, angle: int) -> tuple[int, int]:
+    """Both in Q28."""
+    return _look_up(surface, angle & (TURN - 1))
 
 
 @kernel
