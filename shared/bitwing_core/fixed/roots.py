@@ -39,7 +39,7 @@ def _rough_inverse_root(normal: int) -> int:
     return (guess << 2) + (guess * (error >> 8) >> 19)
 
 
-@stated(takes=(_NORMAL,), gives=(Between((1 << 29) - 256, (1 << 30) + 256),))
+@stated(takes=(_NORMAL,), gives=(Between((1 << 29) - 8, SMALL_MAX),))
 def inverse_root(normal: int) -> int:
     """1 / sqrt(u) in Q29, to 24 bits, for u in [1/4, 1) in Q30."""
     rough = _rough_inverse_root(normal)
@@ -47,7 +47,7 @@ def inverse_root(normal: int) -> int:
     return (rough << 15) + (rough * error >> 13)
 
 
-@stated(takes=(Between(0, SMALL_MAX),), gives=(Between(0, 1 << 30),))
+@stated(takes=(Between(0, SMALL_MAX),), gives=(Between(0, SMALL_MAX),))
 def root(value: int) -> int:
     """sqrt(value) * 2^15, to 24 bits, for a value in [0, 2^30)."""
     if value == 0:

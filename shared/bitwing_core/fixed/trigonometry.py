@@ -30,7 +30,7 @@ _GAIN_Q31 = cordic.gain(_STEPS[0], _STEPS[-1]) >> (cordic.BITS - 31)
 _START = (_GAIN_Q31 >> 3) - 256
 _TWO_PI_Q11 = (cordic.PI >> 51) + 1 >> 1
 _INVERSE_TWO_PI_Q18 = (1 << 82) // cordic.PI + 1 >> 1
-_RATIO = Between(-(1 << 28), 1 << 28)
+_RATIO = Between(1 - (1 << 28), (1 << 28) - 1)
 _COMPONENT = Between(-(1 << 30), 1 << 30)
 _ANGLE = Between(-HALF_TURN - 1024, HALF_TURN + 1024)
 
