@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bitwing.compiler.program import Program, walk
-from bitwing.compiler.proof.intervals import LEAST, MOST, Interval, text, within
+from bitwing.compiler.proof.intervals import LEAST, MOST, Interval, hull, text, within
 from bitwing.compiler.proof.knowledge import Address, Array, Word
 from bitwing.compiler.proof.prover import Prover, Unproved
 
@@ -42,9 +42,12 @@ def prove_reachable(
     """
     block = [(word, word) for word in start]
     written = _settle(program, block, inputs)
-    _settle(
-        program, [block[at] if at in written else each for at, each in enumerate(unwritten)], inputs
-    )
+    block = [block[at] if at in written else each for at, each in enumerate(unwritten)]
+    # The wider ranges may open the way to more stores, and their words too begin as in `start`.
+    while late := _settle(program, block, inputs) - written:
+        written |= late
+        for at in late:
+            block[at] = hull(block[at], (start[at], start[at]))
 
 
 def _settle(program: Program, block: list[Interval], inputs: Sequence[Interval]) -> set[int]:

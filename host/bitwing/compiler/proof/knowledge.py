@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from bitwing.compiler.proof.intervals import Fault, Interval, causes, hull
 
-# A test tells of this many values at most. Without a limit, a hostile program could take for ever.
+# A test tells of this many values at most.
 _MOST_DEDUCTIONS = 64
+# A limit on the deductions of one call, without which a hostile program could take minutes.
+_MOST_EFFORT = 500_000
+_LAYERS_PER_EFFORT = 8
 
 
 @dataclass(eq=False, slots=True)
@@ -37,15 +40,26 @@ class Place(NamedTuple):
     at: int
 
 
+@dataclass
+class _Effort:
+    spent: int = 0
+
+
 class Knowledge:
     """A branch adds a layer. A variable or a place maps to a word, and that to its interval."""
 
-    def __init__(self, *outer: dict[Hashable, Any]) -> None:
+    def __init__(self, outer: "Knowledge | None" = None) -> None:
         self.new: dict[Hashable, Any] = {}
-        self._layers = (self.new, *outer)
+        self._layers: list[dict[Hashable, Any]] = [self.new, *(outer._layers if outer else ())]
+        self._effort: _Effort = outer._effort if outer else _Effort()
 
     def branch(self) -> "Knowledge":
-        return Knowledge(*self._layers)
+        return Knowledge(self)
+
+    def _spend(self) -> None:
+        self._effort.spent += 1 + len(self._layers) // _LAYERS_PER_EFFORT
+        if self._effort.spent > _MOST_EFFORT:
+            raise Fault("it has too many tests, of too many values, to prove")
 
     def get(self, key: Hashable, default: Any = None) -> Any:
         for layer in self._layers:
@@ -54,11 +68,13 @@ class Knowledge:
         return default
 
     def interval(self, word: Word) -> Interval:
-        interval: Interval = self.get(word, word.interval)
+        low, high = word.interval
+        interval: Interval = word.interval if low == high else self.get(word, word.interval)
         return interval
 
     def word_at(self, place: Place) -> Word:
-        word: Word = self.get(place, place.array.words[place.at])
+        first = place.array.words[place.at]
+        word: Word = self.get(place, first) if place.array.writable else first
         return word
 
     def assume(self, word: Word, interval: Interval) -> bool:
@@ -73,6 +89,7 @@ class Knowledge:
             if now[0] > now[1]:
                 return False
             if now != before:
+                self._spend()
                 self.new[word] = now
                 found = causes(word.operation, now, list(map(self.interval, word.operands)))
                 if found is None:
@@ -89,6 +106,7 @@ class Knowledge:
         joined: dict[Hashable, Any] = {}
         for key in first.new.keys() | second.new.keys():
             if isinstance(key, Word):
+                self._spend()
                 joined[key] = hull(first.interval(key), second.interval(key))
                 continue
             a, b = (
