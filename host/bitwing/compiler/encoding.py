@@ -25,7 +25,7 @@ from bitwing_core.fixed.words import Between, Stated
 
 MAX_STATEMENTS = 30_000
 MAX_DEPTH = 60
-# The sum, over all lookups, of the length of the table: what the prover may have to read.
+# What the prover may have to read: each table once, and again for each lookup in it.
 MAX_TABLE_READS = 1_000_000
 ESTABLISHED = Path(__file__).with_name("established.txt")
 _OPERANDS = {**dict.fromkeys(OPERATIONS, 2), "neg": 1, "copy": 1, "outside": 3, "nearer": 3}
@@ -46,30 +46,36 @@ def encoded(program: Program) -> dict[str, Any]:
             return value
         return [numbers[value] if numbers[value] <= 0 else made + 1 - numbers[value]]
 
-    def define(*variables: Variable) -> None:
+    def define(*variables: Variable) -> list[list[object]]:
+        """Numbers a statement's results. One that has a number already is set from the new one."""
         nonlocal made
-        for variable in variables:
+        fresh = [Variable() if each in numbers else each for each in variables]
+        for variable in fresh:
             made += 1
             numbers[variable] = made
+        pairs = zip(variables, fresh, strict=True)
+        return [["set", operand(old), operand(new)] for old, new in pairs if old is not new]
 
-    def item(statement: Statement) -> list[object]:
+    def items(statement: Statement) -> list[list[object]]:
         operands = list(map(operand, statement.operands))
         match statement:
             case If(_, then, otherwise):
-                return ["if", *operands, list(map(item, then)), list(map(item, otherwise))]
+                return [["if", *operands, block(then), block(otherwise)]]
             case Call(results, helper):
-                define(*results)
-                return ["call", helpers.setdefault(helper, len(helpers)), *operands]
+                number = helpers.setdefault(helper, len(helpers))
+                return [["call", number, *operands], *define(*results)]
             case Let(target, "copy") if target in numbers:
-                return ["set", operand(target), *operands]
+                return [["set", operand(target), *operands]]
             case Let(target, operation):
-                define(target)
-                return [operation, *operands]
-        return ["store" if isinstance(statement, Store) else "return", *operands]
+                return [[operation, *operands], *define(target)]
+        return [["store" if isinstance(statement, Store) else "return", *operands]]
+
+    def block(body: list[Statement]) -> list[list[object]]:
+        return [item for statement in body for item in items(statement)]
 
     data = {
         "pointers": [parameter.pointer for parameter in program.parameters],
-        "body": list(map(item, program.body)),
+        "body": block(program.body),
         "helpers": [encoded(expanded(helper)) for helper in helpers],
     }
     if program.stated:
@@ -98,10 +104,8 @@ def decoded(data: Any, name: str, trusted: bool = False) -> Program:
             raise Malformed("it lacks its parameters, statements or helpers")
     if not trusted and (pointers != [True] or "stated" in data):
         raise Malformed("a tick takes only its block")
-    if not trusted and not established().issuperset(map(digest_of, helpers)):
-        raise Malformed("it has a helper whose range this release has not established")
-    if len(helpers) > len(established()):
-        raise Malformed("it repeats a helper")
+    if not trusted:
+        _check_helpers(helpers)
     parameters = [Variable(bool(pointer)) for pointer in pointers]
     decoder = _Decoder(parameters, [decoded(each, "a helper", True) for each in helpers], trusted)
     program = Program(name, name, parameters, decoder.block(body, 0))
@@ -114,9 +118,21 @@ def decoded(data: Any, name: str, trusted: bool = False) -> Program:
     return program
 
 
+def _check_helpers(helpers: list[Any]) -> None:
+    try:
+        digests = list(map(digest_of, helpers))
+    except RecursionError:
+        raise Malformed("it has a helper that nests too deeply") from None
+    if not established().issuperset(digests):
+        raise Malformed("it has a helper whose range this release has not established")
+    if len(set(digests)) < len(digests):
+        raise Malformed("it repeats a helper")
+
+
 class _Decoder:
     def __init__(self, parameters: list[Variable], helpers: list[Program], trusted: bool) -> None:
         self.parameters, self.helpers, self.trusted = parameters, helpers, trusted
+        self.result_counts = {helper: helper.result_count for helper in helpers}
         self.made: list[Variable] = []
         self.unread_copies: set[Variable] = set()
         self.statements = self.table_reads = 0
@@ -137,6 +153,7 @@ class _Decoder:
             case ["load", words, index]:
                 return self.let("load", self.element(words, index))
             case ["table", *words] if words and all(type(each) is int for each in words):
+                self.read_table(len(words))
                 return self.let("table", self.words(words), pointer=True)
             case ["set", target, value]:
                 operands = self.words([value])
@@ -164,7 +181,7 @@ class _Decoder:
     def call(self, helper: Program, operands: tuple[Value, ...]) -> Call:
         if len(operands) != len(helper.parameters):
             raise Malformed("it calls a helper with the wrong number of words")
-        results = tuple(Variable(made_by=("call",)) for _ in range(helper.result_count))
+        results = tuple(Variable(made_by=("call",)) for _ in range(self.result_counts[helper]))
         self.made += results
         return Call(results, helper, operands)
 
@@ -190,9 +207,12 @@ class _Decoder:
     def element(self, item: Any, at: Any) -> tuple[Value, Value]:
         words, (index,) = self.variable(item), self.words([at])
         if words.made_by[:1] == ("table",):
-            self.table_reads += len(words.made_by)
+            self.read_table(len(words.made_by) - 1)
         elif not words.pointer or not (self.trusted or isinstance(index, int)):
             raise Malformed("it indexes a number, or its block by a computed index")
-        if self.table_reads > MAX_TABLE_READS:
-            raise Malformed(f"its lookups span over {MAX_TABLE_READS:,} words")
         return words, index
+
+    def read_table(self, length: int) -> None:
+        self.table_reads += length
+        if self.table_reads > MAX_TABLE_READS:
+            raise Malformed(f"its tables and lookups span over {MAX_TABLE_READS:,} words")

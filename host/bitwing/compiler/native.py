@@ -110,7 +110,7 @@ class _Body:
         self.merged = {each: self.cell(_type(each)) for each in counts if counts[each] > 1}
         # Noted without a branch, which would be far slower to compile.
         self.overflowed = self.cell(_BIT)
-        self.checked = {} if self.guarded else self.check_lengths(program, statements)
+        self.checked = {} if self.guarded else self.check_lengths(program)
         self.run(program.body)
         if not b.block.is_terminated:
             self.finish([])
@@ -120,10 +120,15 @@ class _Body:
         self.b.store(kind(None), cell)
         return cell
 
-    def check_lengths(self, program: Program, statements: list[Statement]) -> dict[Value, int]:
-        """One check of each array covers all its constant indices."""
+    def check_lengths(self, program: Program) -> dict[Value, int]:
+        """One check of each array covers its constant indices, up to the last that every call uses.
+
+        A later one is checked where it stands, since no call need reach it.
+        """
         last: dict[Value, int] = {each: -1 for each in program.parameters if each.pointer}
-        for statement in statements:
+        for statement in program.body:
+            if any(isinstance(each, Return) for each in walk([statement])):
+                break
             match statement:
                 case Store((words, int(index), _)) | Let(_, "load", (words, int(index))):
                     if words in last:
