@@ -16,7 +16,7 @@ from bitwing.compiler.program import Program, Variable, walk
 from bitwing.compiler.proof import Unproved, prove, prove_reachable
 from bitwing.compiler.proof.intervals import OPPOSITES, Fault, causes, compared, result
 from bitwing.vehicles.bake import bake_flyable
-from bitwing_core.fixed.words import ANY_WORD, SMALL_MAX, STATUS
+from bitwing_core.fixed.words import ANY_WORD, SMALL_MAX, STATUS, Between, Words, stated, view
 from bitwing_core.flight import polar
 from edge_kernels import HEAD, PROBES, SETTING, STATE, TRAPPED, WORDS, EdgeKernels, cases, samples
 from random_ticks import OUTPUTS, RANGES, RandomTicks, blocks, native
@@ -289,6 +289,7 @@ def law(tmp_path, *lines):
         ("t = 5 % a", (-9, -1), (-9, 0), "a divisor may be -9 to 0, and so zero"),
         ("t = a // 3", (LEAST + 3, 0), (LEAST + 2, 0), "viper may overflow in dividing"),
         ("t = a // -3", (0, MOST - 2), (0, MOST - 1), "viper may overflow in dividing"),
+        ("t = a // -1", (LEAST + 1, 0), (LEAST, 0), "viper may overflow in dividing"),
         ("t = w[a]", (0, 3), (0, 4), "an index may be 0 to 4, and there are 4 words"),
         ("t = w[a]", (0, 3), (0, 5), "an index may be 0 to 5, and there are 4 words"),
         ("view(w, 2)[a] = 0", (0, 1), (0, 2), "an index may be 2 to 4, and there are 4 words"),
@@ -337,6 +338,19 @@ def test_an_integrator_is_proved_only_if_it_is_held(tmp_path):
         prove_reachable(free, [0, 0, 0], ranges, inputs)
 
 
+def test_only_a_word_times_itself_is_a_square(tmp_path):
+    prove(law(tmp_path, "t = 1 >> a * a"), [(-2, 2)], [(-2, 2)])
+    with pytest.raises(Unproved, match="a shift may be by -4 to 4"):
+        prove(law(tmp_path, "t = 1 >> a * w[0]"), [(-2, 2)], [(-2, 2)])
+
+
+def test_a_written_word_begins_as_it_starts(tmp_path):
+    program = law(tmp_path, "if w[1]: t = 7 >> w[0]", "w[0] = 1")
+    prove_reachable(program, [31, 0], [ANY_WORD, (0, 1)], [ANY_WORD])
+    with pytest.raises(Unproved, match="a shift may be by"):
+        prove_reachable(program, [32, 0], [(0, 0), (0, 1)], [ANY_WORD])
+
+
 def test_a_word_that_only_some_settings_write_still_begins_as_it_starts(tmp_path):
     program = law(tmp_path, "t = 7 // w[2]", "if w[3]:", " t = 7 >> w[2]", " w[2] = 1")
     unwritten = [(0, 0), (0, 0), (1, 9), (0, 1)]
@@ -380,6 +394,27 @@ def test_programs_that_no_source_gives_are_refused():
     assert refusal(lambda path, word: path.let("&", word, 1 << 31)).endswith("fit in 32 bits")
     unstated = Program("other", "there", [], [])
     assert refusal(lambda path, _: path.call(unstated)) == "other states no range"
+
+
+@stated(takes=(Between(0, 15),))
+def _share(table: Words, n: int):
+    return 100 // (table[0] - n)
+
+
+def _shares(w: Words, start: int, n: int) -> int:
+    return _share(view(w, start), n)
+
+
+def test_a_lookup_that_fails_for_one_argument_is_refused():
+    proved = [
+        n for n in range(-1, 17) if passes(prove, lower(_shares), exactly(n), [(0, 0), (0, 15)])
+    ]
+    assert proved == [-1, 16]
+
+
+def test_a_lookup_is_proved_for_every_place_that_its_table_may_start():
+    assert passes(prove, lower(_shares), exactly(20, 30, 7), [(0, 1), (0, 15)])
+    assert not passes(prove, lower(_shares), exactly(20, 30, 7), [(0, 2), (0, 15)])
 
 
 @pytest.fixture(scope="module")
