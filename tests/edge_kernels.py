@@ -100,7 +100,8 @@ class EdgeKernels:
         pick, number = self.pick, self.number
         x, y = self.expression(depth - 1), self.expression(number(0, depth - 1))
         other = pick([y, y, f"({self.constant()})"])
-        divisor = pick(["3", "-3", "4", f"(({y} & 3) + 1)", f"(({y} & 3) - 5)", y])
+        # A power of two would become a shift, which is safe even where `checked` finds a fault.
+        divisor = pick(["3", "-3", "5", f"(({y} & 3) + 1)", f"(({y} & 3) - 5)", y])
         forms = [
             f"({x} {pick('+-')} {other})",
             f"({other} - {x})",

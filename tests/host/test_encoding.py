@@ -151,6 +151,8 @@ def junk(chooser, depth=2):
         [chooser.choice(NAMES), *items],
         [chooser.randint(-1, 4)],
     ]
+    operands = chooser.choices([[0], [1], [2], [3], 0, 1, -1, 32, LEAST], k=chooser.randint(1, 3))
+    forms.append([chooser.choice(NAMES), *operands])
     return chooser.choice([*forms, dict(zip(keys, items, strict=True))])
 
 

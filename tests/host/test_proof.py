@@ -345,10 +345,10 @@ def test_only_a_word_times_itself_is_a_square(tmp_path):
 
 
 def test_a_written_word_begins_as_it_starts(tmp_path):
-    program = law(tmp_path, "if w[1]: t = 7 >> w[0]", "w[0] = 1")
-    prove_reachable(program, [31, 0], [ANY_WORD, (0, 1)], [ANY_WORD])
+    program = law(tmp_path, "if w[0]: t = 7 >> w[1]", "w[1] = 1")
+    prove_reachable(program, [0, 31], [(0, 1), ANY_WORD], [ANY_WORD])
     with pytest.raises(Unproved, match="a shift may be by"):
-        prove_reachable(program, [32, 0], [(0, 0), (0, 1)], [ANY_WORD])
+        prove_reachable(program, [0, 32], [(0, 1), (0, 0)], [ANY_WORD])
 
 
 def test_a_word_that_only_some_settings_write_still_begins_as_it_starts(tmp_path):
