@@ -211,9 +211,9 @@ def test_a_damaged_tick_is_refused_or_is_safe(seed):
     writer, verdicts = RandomTicks(seed), Counter()
     for _ in range(50):
         text = json.dumps(encoded(writer.tick()))
-        for _ in range(12):
+        for _ in range(16):
             data = json.loads(text)
-            change = writer.pick([damage, damage, disturb])
+            change = writer.pick([damage, disturb])
             for _ in range(writer.pick([1, 1, 2, 3])):
                 change(writer.chooser, data)
             name, program = verdict(data)
