@@ -19,9 +19,9 @@ from bitwing.compiler.program import (
 )
 
 
-def expanded(program: Program) -> Program:
-    """A copy, which later passes may change."""
-    parameters = [Variable(each.pointer) for each in program.parameters]
+def expanded(program: Program, parameters: list[Variable] | None = None) -> Program:
+    """A copy, which later passes may change. It has new parameters, unless it is given some."""
+    parameters = parameters or [Variable(each.pointer) for each in program.parameters]
     path = Path([])
     _Copier(program, parameters).copy(program.body, path)
     return Program(program.name, program.place, parameters, path.body, program.stated)

@@ -126,9 +126,12 @@ class Frame:
                 exits.add([end for each in exits.running() for end in self.step(node, each)])
         return exits.ends()
 
-    def step(self, node: ast.stmt, path: Path) -> list[End]:
+    def spend(self) -> None:
         if next(self.budget, None) is None:
             raise Refusal(f"the kernel unrolls to more than {MAX_STEPS} statements")
+
+    def step(self, node: ast.stmt, path: Path) -> list[End]:
+        self.spend()
         if isinstance(node, ast.Return):
             return [End(path, left=True, value=node.value and self.value(node.value, path))]
         if isinstance(node, ast.Break):
@@ -153,6 +156,9 @@ class Frame:
                     self.assign(target, result, path)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self.assign(target, self.value(value, path), path)
+            case ast.AugAssign(ast.Attribute(owner, name), operator, value):
+                field = ast.Attribute(ast.Constant(self.value(owner, path)), name)
+                self.assign(field, self.value(ast.BinOp(field, operator, value), path), path)
             case ast.AugAssign(ast.Subscript(words, index), operator, value):
                 place = self.place_in(words, index, path)
                 result = self.operate(
@@ -178,16 +184,24 @@ class Frame:
     def unroll(
         self, target: ast.expr, items: ast.expr, body: list[ast.stmt], path: Path
     ) -> list[ast.stmt]:
-        values = self.value(items, path)
-        too_long = isinstance(values, tuple | range) and len(values) > MAX_UNROLL
-        if not isinstance(values, tuple | range) or (too_long and not is_ours(self.function)):
-            raise Refusal(f"a loop runs over a fixed range or tuple of at most {MAX_UNROLL} items")
+        values = self.loop_items(items, path)
         if any(isinstance(node, ast.Return) for line in body for node in ast.walk(line)):
             raise Refusal("leave a loop with `break`, not `return`")
         starts = (
             ast.Assign([target], ast.Constant(value), lineno=items.lineno) for value in values
         )
         return [statement for start in starts for statement in (start, *body)]
+
+    def loop_items(self, items: ast.expr, path: Path) -> tuple[Any, ...] | range:
+        values = self.sequence(self.value(items, path))
+        if len(values) > MAX_UNROLL and not is_ours(self.function):
+            raise Refusal(f"a loop runs over at most {MAX_UNROLL} items")
+        return values
+
+    def sequence(self, value: Any) -> tuple[Any, ...] | range:
+        if not isinstance(value, tuple | range):
+            raise Refusal("a loop runs over a fixed range or a tuple")
+        return value
 
     def assign(self, target: ast.expr, value: Any, path: Path) -> None:
         match target:
@@ -204,7 +218,7 @@ class Frame:
     def place_in(self, words: ast.expr, index: ast.expr, path: Path) -> tuple[Variable, Value]:
         return _element(self.value(words, path), self.value(index, path))
 
-    def operate(self, operator: ast.AST, left: object, right: object, path: Path) -> Value:
+    def operate(self, operator: ast.AST, left: Any, right: Any, path: Path) -> Any:
         if type(operator) not in _SYMBOLS:
             raise Refusal(f"viper has no integer form of the operator {type(operator).__name__}")
         return path.compute(_SYMBOLS[type(operator)], left, right)
@@ -232,7 +246,7 @@ class Frame:
             case ast.UnaryOp(ast.Invert(), operand):
                 return path.compute("^", self.value(operand, path), -1)
             case ast.UnaryOp(ast.Not(), operand):
-                return path.compute("==", self.value(operand, path), 0)
+                return path.compute("==", path.truth(self.value(operand, path)), 0)
             case ast.Compare(left, [operator, *operators], [right, *others]):
                 first, second = self.value(left, path), self.value(right, path)
                 holds = self.operate(operator, first, second, path)
@@ -241,11 +255,11 @@ class Frame:
                 rest = ast.Compare(ast.Constant(second), operators, others)
                 return self.choose(holds, rest, ast.Constant(0), path)
             case ast.BoolOp(operator, [left, *others]):
-                known: Any = word(self.value(left, path))
+                known = self.value(left, path)
                 more = ast.BoolOp(operator, others) if len(others) > 1 else others[0]
                 if isinstance(operator, ast.And):
-                    return self.choose(known, more, ast.Constant(0), path)
-                return self.choose(known, ast.Constant(known), more, path)
+                    return self.choose(path.truth(known), more, ast.Constant(0), path)
+                return self.choose(path.truth(known), ast.Constant(known), more, path)
             case ast.IfExp(test, then, otherwise):
                 return self.choose(path.truth(self.value(test, path)), then, otherwise, path)
             case ast.Call(callee, arguments, keywords):

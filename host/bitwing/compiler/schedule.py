@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from bitwing.compiler.program import If, Let, Statement, Store, Variable, walk
+from bitwing.compiler.program import Call, If, Let, Statement, Store, Variable, targets, walk
 
 Nested = dict[Variable, Let]
 
@@ -15,7 +15,8 @@ def prune(body: list[Statement], needed: set[object]) -> list[Statement]:
             statement.otherwise = prune(statement.otherwise, needed)
             if not statement.then and not statement.otherwise:
                 continue
-        if not isinstance(statement, Let) or statement.target in needed:
+        only_gives = isinstance(statement, Let | Call) and targets(statement)
+        if not only_gives or not needed.isdisjoint(targets(statement)):
             needed.update(statement.operands)
             kept.append(statement)
     return kept[::-1]

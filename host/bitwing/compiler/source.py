@@ -11,7 +11,6 @@ from bitwing_core.fixed.words import ANY_WORD, Between, Words
 
 Function = Callable[..., Any]
 WORD_MIN, WORD_MAX = ANY_WORD
-_NOTATION = "bitwing_core.fixed."
 
 
 class KernelError(InputError):
@@ -24,12 +23,18 @@ class Line(NamedTuple):
     function: Function
     number: int
 
+    @property
+    def is_notation(self) -> bool:
+        """Whether it is in a helper that bitwing provides, such as `dot` or `mul_high`."""
+        return self.function.__module__.startswith("bitwing_core.fixed.")
+
     def __str__(self) -> str:
         return f"{self.function.__code__.co_filename}:{self.number}"
 
 
 def place_of(function: Function) -> str:
-    return str(Line(function, function.__code__.co_firstlineno))
+    source = inspect.unwrap(function)
+    return str(Line(source, source.__code__.co_firstlineno))
 
 
 def is_ours(function: Function) -> bool:
@@ -39,7 +44,7 @@ def is_ours(function: Function) -> bool:
 
 def blamed(lines: Sequence[Line]) -> str:
     """The innermost of these lines, leaving out those of the helpers that the notation provides."""
-    outside = [line for line in lines if not line.function.__module__.startswith(_NOTATION)]
+    outside = [line for line in lines if not line.is_notation]
     return str((outside or lines)[-1])
 
 

@@ -14,6 +14,9 @@ from bitwing_core.fixed.words import (
 COMPONENT_MAX = 1 << 29
 # A cubic within 0.8% of 1 / sqrt(u) for u in [1/4, 1], highest power first, in Q12.
 _SEED = (-9988, 25519, -24212, 12748)
+# A quintic for sqrt(u) over the same range, in Q15.
+_ROOT = (12225, -47410, 76946, -71141, 56464, 5688)
+ROUGH_ROOT_ERROR = 4
 _NORMAL = Between(1 << 28, SMALL_MAX)
 _COMPONENT = Between(-COMPONENT_MAX, COMPONENT_MAX)
 
@@ -57,6 +60,17 @@ def root(value: int) -> int:
     rough = (normal >> 14) * inverse >> 15
     residue = normal - rough * rough
     return ((rough << 15) + ((residue >> 3) * inverse >> 12)) >> (shift >> 1)
+
+
+@stated(takes=(Between(0, SMALL_MAX),), gives=(Between(0, (1 << 15) + 1),))
+def rough_root(value: int) -> int:
+    """sqrt(value), at most ROUGH_ROOT_ERROR off, for a value in [0, 2^30), in half the time."""
+    normal, shift = normalise(value)
+    short = normal >> 15
+    guess = _ROOT[0]
+    for term in _ROOT[1:]:
+        guess = (guess * short >> 15) + term
+    return guess >> (shift >> 1)
 
 
 @stated(takes=(_COMPONENT,) * 3, gives=(Between(0, SMALL_MAX),))

@@ -35,6 +35,7 @@ SPEED_LIMITED = 4
 THRUST_LIMITED = 8
 NO_DIRECTION = 16
 WRONG_BLOCK = 32
+STORE_LIMITED = 64
 
 # MicroPython keeps ints of up to this size off the heap.
 SMALL_MAX = (1 << 30) - 1

@@ -1,0 +1,84 @@
+"""Converts between SI numbers and the words of a kernel in real numbers, by name.
+
+It works in floats, which use the heap: convert while setting up or displaying, not in the loop.
+"""
+
+from array import array
+from typing import TYPE_CHECKING, Any
+
+from bitwing_core.scales import Scale
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    # A word's place, its fraction bits (None for an int), and its least and greatest value.
+    Slot = tuple[int, int | None, int, int]
+
+
+def _word(slot: "Slot", value: float) -> int:
+    return Scale(slot[1] or 0).word(value)
+
+
+def _si(slot: "Slot", word: int) -> float:
+    return word if slot[1] is None else Scale(slot[1]).si(word)
+
+
+def _one_or_all(values: "list[Any]") -> Any:
+    return values[0] if len(values) == 1 else tuple(values)
+
+
+def _pairs(name: str, slots: "Sequence[Slot]", value: Any) -> "zip[tuple[Slot, float]]":
+    values = value if isinstance(value, (tuple, list)) else [value]
+    if len(values) != len(slots):
+        raise TypeError(f"{name} takes {len(slots)} numbers")
+    return zip(slots, values)  # noqa: B905 (MicroPython's has no `strict`)
+
+
+class Interface:
+    """On the board, a kernel NAME has one of these beside it, as NAME_si."""
+
+    def __init__(
+        self,
+        kernel: "Callable[..., int]",
+        start: "Sequence[int]",
+        names: "Sequence[str]",
+        inputs: "dict[str, Sequence[Slot]]",
+        fields: "dict[str, Sequence[Slot]]",
+    ) -> None:
+        self._kernel, self._start = kernel, start
+        self._names, self._inputs, self._fields = names, inputs, fields
+
+    def new_block(self) -> "array[int]":
+        """A block with the kernel's state as it starts."""
+        return array("i", self._start)
+
+    def word(self, name: str, value: Any) -> Any:
+        """The word for an input's value, or the words for a vector's."""
+        return _one_or_all([_word(*pair) for pair in _pairs(name, self._inputs[name], value)])
+
+    def si(self, word: int) -> float:
+        """The value of the word that the kernel returned."""
+        return _si(self._fields["returned"][0], word)
+
+    def read(self, block: "array[int]", name: str) -> Any:
+        """The value of a field. A vector that the kernel returns is the field "returned"."""
+        return _one_or_all([_si(slot, block[slot[0]]) for slot in self._fields[name]])
+
+    def write(self, block: "array[int]", **values: Any) -> None:
+        """Sets fields. A value beyond its field's range saturates."""
+        for name, value in values.items():
+            for slot, number in _pairs(name, self._fields[name], value):
+                block[slot[0]] = min(max(_word(slot, number), slot[2]), slot[3])
+
+    def __call__(self, block: "array[int]", *given: Any, **named: Any) -> Any:
+        """Calls the kernel on SI values, and gives its result in SI."""
+        values = dict(zip(self._names, given), **named)  # noqa: B905
+        if len(given) + len(named) != len(self._names) or sorted(values) != sorted(self._names):
+            raise TypeError("it takes a block, and then: " + ", ".join(self._names))
+        pairs = [
+            pair for name in self._names for pair in _pairs(name, self._inputs[name], values[name])
+        ]
+        returned = self._kernel(block, *[_word(*pair) for pair in pairs])
+        if "returned" not in self._fields:
+            return None
+        return self.read(block, "returned") if self._fields["returned"][0][0] else self.si(returned)
