@@ -1,22 +1,22 @@
-"""A tick of your own, made of bitwing's stages.
+"""A tick of your own: bitwing's stages, and one more with a state of its own.
 
 bitwing hil quad --kernel examples/own_tick.py --log flight.bwlog
-bitwing replay flight.bwlog --kernel examples/own_tick.py
+bitwing replay flight.bwlog --csv flight.csv
 """
 
-from bitwing.kernels import Words, kernel
-from bitwing_core.control import layout as at
-from bitwing_core.control.allocation import read_battery
-from bitwing_core.control.attitude import estimate_attitude
-from bitwing_core.control.multirotor import fly_rotors
-from bitwing_core.control.sensors import sense
+from typing import Annotated
+
+from bitwing.kernels import Real, State
+from bitwing_core.control import multirotor
+from bitwing_core.control.imu import Imu
 
 
-@kernel
-def tick(block: Words) -> None:
-    sense(block)
-    read_battery(block)
-    estimate_attitude(block)
-    # The largest roll rate so far, kept in a spare word, where logs and `replay` show it.
-    block[at.SPARE] = max(block[at.SPARE], abs(block[at.RATE]))
-    fly_rotors(block, 4)
+class Peak(State):
+    largest_roll_rate_rad_s: Annotated[float, Real(0, 40, step=1e-3)]
+
+
+def note_peak(peak: Peak, imu: Imu) -> None:
+    peak.largest_roll_rate_rad_s = max(peak.largest_roll_rate_rad_s, abs(imu.rate_rad_s.x))
+
+
+tick = [*multirotor.SENSE, note_peak, *multirotor.ESTIMATE, *multirotor.GUIDE, *multirotor.CONTROL]

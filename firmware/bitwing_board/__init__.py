@@ -35,6 +35,8 @@ __all__ = [
 ]
 
 AIRFRAME_FILE = "airframe.bin"
+HEADING_FILE = "heading.bin"
+TICK_MODULE = "bitwing_board.tick"
 
 
 def __getattr__(name: str) -> object:
@@ -47,13 +49,14 @@ def __getattr__(name: str) -> object:
     return sys.modules[module]
 
 
-def airframe_path() -> str:
-    return __file__[: __file__.rfind("/") + 1] + AIRFRAME_FILE
+def installed(name: str) -> str:
+    """The path of one of the files that `flash` writes beside this one."""
+    return __file__[: __file__.rfind("/") + 1] + name
 
 
 def load_airframe(exact: bool = False, tick: bool = False) -> BakedAirframe:
     """The installed airframe. To save RAM, `exact_model` needs `exact`, and `control` `tick`."""
-    with open(airframe_path(), "rb") as file:
+    with open(installed(AIRFRAME_FILE), "rb") as file:
         airframe = read_image(file, exact)
     if not tick:
         airframe.parts = [part for part in airframe.parts if part.kind in ("rotor", "surface")]

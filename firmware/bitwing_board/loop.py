@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import micropython
 
-from bitwing_board import load_airframe
+from bitwing_board import TICK_MODULE, load_airframe
 from bitwing_board.recorder import Recorder, unsaved
 from bitwing_core.control.layout import (
     DISARMED,
@@ -17,6 +17,7 @@ from bitwing_core.control.layout import (
     OUTPUT_COUNT,
     PERIOD,
     PULSES,
+    SEAL,
     TIME,
 )
 from bitwing_core.wire import ARMED_NOTICE
@@ -44,14 +45,17 @@ class FlightLoop:
         log_uart: Any = None,
         log_baud: int = 0,
     ) -> None:
-        control = load_airframe(tick=True).control()
-        self.block = control.block
+        self.block = load_airframe(tick=True).control().block
         if outputs.count != self.block[OUTPUT_COUNT]:
             raise ValueError(
                 f"the airframe has {self.block[OUTPUT_COUNT]} outputs, not {outputs.count}"
             )
-        __import__(control.name)
-        self._tick = sys.modules[control.name].tick
+        __import__(TICK_MODULE)
+        code = sys.modules[TICK_MODULE]
+        # Viper checks no index, and a tick is proved only for its own block.
+        if self.block[SEAL] != code.SEAL:
+            raise ValueError("the tick is not this airframe's: run bitwing flash again")
+        self._tick = code.tick
         self._readers = [sensor.read for sensor in sensors]
         self._outputs, self._watchdog = outputs, watchdog
         # Copied now, since stopping the motors must not need the heap.
@@ -60,7 +64,7 @@ class FlightLoop:
         self._console.register(sys.stdin, select.POLLIN)
         self._knocked()
         self._ticks_to_save = 0
-        self.recorder = Recorder(self.block, log_uart, log_baud)
+        self.recorder = Recorder(code, self.block, log_uart, log_baud)
         self.ticks = self.overruns = 0
 
     def run(self, ticks: int = -1) -> None:

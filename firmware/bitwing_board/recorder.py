@@ -4,11 +4,10 @@ import os
 from gc import collect, mem_free  # type: ignore[attr-defined]
 from typing import TYPE_CHECKING, Any
 
-from bitwing_board import airframe_path
+from bitwing_board import HEADING_FILE, installed
 from bitwing_core.baked import new_block
 from bitwing_core.control.layout import PERIOD, RING_KIB
-from bitwing_core.control.recording import PAGE_TICKS, PAGE_WORDS
-from bitwing_core.ring import Ring, heading, page_bytes, wants_heading
+from bitwing_core.ring import Ring, page_bytes, wants_heading
 
 if TYPE_CHECKING:
     from array import array
@@ -25,44 +24,45 @@ def unsaved() -> bool:
     return current is not None and current.first_unsaved < current.ring.begun
 
 
-def needed_baud(period_us: int) -> int:
-    """Ten bits a byte, and a fifth to spare for the headings."""
-    return 4 * PAGE_WORDS * 12 * (1_000_000 // PAGE_TICKS) // period_us
-
-
-_PREFIX = heading(b"")
+def needed_baud(code: Any, period_us: int) -> int:
+    """If every sensor changes in every tick. Ten bits a byte, and a fifth to spare for headings."""
+    return int(4 * code.PAGE_WORDS * 12 * (1_000_000 // period_us) // code.LEAST_TICKS)
 
 
 class Recorder:
-    """`uart` needs a transmit buffer, and a `write` that takes what fits and does not wait."""
+    """`code` is the tick's module.
 
-    def __init__(self, block: "array[int]", uart: Any = None, baud: int = 0) -> None:
+    `uart` needs a transmit buffer, and a `write` that takes what fits and does not wait.
+    """
+
+    def __init__(self, code: Any, block: "array[int]", uart: Any = None, baud: int = 0) -> None:
         global current
-        if uart and baud < needed_baud(block[PERIOD]):
-            raise ValueError(
-                f"the log needs at least {needed_baud(block[PERIOD])} baud, not {baud}"
-            )
+        least_baud = needed_baud(code, block[PERIOD])
+        if uart and baud < least_baud:
+            raise ValueError(f"the log needs at least {least_baud} baud, not {baud}")
+        self._uart = uart
         # The heading stays in flash, where reading does not stall the processor as writing does.
-        self._uart, self._image = uart, open(airframe_path(), "rb")  # noqa: SIM115
-        self._heading_bytes = len(_PREFIX) + self._image.seek(0, 2)
+        self._heading = open(installed(HEADING_FILE), "rb")  # noqa: SIM115
+        self._heading_bytes = self._heading.seek(0, 2)
+        self._least_ticks: int = code.LEAST_TICKS
         # Twice what a tick adds, so that the stream catches up and a tick is never long.
-        self._burst = 8 * PAGE_WORDS // PAGE_TICKS
+        self._burst = 8 * code.PAGE_WORDS // code.LEAST_TICKS
         self._buffer = bytearray(self._burst)
         self._page = self._offset = self.first_unsaved = 0
         self._in_heading = True
-        self.ring = Ring(block, 0)
+        self.ring = Ring(code, block, 0)
         collect()
         while len(self.ring.pages) < LEAST_PAGES or (
-            len(self.ring.pages) < block[RING_KIB] * 256 // PAGE_WORDS
-            and mem_free() > SPARE_RAM_BYTES + 4 * PAGE_WORDS
+            len(self.ring.pages) < block[RING_KIB] * 256 // code.ARRAY_WORDS
+            and mem_free() > SPARE_RAM_BYTES + 4 * code.ARRAY_WORDS
         ):
-            self.ring.pages.append(new_block(PAGE_WORDS))
+            self.ring.pages.append(new_block(code.ARRAY_WORDS))
             collect()
         current = self
 
     def seconds(self) -> float:
         """Of flight that the ring is sure to hold."""
-        return (len(self.ring.pages) - 2) * PAGE_TICKS * self.ring.block[PERIOD] / 1e6
+        return (len(self.ring.pages) - 2) * self._least_ticks * self.ring.block[PERIOD] / 1e6
 
     def stream(self) -> None:
         """Hands the UART a little of what is finished. It uses no heap."""
@@ -77,11 +77,9 @@ class Recorder:
         start = self._offset
         if not heading_now:
             sent = self._uart.write(page, start, min(size - start, self._burst))
-        elif start < len(_PREFIX):
-            sent = self._uart.write(_PREFIX, start, len(_PREFIX) - start)
         else:
-            self._image.seek(start - len(_PREFIX))
-            sent = self._uart.write(self._buffer, 0, self._image.readinto(self._buffer))
+            self._heading.seek(start)
+            sent = self._uart.write(self._buffer, 0, self._heading.readinto(self._buffer))
         self._offset += sent or 0
         if self._offset == size:
             self._offset, self._in_heading = 0, not heading_now
@@ -90,9 +88,8 @@ class Recorder:
     def pieces(self) -> "list[bytearray | memoryview]":
         """The unsaved pages as a log, without a copy of them."""
         top, ring = bytearray(self._heading_bytes), self.ring
-        top[: len(_PREFIX)] = _PREFIX
-        self._image.seek(0)
-        self._image.readinto(memoryview(top)[len(_PREFIX) :])
+        self._heading.seek(0)
+        self._heading.readinto(top)
         pieces: list[bytearray | memoryview] = []
         for number in range(max(self.first_unsaved, ring.oldest()), ring.begun):
             page = ring.page(number)

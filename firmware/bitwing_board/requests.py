@@ -11,7 +11,7 @@ import micropython
 
 from bitwing_core import wire
 from bitwing_core.baked import BakedAirframe, new_block, read_image
-from bitwing_core.control.layout import CONSTANTS, CONTROL_BLOCK, INPUTS
+from bitwing_core.control.layout import CONSTANTS, CONTROL_BLOCK, INPUTS, STATE
 from bitwing_core.control.recording import CHECKSUM
 from bitwing_core.fixed.words import HEADER_WORDS, KIND, STATUS
 
@@ -35,13 +35,14 @@ def call(kernel, block, arguments):
 
 
 def _flight_case(
-    kernel: object, block: "array[int]", inputs: int, results: int
+    kernel: object, block: "array[int]", inputs: int, results: int, start: "array[int] | None"
 ) -> "Callable[[bytes], bytes]":
+    """Unless it is told to carry on, each case begins from `start`, or with its results zero."""
     scope: dict[str, Any] = {"lock": micropython.heap_lock, "unlock": micropython.heap_unlock}
     exec(_LOCKED_CALL.format(",".join(f"a{n}" for n in range(inputs))), scope)
     call, layout = scope["call"], f"<{inputs}i"
     written = memoryview(block)[: STATUS + 1 + results]
-    blank = new_block(len(written))
+    blank = start or new_block(len(written))
     blank[KIND] = block[KIND]
     written[:] = blank
 
@@ -54,15 +55,14 @@ def _flight_case(
     return run
 
 
-def _tick_case(
-    tick: "Callable[[array[int]], None]", baked: "array[int]"
-) -> "Callable[[bytes], bytes]":
+def _tick_case(code: Any, baked: "array[int]") -> "Callable[[bytes], bytes]":
     """The state carries on from case to case. The answer is all of it, and the log's checksum."""
     from bitwing_core.ring import Ring
 
     block = baked[:]
-    ring, words = Ring(block, 1), memoryview(block)
+    ring, words = Ring(code, block, 1), memoryview(block)
     ring.open()
+    tick = code.tick
 
     def run(case: bytes) -> bytes:
         io.BytesIO(case).readinto(words[INPUTS:CONSTANTS])
@@ -72,7 +72,8 @@ def _tick_case(
             ring.add()
         finally:
             micropython.heap_unlock()
-        return bytes(words[STATUS:INPUTS]) + bytes(ring.pages[0][CHECKSUM : CHECKSUM + 1])
+        checksum = ring.pages[0][CHECKSUM : CHECKSUM + 1]
+        return bytes(words[STATUS:INPUTS]) + bytes(words[STATE:]) + bytes(checksum)
 
     return run
 
@@ -118,19 +119,22 @@ class Requests:
     def _select(self, module: str, name: str, part_name: str, inputs: int, results: int) -> None:
         """Choose what RUN calls: a kernel in `module` or, if that is empty, an exact operation."""
         part = self._airframe[part_name] if part_name else None
-        if module:
-            if module not in sys.modules:
-                __import__(module)
-            kernel = getattr(sys.modules[module], name)
-            block = part.block if part else new_block(max(HEADER_WORDS, STATUS + 1 + results))
-            is_tick = block[KIND] == CONTROL_BLOCK
-            self._case = (
-                _tick_case(kernel, block)
-                if is_tick
-                else _flight_case(kernel, block, inputs, results)
-            )
-        else:
+        if not module:
             self._case = _exact_case(name, part)
+            return
+        if module not in sys.modules:
+            __import__(module)
+        code = sys.modules[module]
+        if part and part.block[KIND] == CONTROL_BLOCK:
+            self._case = _tick_case(code, part.block)
+            return
+        # A kernel in real numbers has one of these, which knows how its state starts.
+        interface: Any = getattr(code, name + "_si", None)
+        start = interface.new_block() if hasattr(interface, "new_block") else None
+        block = part.block if part else new_block(max(HEADER_WORDS, STATUS + 1 + results))
+        self._case = _flight_case(
+            getattr(code, name), start[:] if start else block, inputs, results, start
+        )
 
     def _run(self, payload: bytes) -> bytes:
         """A count and that many cases of equal size give as many answers, each after its length."""

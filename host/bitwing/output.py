@@ -25,7 +25,7 @@ def _as_text(heading: str) -> str:
 
 @contextmanager
 def csv_writer(path: Path | None, headings: Sequence[str]) -> Iterator[Callable[[Floats], None]]:
-    """Yields the function that appends rows. With no path it does nothing."""
+    """Yields the function that appends rows. With no path it does nothing. NaN is left empty."""
     if path is None:
         yield lambda rows: None
         return
@@ -35,7 +35,7 @@ def csv_writer(path: Path | None, headings: Sequence[str]) -> Iterator[Callable[
         line = ",".join(["%.12g"] * len(headings)) + "\n"
 
         def write(rows: Floats) -> None:
-            file.write(line * len(rows) % tuple(rows.ravel().tolist()))
+            file.write((line * len(rows) % tuple(rows.ravel().tolist())).replace("nan", ""))
 
         yield write
 

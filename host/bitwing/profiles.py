@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bitwing.errors import InputError
 
 PROFILE_FOLDER = Path(str(files("bitwing_profiles")))
+DEFAULT_BOARD = "virtual:m0"
 VIRTUAL_PREFIX = "virtual:"
 DOWNLOADS = "https://micropython.org/download/"
 

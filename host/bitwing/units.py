@@ -1,9 +1,12 @@
 """The units that modellers use, named by the end of a key or a column heading."""
 
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
+from bitwing.errors import InputError
 from bitwing_core.exact import cordic
+from bitwing_core.exact.fix128 import Fix128
 
 PI = Fraction(cordic.PI, 1 << 64)
 INCH = Fraction("0.0254")
@@ -52,3 +55,11 @@ def exact_number(value: object) -> Fraction:
     if not decimal.is_finite() or decimal.adjusted() > _MAX_EXPONENT:
         raise ValueError("must be a finite number of ordinary size")
     return Fraction(decimal) if decimal.adjusted() > -_MAX_EXPONENT else Fraction(0)
+
+
+def number(option: str, text: str, low: int, high: int) -> Fix128:
+    """An option's decimal, read exactly."""
+    with suppress(ValueError, OverflowError):
+        if low <= Fix128(text) <= high:
+            return Fix128(text)
+    raise InputError(f"{option} is {text!r}; it must be a number from {low} to {high:,}")

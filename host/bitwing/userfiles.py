@@ -16,6 +16,7 @@ from bitwing.errors import InputError
 
 LOG_SUFFIX = ".bwlog"
 # Tried in order. A detector that goes by statistics misreads short files of valid UTF-8.
+AnyPath = str | Path
 _ENCODINGS = ("utf-8", "windows-1252", "latin-1")
 
 
@@ -27,8 +28,13 @@ class _Files(NamedTuple):
 _command: ContextVar[_Files | None] = ContextVar("command", default=None)
 
 
+def optional_path(path: AnyPath | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
 @contextmanager
 def one_command() -> Iterator[None]:
+    """Within it, no output may replace an input or another output."""
     token = _command.set(_Files([], []))
     try:
         yield

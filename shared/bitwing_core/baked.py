@@ -59,8 +59,8 @@ class BakedAirframe:
         self.parts = parts
 
     def control(self) -> Part:
-        """The control tick's part. It is named after the module that holds the tick."""
-        if not self.parts or self.parts[CONTROL_PART].kind not in ("multirotor", "glider"):
+        """The control tick's part. It is named after the tick."""
+        if not self.parts or self.parts[CONTROL_PART].kind in ("rotor", "surface"):
             raise ValueError(f"{self.name} has no control tick")
         return self.parts[CONTROL_PART]
 

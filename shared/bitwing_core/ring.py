@@ -1,38 +1,22 @@
 """A ring of log pages, and the order in which they become a log.
 
 A log is pages, with a copy of its heading before the first and before each that opens or closes
-a flight. The heading is HEADING_MAGIC, the format's version and the baked airframe's image.
+a flight.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bitwing_core.baked import new_block
-from bitwing_core.control.recording import (
-    CLOSES,
-    COUNT,
-    FLAGS,
-    OPENS,
-    PAGE_WORDS,
-    RECORD_WORDS,
-    RECORDS,
-    checkpoint,
-    record,
-)
+from bitwing_core.control.recording import CLOSES, COUNT_BITS, EXTENT, FLAGS, OPENS
 
 if TYPE_CHECKING:
     from array import array
 
-HEADING_MAGIC = b"bitwing log\n"
-VERSION = 1
 TICK_MASK = (1 << 29) - 1
 
 
-def heading(image: bytes) -> bytes:
-    return HEADING_MAGIC + bytes((VERSION, 0, 0, 0)) + image
-
-
 def page_bytes(page: "array[int]") -> int:
-    return 4 * (RECORDS + page[COUNT] * RECORD_WORDS)
+    return 4 * (page[EXTENT] >> COUNT_BITS)
 
 
 def wants_heading(page: "array[int]") -> int:
@@ -40,11 +24,15 @@ def wants_heading(page: "array[int]") -> int:
 
 
 class Ring:
-    """Pages are numbered from zero as they begin. It keeps the latest, and uses no heap."""
+    """Pages are numbered from zero as they begin. It keeps the latest, and uses no heap.
 
-    def __init__(self, block: "array[int]", pages: int) -> None:
+    `code` is the tick's module, with its own `checkpoint`, `record` and ARRAY_WORDS.
+    """
+
+    def __init__(self, code: Any, block: "array[int]", pages: int) -> None:
         self.block = block
-        self.pages = [new_block(PAGE_WORDS) for _ in range(pages)]
+        self._checkpoint, self._record = code.checkpoint, code.record
+        self.pages = [new_block(code.ARRAY_WORDS) for _ in range(pages)]
         self.begun = 0
         self.ticks = 0
         self.recording = False
@@ -61,7 +49,7 @@ class Ring:
 
     def _begin(self, flags: int) -> None:
         self._current = self.page(self.begun)
-        checkpoint(self.block, self._current, self.ticks, flags)
+        self._checkpoint(self.block, self._current, self.ticks, flags)
         self.begun += 1
 
     def open(self) -> None:
@@ -71,7 +59,7 @@ class Ring:
     def add(self) -> None:
         """Call it after every tick, recording or not."""
         self.ticks = (self.ticks + 1) & TICK_MASK
-        if self.recording and record(self.block, self._current):
+        if self.recording and self._record(self.block, self._current):
             self._begin(0)
 
     def close(self) -> None:

@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import combinations_with_replacement, product
 
 import pytest
+from bitwing.vehicles.bake import bake_flyable
 
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.checked import KernelFault, checked
@@ -15,7 +16,6 @@ from bitwing.compiler.paths import OPERATIONS, Path
 from bitwing.compiler.program import Program, Variable, walk
 from bitwing.compiler.proof import Unproved, prove, prove_reachable
 from bitwing.compiler.proof.intervals import OPPOSITES, Fault, causes, compared, result
-from bitwing.vehicles.bake import bake_flyable
 from bitwing_core.fixed.words import ANY_WORD, SMALL_MAX, STATUS, Between, Words, stated, view
 from bitwing_core.flight import polar
 from edge_kernels import HEAD, PROBES, SETTING, STATE, TRAPPED, WORDS, EdgeKernels, cases, samples

@@ -26,8 +26,11 @@ import io
 from bitwing_core import baked
 airframe = baked.read_image(io.BytesIO(upload))
 del upload
+code = __import__(module, None, None, [name])
+function = getattr(code, name)
 block = airframe[part].block if part else baked.new_block(64)
-function = getattr(__import__(module, None, None, [name]), name)
+if hasattr(getattr(code, name + '_si', None), 'new_block'):
+ block = getattr(code, name + '_si').new_block()
 """
 _FLOATS = """
 import baseline

@@ -1,14 +1,17 @@
 """Times whole ticks on a board. The same viper loop hands both sides each tick's inputs."""
 
+from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
 from bitwing.airframe.bake import image_of
-from bitwing.bench.on_board import bench_source, time_cases, unit_of
+from bitwing.bench.on_board import time_cases, unit_of
 from bitwing.bench.report import Measurement
-from bitwing.bench.ticks import Stretch, baseline_constants, stretch
+from bitwing.bench.ticks import Stretch, own_stretch, stretch
+from bitwing.compiler.real.floats import float_module
 from bitwing.deploy.package import compile_module, tick_file
 from bitwing.link.board import Board
-from bitwing_core.control.layout import INPUT_WORDS, INPUTS
+from bitwing_core.control.layout import INPUT_WORDS, INPUTS, STATE
 
 RECORDED_ROW = "quad_tick_recorded"
 
@@ -32,7 +35,7 @@ del upload
 """
 _RECORDED = """
 from bitwing_core.ring import Ring
-ring = Ring(block, 2)
+ring = Ring(ours, block, 2)
 ring.open()
 def function(block, tick=ours.tick, add=ring.add):
     tick(block)
@@ -42,33 +45,30 @@ def function(block, tick=ours.tick, add=ring.add):
 
 def _load_block(board: Board, flown: Stretch) -> None:
     board.repl.interrupt(soft_reset=True)
-    board.repl.upload(image_of(flown.airframe))
+    board.repl.upload(image_of(flown.aircraft.baked))
     board.repl.run(_LOAD_BLOCK)
 
 
-def load_tick_baseline(board: Board, name: str, flown: Stretch) -> None:
+def load_tick_baseline(board: Board, flown: Stretch) -> None:
     """Leaves `function` and `block` ready for the stretch's first inputs."""
-    control = flown.airframe.control()
-    constants, state = baseline_constants(control.block, control.kind)
+    tick = flown.aircraft.tick
+    kept = [slot for slot in tick.state if slot.place >= STATE]
+    source = float_module(tick.formulas, "tick", flown.aircraft.new_block(), kept)
     _load_block(board, flown)
-    source = bench_source("tick_baseline", constants)
     board.repl.import_from_ram("baseline", compile_module("baseline", source, board.architecture))
-    board.repl.run(
-        "import baseline\nbaseline.STATE[:] = state\nfunction = getattr(baseline, name)",
-        state=state,
-        name=name,
-    )
+    board.repl.run("import baseline\nfunction = baseline.tick")
 
 
-def measure_tick(board: Board, row: str, seed: int) -> Measurement:
+def measure_tick(
+    board: Board, row: str, seed: int, modules: Sequence[ModuleType] = ()
+) -> Measurement:
     """The row with recording is set against the same float tick, which records nothing."""
-    name = row.removesuffix("_recorded")
-    flown = stretch(name, seed)
+    flown = own_stretch(seed, modules) if modules else stretch(row.removesuffix("_recorded"), seed)
     cases: list[Any] = flown.inputs
     _load_block(board, flown)
-    board.repl.import_from_ram("ours", tick_file(flown.airframe.control().name, board.architecture))
+    board.repl.import_from_ram("ours", tick_file(flown.aircraft.tick, board.architecture))
     board.repl.run("import ours\nfunction = ours.tick" + _RECORDED * (row == RECORDED_ROW))
     ours, heap = time_cases(board, cases, _LOOP)
-    load_tick_baseline(board, name, flown)
+    load_tick_baseline(board, flown)
     baseline, baseline_heap = time_cases(board, cases, _LOOP)
     return Measurement(row, board.name, ours, baseline, unit_of(board), heap, baseline_heap)

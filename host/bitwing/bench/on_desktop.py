@@ -16,11 +16,11 @@ from bitwing.bench.report import Measurement, chosen_names
 from bitwing.bench.rows import CASES, rows
 from bitwing.console import messages
 from bitwing.hil.flight import Flight
-from bitwing.hil.lockstep import LogWriter
 from bitwing.hil.scenario import load_scenario
 from bitwing.logs.replay import Log
+from bitwing.logs.writer import LogWriter
 from bitwing.simulation.vehicle import trimmed_simulation
-from bitwing.vehicles.bake import bake_flyable
+from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core import flight
 
 DESKTOP = "desktop"
@@ -91,12 +91,10 @@ def _batch_wing() -> Figures:
 
 def _replay() -> Figures:
     """Against the goal of two million ticks a second: no peer replays exactly."""
-    airframe = load_airframe("quad")
-    baked, tick = bake_flyable(airframe)
-    assert tick
-    flown, file = Flight(airframe, baked.control(), load_scenario("hover"), 0), io.BytesIO()
-    writer = LogWriter(file, baked, flown.block)
-    for _ in flown.fly(FLIGHT_TICKS, tick):
+    aircraft = bake_aircraft(load_airframe("quad"))
+    flown, file = Flight(aircraft, load_scenario("hover"), 0), io.BytesIO()
+    writer = LogWriter(file, aircraft, flown.block)
+    for _ in flown.fly(FLIGHT_TICKS):
         writer.add()
     writer.close()
     log = Log(io.BytesIO(file.getvalue() * FLIGHTS), "the benchmark's log")

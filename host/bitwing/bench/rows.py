@@ -36,8 +36,10 @@ class Row(NamedTuple):
         """The same inputs as words and as floats."""
         chooser = random.Random(f"{seed} {self.name}")
         draws = [
-            chooser.randint if quantity.words_per_unit == 1 else chooser.uniform
-            for quantity in self.operation.inputs
+            chooser.randint
+            if quantity.words_per_unit == 1 and type(low) is int
+            else chooser.uniform
+            for quantity, (low, _) in zip(self.operation.inputs, self.ranges, strict=True)
         ]
         ranges: list[Any] = self.ranges
         floats = [
@@ -49,8 +51,9 @@ class Row(NamedTuple):
         return words, floats
 
     def error(self, cases: Iterable[tuple[int, ...]]) -> float | None:
-        errors = (self.operation.error(case, self.operation.answer(case)) for case in cases)
-        return max((error for error in errors if error is not None), default=None)
+        self.operation.begin()
+        errors = (self.operation.errors(case, self.operation.answer(case)) for case in cases)
+        return max((error for each in errors for error in each.values()), default=None)
 
 
 def rows() -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Chooses the rows for a board, and measures them."""
+"""`bitwing bench`: chooses the rows for a board, and measures them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,15 +7,33 @@ from pathlib import Path
 from bitwing.bench.on_board import measure_row
 from bitwing.bench.on_board_ticks import RECORDED_ROW, measure_tick
 from bitwing.bench.own import own_rows
-from bitwing.bench.report import Measurement, chosen_names
+from bitwing.bench.report import Measurement, chosen_names, text
 from bitwing.bench.rows import rows
 from bitwing.bench.ticks import TICK_ROWS
-from bitwing.compiler.own import load_kernels
+from bitwing.compiler.own import OWN_TICK, load_kernels, own_tick
 from bitwing.console import progress
 from bitwing.deploy.install import board_with_code
+from bitwing.errors import InputError
+from bitwing.profiles import virtual_profiles
+from bitwing.report import Report
 
 
-def measure(
+def bench(board: str, names: Sequence[str], seed: int, kernels: Sequence[Path]) -> Report:
+    """Times these rows or all. `board` may also be "desktop", or "all" for every table."""
+    if board == "all" and (names or kernels):
+        raise InputError("--row and --kernel need one board, not all")
+    found = []
+    for name in [*virtual_profiles(), "desktop"] if board == "all" else [board]:
+        if name == "desktop":
+            from bitwing.bench import on_desktop  # Needs Numba, which is slow to load.
+
+            found += on_desktop.measure(names)
+        else:
+            found += _measure(name, names, seed, kernels)
+    return Report({"rows": [each.facts() for each in found]}, text(found))
+
+
+def _measure(
     board_name: str, names: Sequence[str], seed: int, kernels: Sequence[Path]
 ) -> list[Measurement]:
     modules = [load_kernels(path) for path in kernels]
@@ -23,7 +41,9 @@ def measure(
         row.name: partial(measure_row, row=row)
         for row in (own_rows(modules) if modules else rows())
     }
-    if not modules:
+    if own_tick(modules):
+        known[OWN_TICK] = partial(measure_tick, row=OWN_TICK, modules=modules)
+    elif not modules:
         known |= {name: partial(measure_tick, row=name) for name in (*TICK_ROWS, RECORDED_ROW)}
     chosen, results = chosen_names(names, known), []
     with (

@@ -3,12 +3,11 @@
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from bitwing.cli.common import (
-    DEFAULT_BOARD,
     AirframeArgument,
     AsJson,
     KernelFiles,
@@ -16,8 +15,7 @@ from bitwing.cli.common import (
     finish,
 )
 from bitwing.errors import BoardError, InputError
-
-FLASH_CASES = 100
+from bitwing.profiles import DEFAULT_BOARD
 
 
 def boards(as_json: AsJson = False) -> None:
@@ -56,59 +54,9 @@ def flash(
     as_json: AsJson = False,
 ) -> None:
     """Install bitwing and an airframe on a board, then verify it briefly."""
-    from bitwing.airframe.reader import load_airframe
-    from bitwing.compiler.own import load_kernels
-    from bitwing.deploy.install import install
-    from bitwing.deploy.package import package_files
-    from bitwing.link.board import open_board
-    from bitwing.logs.on_board import ring_seconds
-    from bitwing.vehicles.bake import bake_flyable
-    from bitwing.vehicles.layouts import flight_notes
-    from bitwing.verify import own_kernels, plan, report, run, ticks
+    from bitwing import flash as command
 
-    modules = [load_kernels(path) for path in kernel or ()]
-    subjects = plan.subjects([airframe], ["flight"]) + own_kernels.own_subjects([airframe], modules)
-    loaded = load_airframe(airframe)
-    baked, tick = bake_flyable(loaded, modules)
-    notes = flight_notes(loaded)
-    jobs = plan.sampled_jobs([*subjects, *ticks.tick_subjects([airframe], modules)], FLASH_CASES)
-    run.check_on_desktop(jobs)
-    with open_board(board) as opened:
-        changes = install(opened, package_files(opened.architecture, baked, modules))
-        outcome = run.run_jobs(opened, jobs)
-        ring_s = ring_seconds(opened) if tick else None
-    facts: dict[str, Any] = report.summary(
-        outcome, ["--board", board, *(f"--kernel={path}" for path in kernel or ())]
-    )
-    facts |= {
-        "files_written": len(changes.written),
-        **changes._asdict(),
-        "machine": opened.machine,
-        "ring_seconds": ring_s,
-        "tick": baked.control().name if tick else None,
-        "notes": notes,
-    }
-    lines = [f"{baked.name} is on {opened.machine}: {len(changes.written)} files written."]
-    if tick:
-        lines.append(
-            f"Its tick is {baked.control().name}. "
-            f"The ring holds the last {ring_s:.1f} s of a flight."
-        )
-    lines += notes
-    lines += [f"Removed {path}" for path in changes.removed]
-    lines += [
-        f"Renamed {path} to end in .shadowed: it would have hidden bitwing's code"
-        for path in changes.set_aside
-    ]
-    if changes.left_out:
-        lines.append("The flash is nearly full, so the exact tier is left out. No flight needs it.")
-    verdict = report.text(outcome, facts)
-    finish(
-        as_json,
-        facts,
-        "\n".join([*lines, verdict.splitlines()[-1] if outcome.passed else verdict]),
-        outcome.passed,
-    )
+    finish(as_json, *command.flash(airframe, board, kernels=kernel or ()))
 
 
 def build(
@@ -123,31 +71,9 @@ def build(
     as_json: AsJson = False,
 ) -> None:
     """Write the files that flash installs, as a mip package for each architecture."""
-    from bitwing.airframe.reader import load_airframe
-    from bitwing.compiler.own import load_kernels
-    from bitwing.console import messages
-    from bitwing.deploy.package import ARCHITECTURES, generated_viper, package_files, write_package
-    from bitwing.vehicles.bake import bake_flyable
-    from bitwing.vehicles.layouts import flight_notes
+    from bitwing.deploy import build as command
 
-    modules = [load_kernels(path) for path in kernel or ()]
-    loaded = load_airframe(airframe)
-    baked = bake_flyable(loaded, modules).baked
-    notes = flight_notes(loaded)
-    for note in notes:
-        messages.print(note)
-    if viper:
-        source = generated_viper(baked, modules)
-        finish(as_json, {"viper": source, "notes": notes}, source)
-        return
-    manifests = {
-        each: str(write_package(out / each, package_files(each, baked, modules)))
-        for each in ARCHITECTURES
-    }
-    text = "Install the one for your board with `mpremote mip install`:\n" + "\n".join(
-        manifests.values()
-    )
-    finish(as_json, {"packages": manifests, "notes": notes}, text)
+    finish(as_json, *command.build(airframe, out, kernel or (), viper))
 
 
 def emulate(

@@ -2,16 +2,13 @@
 
 import json
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from bitwing.errors import InputError
-from bitwing_core.exact.fix128 import Fix128
+from bitwing.profiles import DEFAULT_BOARD
 
-DEFAULT_BOARD = "virtual:m0"
 _BOARD_HELP = "A serial port, a pyserial URL, virtual:m0, virtual:m4f or virtual:rv32."
 _AIRFRAME_HELP = "A TOML file, or micro-quad, quad or glider."
 
@@ -29,14 +26,6 @@ KernelFiles = Annotated[
 Seed = Annotated[int, typer.Option(help="Seed of the random inputs.")]
 Plot = Annotated[Path | None, typer.Option(help="Draw a plot to this .png, .svg or .pdf file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
-
-def number(option: str, text: str, low: int, high: int) -> Fix128:
-    """An option's decimal, read exactly."""
-    with suppress(ValueError, OverflowError):
-        if low <= Fix128(text) <= high:
-            return Fix128(text)
-    raise InputError(f"{option} is {text!r}; it must be a number from {low} to {high:,}")
 
 
 def board_or_default(board: str | None) -> str:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bitwing.cli.common import AsJson, Plot, finish, number
+from bitwing.cli.common import AsJson, Plot, finish
 from bitwing.errors import InputError
+from bitwing.units import number
 from bitwing_core.exact.fix128 import Fix128
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from bitwing.cli.common import AirframeArgument, AsJson, Plot, Seed, finish, number
+from bitwing.cli.common import AirframeArgument, AsJson, Plot, Seed, finish
 from bitwing.errors import InputError
+from bitwing.units import number
 from bitwing.userfiles import note_outputs, replacing
 
 MAX_SECONDS = 1_000_000
@@ -58,7 +59,7 @@ def show(
     from bitwing.console import table_text
     from bitwing.physics.atmosphere import standard_air
     from bitwing.simulation.performance import figure_notes, figures
-    from bitwing.vehicles.layouts import flight_notes
+    from bitwing.vehicles.kinds import flight_notes
 
     loaded = load_airframe(airframe)
     altitude = number("--altitude-m", altitude_m, -5000, 86000)

@@ -1,11 +1,20 @@
 """Writes a module of kernels for the board."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import ModuleType
 
 from bitwing.compiler.lower import lowered
+from bitwing.compiler.program import Program
+from bitwing.compiler.real.kernel import RealKernel, compile_kernel
 from bitwing.compiler.source import Function, is_kernel
 from bitwing.compiler.viper import viper_function
+from bitwing_core.fixed.signature import signature_of
+from bitwing_core.fixed.state import Slot
+
+
+def program_of(kernel: Function) -> Program:
+    """Of a kernel of either kind."""
+    return compile_kernel(kernel).program if signature_of(kernel) else lowered(kernel)
 
 
 def viper_module(module: ModuleType, kernels: Mapping[str, Function] | None = None) -> str:
@@ -15,5 +24,32 @@ def viper_module(module: ModuleType, kernels: Mapping[str, Function] | None = No
     constants = [f"{name} = {value}" for name, value in values.items() if type(value) is int]
     if kernels is None:
         kernels = {name: value for name, value in values.items() if is_kernel(value)}
-    functions = [viper_function(lowered(kernel), name) for name, kernel in kernels.items()]
+    if any(map(signature_of, kernels.values())):
+        constants.insert(0, "from bitwing_core.interface import Interface as _Interface")
+    functions = [
+        _with_interface(compile_kernel(kernel), name)
+        if signature_of(kernel)
+        else viper_function(lowered(kernel), name)
+        for name, kernel in kernels.items()
+    ]
     return "\n\n\n".join(["\n".join(constants), *functions]).lstrip() + "\n"
+
+
+def _with_interface(kernel: RealKernel, name: str) -> str:
+    arguments = (
+        name,
+        tuple(kernel.block),
+        tuple(kernel.signature.inputs),
+        _by_field(kernel.inputs),
+        _by_field(kernel.state + kernel.results),
+    )
+    interface = f"{name}_si = _Interface({', '.join(map(str, arguments))})"
+    return f"{kernel.listing}{viper_function(kernel.program, name)}\n\n\n{interface}"
+
+
+def _by_field(slots: Sequence[Slot]) -> dict[str, tuple[object, ...]]:
+    fields: dict[str, tuple[object, ...]] = {}
+    for slot in slots:
+        bits = slot.format.bits if slot.format.kind is float else None
+        fields[slot.field] = (*fields.get(slot.field, ()), (slot.place, bits, *slot.format.words))
+    return fields

@@ -14,26 +14,24 @@ from types import ModuleType
 from typing import NamedTuple, TypeVar
 
 from bitwing.cache import cached, digest
-from bitwing.compiler.lower import lowered
-from bitwing.compiler.source import Function
-from bitwing.compiler.viper import viper_function
+from bitwing.compiler.real.tick import Tick
 from bitwing.console import progress
 from bitwing.deploy.package import (
     AIRFRAME_PATH,
+    HEADING_PATH,
     OWN_FOLDER,
     PACKAGES,
-    TICKS,
+    TICK_PATH,
     code_files,
-    compile_module,
     own_files,
     tick_file,
-    tick_path,
 )
 from bitwing.errors import BoardError, CheckError
 from bitwing.link.board import Board, open_board
 from bitwing.link.files import file_hash, hashes, remove_file, set_aside, write_file
 from bitwing.link.repl import BoardException, BoardRestarted
 from bitwing.profiles import VIRTUAL_PREFIX, profile
+from bitwing_board import TICK_MODULE
 
 # MicroPython takes a .py before a .mpy, and everything of ours imports this package first.
 GATE = "bitwing_core/__init__.py"
@@ -41,6 +39,11 @@ GATE_CODE = b"raise ImportError('bitwing is only partly installed: run bitwing f
 ATTEMPTS = 4
 # No flight needs these, so they give way on a flash that is too full.
 EXACT_TIER = ("bitwing_core/exact/", "bitwing_board/exact.mpy")
+_TICK_HASH = """\
+with open(path, 'rb') as stream:
+ stream.seek(max(stream.seek(0, 2) - 16, 0))
+ result = stream.read()
+"""
 
 Files = Mapping[str, bytes]
 Content = TypeVar("Content")
@@ -79,7 +82,9 @@ def _survey(board: Board) -> tuple[dict[str, str], list[str]]:
     ]
     shadows += [home + name for name in ours if name.endswith(".py") and name != GATE]
     return {
-        name: ours[name] for name in ours if name.endswith(".mpy") or name in (AIRFRAME_PATH, GATE)
+        name: ours[name]
+        for name in ours
+        if name.endswith(".mpy") or name in (AIRFRAME_PATH, HEADING_PATH, GATE)
     }, shadows
 
 
@@ -157,17 +162,13 @@ def ensure_code(board: Board, extra: Files | None = None) -> None:
     found, shadows = _survey(board)
     if found == _without_exact_tier(found):
         files = _without_exact_tier(files)
-    files |= {
-        tick_path(name): tick_file(name, board.architecture)
-        for name in TICKS
-        if tick_path(name) in found
-    }
-    names = (
-        name
-        for name in (*files, *found)
-        if name in files or not name.startswith((OWN_FOLDER, AIRFRAME_PATH))
-    )
-    differing = sorted({n for n in names if n not in files or found.get(n) != file_hash(files[n])})
+    expected = {name: file_hash(content) for name, content in files.items()}
+    if TICK_PATH in found and AIRFRAME_PATH in found:
+        path = f"{library(board)}/{AIRFRAME_PATH}"
+        expected.setdefault(TICK_PATH, board.repl.run(_TICK_HASH, path=path).decode("latin-1"))
+    unchecked = OWN_FOLDER, AIRFRAME_PATH, HEADING_PATH
+    names = {*expected, *(name for name in found if not name.startswith(unchecked))}
+    differing = sorted(name for name in names if found.get(name) != expected.get(name))
     if not found:
         fault = "bitwing is not installed"
     elif GATE in found:
@@ -206,10 +207,10 @@ def _installed_image(name: str) -> Path:
     return cached(f"flash-{digest([repr(chosen).encode(), *code.values()])}", make)
 
 
-def tick_for_ram(board: Board, name: str, tick: Function) -> dict[str, bytes]:
+def tick_for_ram(board: Board, tick: Tick) -> dict[str, bytes]:
     """The tick as a module for the board's RAM, or nothing if the same is installed."""
-    compiled = compile_module(
-        name, viper_function(lowered(tick), "tick") + "\n", board.architecture
+    compiled = tick_file(tick, board.architecture)
+    path = f"{library(board)}/{TICK_PATH}"
+    return (
+        {} if hashes(board.repl, [path]) == {path: file_hash(compiled)} else {TICK_MODULE: compiled}
     )
-    path = f"{library(board)}/{tick_path(name)}"
-    return {} if hashes(board.repl, [path]) == {path: file_hash(compiled)} else {name: compiled}

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -17,43 +17,35 @@ import mpy_cross
 
 from bitwing.airframe.bake import image_of
 from bitwing.cache import cached, digest
-from bitwing.compiler.lower import lowered
 from bitwing.compiler.modules import viper_module
-from bitwing.compiler.own import own_kernels
+from bitwing.compiler.own import OWN_PACKAGE, own_kernels, own_tick
+from bitwing.compiler.real.tick import Tick
 from bitwing.compiler.strip import strip
-from bitwing.compiler.viper import viper_function
+from bitwing.compiler.tick_module import tick_module
+from bitwing.deploy.heading import described, packed
 from bitwing.errors import InputError
+from bitwing.link.files import file_hash
 from bitwing.userfiles import replacing
-from bitwing_board import AIRFRAME_FILE
+from bitwing.vehicles.flyable import Aircraft
+from bitwing_board import AIRFRAME_FILE, HEADING_FILE, TICK_MODULE
 from bitwing_core import flight
 from bitwing_core.baked import BakedAirframe
-from bitwing_core.control import glider, layout, multirotor, recording
-from bitwing_core.fixed.words import KIND
+from bitwing_core.control import layout
 from bitwing_core.flight import heat
 
 PACKAGES = ("bitwing_core", "bitwing_board")
 ARCHITECTURES = ("armv6m", "armv7m", "xtensawin", "rv32imc")
-OWN_FOLDER = "bitwing_board/own/"
+OWN_FOLDER = OWN_PACKAGE.replace(".", "/") + "/"
 AIRFRAME_PATH = f"bitwing_board/{AIRFRAME_FILE}"
-# The flight tier becomes one viper module, and benchmarks go to RAM when they are run.
+HEADING_PATH = f"bitwing_board/{HEADING_FILE}"
+TICK_PATH = TICK_MODULE.replace(".", "/") + ".mpy"
+# These are compiled into viper modules, and benchmarks go to RAM when they are run.
 _NOT_COPIED = (
     "bitwing_core/fixed/",
     "bitwing_core/flight/",
     "bitwing_core/control/",
     "bitwing_board/bench/",
 )
-
-
-# Each of our ticks, by the name of the module in which the board has it as `tick`.
-TICKS = {
-    f"bitwing_core.control.{tick.__name__}": tick
-    for tick in (
-        multirotor.quad_tick,
-        multirotor.hexa_tick,
-        multirotor.octo_tick,
-        glider.glider_tick,
-    )
-}
 
 
 def compile_module(name: str, source: str, architecture: str) -> bytes:
@@ -108,9 +100,7 @@ def code_files(architecture: str) -> dict[str, bytes]:
 
 
 def _compile_code(architecture: str) -> dict[str, bytes]:
-    sources = board_sources() | {
-        _path(module): viper_module(module) for module in (layout, recording)
-    }
+    sources = board_sources() | {"bitwing_core/control/layout": viper_module(layout)}
     # MicroPython needs no empty __init__, and on a pyboard each file takes up 512 bytes.
     sources = {name: source for name, source in sources.items() if source.strip()}
     with ThreadPoolExecutor() as pool:
@@ -118,32 +108,21 @@ def _compile_code(architecture: str) -> dict[str, bytes]:
         return {f"{name}.mpy": code for name, code in zip(sources, compiled, strict=True)}
 
 
-def _path(module: ModuleType) -> str:
-    return module.__name__.replace(".", "/")
-
-
-def tick_path(name: str) -> str:
-    return name.replace(".", "/") + ".mpy"
-
-
-@cache
-def tick_file(name: str, architecture: str) -> bytes:
-    """One of our ticks. A board is given only the one that its airframe needs."""
-    return compile_module(name, viper_function(lowered(TICKS[name]), "tick") + "\n", architecture)
-
-
-def own_module_name(module: ModuleType) -> str:
-    """The name by which the board imports a file of the user's kernels."""
-    return (OWN_FOLDER + module.__name__).replace("/", ".")
+@lru_cache(maxsize=16)
+def tick_file(tick: Tick, architecture: str) -> bytes:
+    """The module that holds a tick and records it."""
+    return compile_module("tick", tick_module(tick).source, architecture)
 
 
 def _own_sources(modules: Sequence[ModuleType]) -> dict[str, str]:
-    sources = {
-        OWN_FOLDER + each.__name__: viper_module(each, own_kernels(each)) for each in modules
-    }
-    if len(sources) < len(modules):
+    if len({each.__name__ for each in modules}) < len(modules):
         raise InputError("two files of kernels have the same name; rename one")
-    return sources
+    found = ((each, own_kernels(each)) for each in modules)
+    return {
+        OWN_FOLDER + each.__name__: viper_module(each, kernels)
+        for each, kernels in found
+        if kernels
+    }
 
 
 def own_files(architecture: str, modules: Sequence[ModuleType]) -> dict[str, bytes]:
@@ -151,31 +130,29 @@ def own_files(architecture: str, modules: Sequence[ModuleType]) -> dict[str, byt
     return {f"{name}.mpy": compile_module(name, source, architecture) for name, source in sources}
 
 
-def _our_tick(airframe: BakedAirframe) -> list[str]:
-    """The name of its tick, if it has one of ours. A rotor or a surface may have the same name."""
-    ticks = (part for part in airframe.parts if part.block[KIND] == layout.CONTROL_BLOCK)
-    return [part.name for part in ticks if part.name in TICKS]
-
-
 def package_files(
-    architecture: str, airframe: BakedAirframe, modules: Sequence[ModuleType] = ()
+    architecture: str, baked: Aircraft | BakedAirframe, modules: Sequence[ModuleType] = ()
 ) -> dict[str, bytes]:
     """Everything that `flash` installs, by its path in the board's library."""
-    ticks = {tick_path(name): tick_file(name, architecture) for name in _our_tick(airframe)}
-    return (
-        code_files(architecture)
-        | ticks
-        | own_files(architecture, modules)
-        | {AIRFRAME_PATH: image_of(airframe)}
-    )
+    code = code_files(architecture) | own_files(architecture, modules)
+    if not isinstance(baked, Aircraft):
+        return code | {AIRFRAME_PATH: image_of(baked)}
+    tick = tick_file(baked.tick, architecture)
+    return code | {
+        TICK_PATH: tick,
+        HEADING_PATH: packed(described(baked)),
+        # A tick is made for its airframe, so only that can say what its hash should be.
+        AIRFRAME_PATH: image_of(baked.baked) + file_hash(tick).encode(),
+    }
 
 
-def generated_viper(airframe: BakedAirframe, modules: Sequence[ModuleType]) -> str:
-    """Of the user's kernels or, if there are none, of ours."""
-    ticks = {name: viper_function(lowered(TICKS[name]), "tick") for name in _our_tick(airframe)}
-    sources = _own_sources(modules) or board_sources() | ticks
-    generated = (item for item in sources.items() if "(v0: " in item[1] or modules)
-    return "\n\n".join(f"# {name}.py\n{source}" for name, source in generated)
+def generated_viper(baked: Aircraft | BakedAirframe, modules: Sequence[ModuleType]) -> str:
+    """Of the user's kernels and tick or, if there are none, of ours."""
+    ours = {name: source for name, source in board_sources().items() if "(v0: " in source}
+    sources = _own_sources(modules) if modules else ours
+    if isinstance(baked, Aircraft) and (own_tick(modules) or not modules):
+        sources[baked.tick.name.replace(".", "/")] = tick_module(baked.tick).source
+    return "\n\n".join(f"# {name}.py\n{source}" for name, source in sources.items())
 
 
 def write_package(folder: Path, contents: Mapping[str, bytes]) -> Path:

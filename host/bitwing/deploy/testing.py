@@ -11,7 +11,7 @@ from bitwing.compiler.own import load_kernels
 from bitwing.deploy.install import ensure_code
 from bitwing.deploy.package import package_files
 from bitwing.link.board import Board, open_board
-from bitwing.vehicles.bake import bake_flyable
+from bitwing.vehicles.flyable import bake_for_board, parts_of
 from bitwing_core.baked import BakedAirframe
 
 
@@ -39,7 +39,7 @@ class BoardUnderTest:
 def board_under_test(name: str, airframe: str, kernels: Sequence[Path]) -> Iterator[BoardUnderTest]:
     """A virtual board is given the files. A real one must have been flashed with the same."""
     modules = [load_kernels(path) for path in kernels]
-    baked = bake_flyable(load_airframe(airframe), modules).baked
+    baked = bake_for_board(load_airframe(airframe), modules)
     with open_board(name) as board:
         ensure_code(board, package_files(board.architecture, baked, modules))
-        yield BoardUnderTest(board, baked)
+        yield BoardUnderTest(board, parts_of(baked))

@@ -1,15 +1,15 @@
 """Flies a scenario, one tick at a time."""
 
+import math
 from array import array
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from bitwing.airframe.schema import Airframe
 from bitwing.errors import InputError
 from bitwing.hil.judge import Judge
 from bitwing.hil.scenario import Event, Scenario
 from bitwing.hil.world import World
-from bitwing_core.baked import Part
+from bitwing.vehicles.flyable import Aircraft
 from bitwing_core.control import layout as at
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
@@ -31,24 +31,39 @@ class Moment(NamedTuple):
 
 
 class Flight:
-    def __init__(self, airframe: Airframe, control: Part, scenario: Scenario, seed: int) -> None:
-        if scenario.vehicle != control.kind:
+    def __init__(self, aircraft: Aircraft, scenario: Scenario, seed: int) -> None:
+        vehicle = aircraft.vehicle
+        if scenario.vehicle != vehicle.kind:
             raise InputError(
-                f"this scenario is for a {scenario.vehicle}; {airframe.name} is a {control.kind}"
+                f"this scenario is for a {scenario.vehicle}; "
+                f"{vehicle.airframe.name} is a {vehicle.kind}"
             )
-        self.block = array("i", control.block)
-        self._sensors, self._scenario = airframe.control.sensors, scenario
-        self._world = World(airframe, scenario, control.block, seed)
+        self.aircraft, self.block = aircraft, aircraft.new_block()
+        self._sensors, self._scenario = vehicle.airframe.control.sensors, scenario
+        self._world = World(vehicle, scenario, seed)
         self.simulation = self._world.simulation
-        self.judge = Judge(airframe, scenario, self._world)
+        self.judge = Judge(vehicle, scenario, self._world)
+
+    @property
+    def pulses(self) -> "array[int]":
+        """In microseconds, after the last tick."""
+        return self.block[at.PULSES : at.PULSES + self.block[at.OUTPUT_COUNT]]
+
+    def signal(self, name: str) -> float:
+        """One of the tick's own, in its unit. It is not a number if a user's tick lacks it."""
+        slot = self.aircraft.tick.signals.get(name)
+        return self.block[slot.place] / slot.words_per_unit if slot else math.nan
+
+    def estimated_down(self) -> list[float]:
+        return [self.signal(f"down_{axis}") for axis in "xyz"]
 
     def ticks_in(self, seconds: Fix128) -> int:
         return int(seconds * 10**6 / self.block[at.PERIOD] + ONE / 2)
 
-    def fly(self, ticks: int, tick: Tick) -> Iterator[Moment]:
-        """`tick` must leave its results in the block that it is given."""
+    def fly(self, ticks: int, tick: Tick | None = None) -> Iterator[Moment]:
+        """`tick` must leave its results in the block. The default is the desktop's own."""
         self._world.prepare(ticks)
-        return self._moments(ticks, tick)
+        return self._moments(ticks, tick or self.aircraft.tick.run)
 
     def _moments(self, ticks: int, tick: Tick) -> Iterator[Moment]:
         block, clock, radio_due = self.block, START_US, 0
@@ -58,8 +73,8 @@ class Flight:
             flown_us = (number - HELD_TICKS) * block[at.PERIOD]
             if number == ARM_TICK:
                 pilot = pilot.model_copy(update={"arm": True})
-            if number == THROTTLE_TICK and self._scenario.vehicle == "multirotor":
-                pilot = pilot.model_copy(update={"throttle": ONE / 2})
+            if number == THROTTLE_TICK:
+                pilot = pilot.model_copy(update={"throttle": self.aircraft.vehicle.cruise_throttle})
             while events and flown_us >= 0 and events[-1].at_s * 10**6 <= flown_us:
                 event = events.pop()
                 pilot = pilot.model_copy(
@@ -76,10 +91,10 @@ class Flight:
                 self._send(pilot)
             self._world.read(block)
             tick(block)
-            signals = self.judge.watch(flown_us / 1e6, block) if flown_us >= 0 else {}
+            signals = self.judge.watch(flown_us / 1e6, self.signal) if flown_us >= 0 else {}
             yield Moment(flown_us / 1e6, block, signals)
             if flown_us >= 0:
-                self._world.step(block[at.PULSES : at.PULSES + at.MAX_OUTPUTS])
+                self._world.step(self.pulses)
 
     def _send(self, pilot: Event) -> None:
         low, high = self._sensors.channel_low_counts, self._sensors.channel_high_counts

@@ -1,43 +1,31 @@
 """Measures a flight against its scenario's expectations. It works in floats: nothing flows back."""
 
 import math
-from array import array
+from collections.abc import Callable
 from typing import Any
 
-from bitwing.airframe.schema import Airframe
 from bitwing.console import table_text
 from bitwing.hil.scenario import Scenario
 from bitwing.hil.world import World
-from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.quaternion import to_body
 from bitwing.physics.vector import dot, vector
-from bitwing.simulation.glide import Glider
-from bitwing_core.control import air_data, allocation
-from bitwing_core.control import layout as at
-from bitwing_core.exact.fix128 import ZERO
-from bitwing_core.scales import ANGLE_DEG
+from bitwing.vehicles.vehicle import Vehicle
 
 _DOWN = vector((0, 0, 1))
-_GRAVITY = 9.80665
-# The variometer is two lags of half a second, and is compared with the truth after the same.
-_VARIOMETER_RAD_S = 2
 
 
 class Judge:
-    def __init__(self, airframe: Airframe, scenario: Scenario, world: World) -> None:
+    def __init__(self, vehicle: Vehicle, scenario: Scenario, world: World) -> None:
         self._scenario, self._world = scenario, world
-        self._wing = Glider(airframe, SEA_LEVEL_AIR).wing if scenario.vehicle == "glider" else None
+        self._own_signals = vehicle.judging(world)
         self._windows = [(float(each.from_s), float(each.until_s)) for each in scenario.expect]
         self._seen: list[tuple[float, float] | None] = [None] * len(scenario.expect)
-        self._slow_energy_m: float | None = None
-        self._energy_rate = 0.0
 
-    def watch(self, time_s: float, block: "array[int]") -> dict[str, float]:
-        """Returns the value of each signal."""
+    def watch(self, time_s: float, tick: Callable[[str], float]) -> dict[str, float]:
+        """`tick` gives the tick's own signals by name. Returns those that a scenario can expect."""
         world = self._world
         x, y, z = map(float, to_body(world.motion.orientation, _DOWN))
-        estimate = [word / 2**28 for word in block[at.DOWN : at.DOWN + 3]]
-        pulses = block[at.PULSES : at.PULSES + block[at.OUTPUT_COUNT]]
+        estimate = [tick(f"down_{axis}") for axis in "xyz"]
         signals = {
             "roll_deg": math.degrees(math.atan2(y, z)),
             "pitch_deg": math.degrees(math.atan2(-x, math.hypot(y, z))),
@@ -49,48 +37,17 @@ class Judge:
             "height_change_m": -float(world.motion.position_m.z + self._scenario.height_m),
             "climb_m_s": -float(world.motion.velocity_m_s.z),
             "airspeed_m_s": math.hypot(*world.velocity_m_s),
-            "mode": block[at.MODE],
-            "throttle": 0
-            if self._wing
-            else (max(pulses) - block[allocation.MIN_PULSE]) / block[allocation.PULSE_SPAN],
+            "mode": int(tick("mode")),
         }
-        if self._wing:
-            signals |= self._gliding(signals, block)
-        for n, (each, (start, end)) in enumerate(
-            zip(self._scenario.expect, self._windows, strict=True)
-        ):
-            if start <= time_s <= end:
-                value = signals[each.signal]
+        signals |= self._own_signals(signals, tick)
+        expectations = zip(self._scenario.expect, self._windows, strict=True)
+        for n, (each, (start, end)) in enumerate(expectations):
+            value = signals[each.signal]
+            # An error of an estimate that a user's tick does not make is not a number.
+            if start <= time_s <= end and not math.isnan(value):
                 least, most = self._seen[n] or (value, value)
                 self._seen[n] = min(least, value), max(most, value)
         return signals
-
-    def _gliding(self, signals: dict[str, float], block: "array[int]") -> dict[str, float]:
-        assert self._wing
-        world, speed = self._world, signals["airspeed_m_s"]
-        density = world.medium.fluid.density_kg_m3
-        level = world.motion.angular_velocity_rad_s._replace(x=ZERO, z=ZERO)
-        flow = self._wing.model.cross_flow(
-            world.velocity_m_s._replace(y=ZERO), level, density, ZERO
-        )
-        angle = math.degrees(flow.angle_of_attack_rad)
-
-        energy, share = (
-            signals["height_change_m"] + speed**2 / 2 / _GRAVITY,
-            _VARIOMETER_RAD_S * block[at.PERIOD] / 1e6,
-        )
-        behind = 0 if self._slow_energy_m is None else energy - self._slow_energy_m
-        self._slow_energy_m = energy - behind * (1 - share)
-        self._energy_rate += (behind * _VARIOMETER_RAD_S - self._energy_rate) * share
-        return {
-            "speed_ratio": speed
-            * math.sqrt(density / SEA_LEVEL_AIR.density_kg_m3)
-            * at.ONE
-            / block[air_data.REFERENCE_SPEED],
-            "stall_margin_deg": ANGLE_DEG.si(block[air_data.STALL_ANGLE]) - angle,
-            "angle_error_deg": ANGLE_DEG.si(block[at.ANGLE_OF_ATTACK]) - angle,
-            "variometer_error_m_s": block[at.VARIOMETER] / 2**20 - self._energy_rate,
-        }
 
     def verdicts(self) -> list[dict[str, Any]]:
         """`passed` is None for an expectation whose time the flight did not reach."""

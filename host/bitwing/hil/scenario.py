@@ -9,6 +9,7 @@ from bitwing.airframe.fields import Section, each_within, one_of, within
 from bitwing.airframe.reader import read_toml
 from bitwing.errors import InputError
 from bitwing.physics.vector import ORIGIN, Vector
+from bitwing.vehicles.kinds import KINDS
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 FOLDER = Path(__file__).with_name("scenarios")
@@ -16,9 +17,9 @@ MAX_SECONDS = 36_000
 SIGNALS = (
     *("roll_deg", "pitch_deg", "tilt_deg", "tilt_error_deg", "yaw_rate_deg_s"),
     *("height_change_m", "climb_m_s", "airspeed_m_s", "mode", "throttle"),
-    *("speed_ratio", "stall_margin_deg", "angle_error_deg", "variometer_error_m_s"),
 )
-GLIDER_SIGNALS = SIGNALS[-4:]
+# Each of the others, and the kind of vehicle that has it.
+OWN_SIGNALS = {signal: name for name, kind in KINDS.items() for signal in kind.signals}
 
 Seconds = Annotated[Fix128, within("0", str(MAX_SECONDS))]
 Stick = Annotated[Fix128, within("-1", "1")]
@@ -40,7 +41,7 @@ class Event(Section):
 
 
 class Expectation(Section):
-    signal: Annotated[str, one_of(*SIGNALS)]
+    signal: Annotated[str, one_of(*SIGNALS, *OWN_SIGNALS)]
     from_s: Seconds = ZERO
     until_s: Seconds = Fix128(MAX_SECONDS)
     least: Bound = Fix128(-(10**9))
@@ -59,7 +60,7 @@ class Expectation(Section):
 
 class Scenario(Section):
     format: Literal[1]
-    vehicle: Annotated[str, one_of("multirotor", "glider")]
+    vehicle: Annotated[str, one_of(*KINDS)]
     seconds: Seconds = Fix128(10)
     height_m: Annotated[Fix128, within("0", "10000")] = Fix128(500)
     charge: Annotated[Fix128, within("0", "1")] = ONE
@@ -71,8 +72,10 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for each in self.expect:
-            if each.signal in GLIDER_SIGNALS and self.vehicle != "glider":
-                raise ValueError(f"expects {each.signal}, which only a glider has")
+            if each.signal not in (*SIGNALS, *KINDS[self.vehicle].signals):
+                raise ValueError(
+                    f"expects {each.signal}, which only a {OWN_SIGNALS[each.signal]} has"
+                )
         return self
 
 

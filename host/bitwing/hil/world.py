@@ -1,16 +1,16 @@
 """The simulated aircraft as its flight controller meets it: noisy counts out, pulses in."""
 
 from array import array
+from collections.abc import Sequence
 
 from bitwing.airframe.schema import Airframe
 from bitwing.hil.scenario import Scenario
-from bitwing.models.protocol import clamp
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.physics.body import GRAVITY, STANDARD_GRAVITY_M_S2
 from bitwing.physics.medium import velocity_through
 from bitwing.physics.noise import random_word
 from bitwing.physics.quaternion import from_euler, to_body
-from bitwing.physics.vector import dot, scale, subtract
+from bitwing.physics.vector import scale, subtract
 from bitwing.physics.wind import wind
 from bitwing.simulation import integrator
 from bitwing.simulation.vehicle import (
@@ -18,14 +18,13 @@ from bitwing.simulation.vehicle import (
     WARMING,
     force_models,
     naming_divergence,
-    powertrain_of,
     trimmed_simulation,
 )
-from bitwing.vehicles.layouts import servos
-from bitwing_core.control import allocation, glider
+from bitwing.vehicles.vehicle import Vehicle, counts
 from bitwing_core.control import layout as at
+from bitwing_core.control.clock import Timing
 from bitwing_core.exact.errors import StepTooLong
-from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.exact.fix128 import Fix128
 
 LEAST_RATE_HZ = 500
 MOST_RATE_HZ = 100_000
@@ -34,37 +33,21 @@ _STIFFNESS_CAUSES = {
     WARMING: "each heat_capacity_j_k and thermal_resistance_k_w",
 }
 # The standard deviation of each sensor's noise.
-_GYRO_RAD_S, _ACCEL_G, _BATTERY_SHARE, _PITOT_PA, _PRESSURE_PA = map(
-    Fix128, ("0.005", "0.02", "0.002", "1", "1")
-)
+_GYRO_RAD_S, _ACCEL_G, _PRESSURE_PA = map(Fix128, ("0.005", "0.02", "1"))
 _GYRO_BIAS_RAD_S = Fix128("0.02")
 _SPIKE_ONE_IN = 500
-_DRAWS = 16
-
-
-def _counts(value: Fix128, low: int = -32768, high: int = 32767) -> int:
-    return min(max(value.raw + (1 << 63) >> 64, low), high)
+_DRAWS, _VEHICLES_DRAW = 16, 7
 
 
 class World:
     """Until `step` is first called, the aircraft is held still in its starting attitude."""
 
-    def __init__(
-        self, airframe: Airframe, scenario: Scenario, block: "array[int]", seed: int
-    ) -> None:
-        self._sensors, self._block, self._seed, self._readings = (
-            airframe.control.sensors,
-            block,
-            seed,
-            0,
-        )
+    def __init__(self, vehicle: Vehicle, scenario: Scenario, seed: int) -> None:
+        airframe = vehicle.airframe
+        self._vehicle, self._sensors = vehicle, airframe.control.sensors
+        self._seed, self._readings = seed, 0
         self._mounting = from_euler(*self._sensors.mounting_rad)
         self._per_rad_s = Fix128(self._sensors.gyro_counts_per_rad_s)
-        self._power = powertrain_of(airframe) if airframe.is_multirotor else None
-        self._fitted_rotor = next((each for each in airframe.rotor.values() if each.stand), None)
-        self._servos = (
-            [f"surface.{name}.deflection" for name in servos(airframe)] if not self._power else []
-        )
 
         air = wind(scenario.wind_m_s, gust_m_s=scenario.gust_m_s, seed=seed)
         self.air = Atmosphere(airframe.ground_altitude_m, wind=air)
@@ -90,7 +73,7 @@ class World:
                 f"{airframe.name} is too stiff to simulate: it needs {least_hz[stiffest]:.3g} "
                 f"steps a second, and the most is {MOST_RATE_HZ:,}. Check {cause}"
             )
-        tick_hz = Fix128(10**6) / self._block[at.PERIOD]
+        tick_hz = Fix128(10**6) / self._vehicle.setting(Timing).period_us
         rate_hz = max(Fix128(LEAST_RATE_HZ), least_hz[stiffest])
         self._steps = int(rate_hz / tick_hz - Fix128("0.001")) + 1
         self.simulation = trimmed_simulation(
@@ -100,8 +83,7 @@ class World:
             tick_hz * self._steps,
             pilot=integrator.HandsOff(),
         )
-        if self._power:
-            self.simulation.state[f"{POWER}.charge"] = scenario.charge
+        self._vehicle.trim(self.simulation, scenario.charge)
 
     def _look(self) -> None:
         self.motion = self.simulation.motion
@@ -119,6 +101,10 @@ class World:
         bits = random_word(self._seed ^ 0x5E2503, (reading or self._readings) * _DRAWS + draw)
         return deviation * (sum(bits.to_bytes(4)) - 510) / 148
 
+    def noise(self, deviation: Fix128) -> Fix128:
+        """This tick's, for the vehicle's own sensor."""
+        return self._noise(_VEHICLES_DRAW, deviation)
+
     def read(self, inputs: "array[int]") -> None:
         """Sets the sensors' words in a control block."""
         self._readings += 1
@@ -134,11 +120,11 @@ class World:
                 + self._noise(axis, _GYRO_RAD_S)
                 + self._noise(axis, _GYRO_BIAS_RAD_S, -1)
             )
-            inputs[at.GYRO + axis] = _counts(
+            inputs[at.GYRO + axis] = counts(
                 sensed * self._per_rad_s + sensors.gyro_bias_counts[axis]
             )
             sensed = force[axis] + self._noise(3 + axis, _ACCEL_G)
-            inputs[at.ACCEL + axis] = _counts(
+            inputs[at.ACCEL + axis] = counts(
                 sensed * sensors.accel_counts_per_g + sensors.accel_bias_counts[axis]
             )
         spike = random_word(self._seed, self._readings)
@@ -146,51 +132,15 @@ class World:
             inputs[at.GYRO + (spike >> 16) % 6] = 32767 if spike >> 31 else -32768
 
         fluid = self.medium.fluid
-        inputs[at.PRESSURE] = _counts(
+        inputs[at.PRESSURE] = counts(
             (fluid.pressure_pa + self._noise(6, _PRESSURE_PA)) * 16, 0, 1 << 21
         )
-        inputs[at.TEMPERATURE] = _counts(fluid.temperature_k * 100 - 27315)
-        if self._power:
-            volts = self._supply_v()
-            inputs[at.BATTERY] = _counts(
-                volts * (1 + self._noise(7, _BATTERY_SHARE)) * sensors.battery_counts_per_v,
-                0,
-                65535,
-            )
-        else:
-            pascals = fluid.density_kg_m3 * dot(
-                self.velocity_m_s, self.velocity_m_s
-            ) / 2 + self._noise(7, _PITOT_PA)
-            inputs[at.PITOT] = _counts(
-                pascals * sensors.pitot_counts_per_pa + sensors.pitot_zero_counts
-            )
+        inputs[at.TEMPERATURE] = counts(fluid.temperature_k * 100 - 27315)
+        self._vehicle.sense(self, inputs)
 
-    def _supply_v(self) -> Fix128:
-        assert self._power
-        models = self.simulation.state.numbers.part(integrator.MODELS, 1 + len(self._power.rotors))
-        return self._power.supply(models, self.simulation.commands.numbers)[0]
-
-    def _throttles(self, pulses: "array[int]") -> list[Fix128]:
-        """The speed controllers. Where there is a stand fit, they give the thrust that it says."""
-        least, span = self._block[allocation.MIN_PULSE], self._block[allocation.PULSE_SPAN]
-        shares = [clamp(Fix128(pulse - least) / span, ZERO, ONE) for pulse in pulses]
-        rotor = self._fitted_rotor
-        if rotor is None or (supply_v := self._supply_v()) <= 0:
-            return shares
-        density = self.medium.fluid.density_kg_m3
-        return [rotor.motor_voltage_v(share * supply_v, density) / supply_v for share in shares]
-
-    def step(self, pulses: "array[int]") -> None:
+    def step(self, pulses_us: Sequence[int]) -> None:
         """Flies for one tick on these pulse widths."""
-        block, commands = self._block, self.simulation.commands
-        for n, name in enumerate(self._servos):
-            servo = glider.SERVOS + n * glider.SERVO_WORDS
-            commands[name] = Fix128(pulses[n] - block[servo + glider.CENTRE]) / (
-                block[servo + glider.TRAVEL] or 1
-            )
-        if self._power:
-            for n, throttle in enumerate(self._throttles(pulses[: len(self._power.rotors)]), 1):
-                commands[f"{POWER}.throttle_{n}"] = throttle
+        self._vehicle.actuate(self, pulses_us)
         with naming_divergence(self._name):
             for _ in self.simulation.chunks(self._steps):
                 pass

@@ -1,79 +1,59 @@
 """Where, and by how much, changed code or settings differ from a recorded flight."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from bitwing.compiler.source import Function
-from bitwing_core.baked import Part
-from bitwing_core.control import layout as at
-from bitwing_core.fixed.words import STATUS
+from bitwing.output import Floats
+from bitwing_core.control.outputs import PULSE_NAMES
 
-_PULSES = slice(at.PULSES, at.PULSES + at.MAX_OUTPUTS)
-_OUTPUTS = [*range(at.PULSES, at.PULSES + at.MAX_OUTPUTS), at.MODE]
-
-
-class Variant(NamedTuple):
-    """A tick to run on a log's inputs. With no `settings`, it has the log's own."""
-
-    name: str
-    tick: Function
-    settings: Part | None
-
-
-def _zeros() -> Any:
-    return np.zeros(at.INPUTS, np.int64)
+_OUTPUTS = {*PULSE_NAMES, "mode"}
 
 
 @dataclass
 class Changes:
-    """A changed tick has other pulses or another mode. A differing one fails the log's check."""
+    """A changed tick has other pulses or another mode. A differing one has any other signal.
+
+    `signals` has, for each that changed, its first tick, its largest change and that one's tick.
+    """
 
     changed_ticks: int = 0
     first_changed_tick: int | None = None
     differing_ticks: int = 0
     first_differing_tick: int | None = None
-    # For each word of the state: its largest change, that tick, and the first tick with any.
-    _largest: Any = field(default_factory=_zeros)
-    _largest_tick: Any = field(default_factory=_zeros)
-    _first_tick: Any = field(default_factory=_zeros)
+    signals: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @property
     def largest_change_us(self) -> int:
-        return int(self._largest[_PULSES].max())
+        pulses = (self.signals[name]["largest"] for name in PULSE_NAMES if name in self.signals)
+        return round(max(pulses, default=0))
 
-    def compare(self, first_tick: int, recorded: Any, changed: Any) -> None:
-        """Takes a row of words for each of some ticks in a row."""
-        change = np.abs(changed[:, : at.INPUTS].astype(np.int64) - recorded[:, : at.INPUTS])
-        change[:, :STATUS] = 0
-        if not change.any():
+    def compare(
+        self, first_tick: int, names: Sequence[str], recorded: Floats, changed: Floats
+    ) -> None:
+        """Takes these signals, in their own units, with a row for each of some ticks in a row."""
+        change = np.abs(changed - recorded)
+        differing = change.any(axis=1)
+        if not differing.any():
             return
-        largest = change.max(axis=0)
-        new = (largest > 0) & (self._largest == 0)
-        self._first_tick[new] = first_tick + (change[:, new] > 0).argmax(axis=0)
-        larger = largest > self._largest
-        self._largest_tick[larger] = first_tick + change[:, larger].argmax(axis=0)
-        self._largest[larger] = largest[larger]
+        largest, at_largest, first = (
+            change.max(axis=0),
+            change.argmax(axis=0),
+            (change > 0).argmax(axis=0),
+        )
+        for column in np.flatnonzero(largest).tolist():
+            signal = self.signals.setdefault(
+                names[column], {"first_tick": first_tick + int(first[column]), "largest": 0}
+            )
+            if largest[column] > signal["largest"]:
+                signal["largest"] = float(largest[column])
+                signal["largest_tick"] = first_tick + int(at_largest[column])
 
-        outputs_changed = change[:, _OUTPUTS].any(axis=1)
+        if not self.differing_ticks:
+            self.first_differing_tick = first_tick + int(differing.argmax())
+        self.differing_ticks += int(differing.sum())
+        outputs_changed = change[:, [name in _OUTPUTS for name in names]].any(axis=1)
         if outputs_changed.any() and not self.changed_ticks:
             self.first_changed_tick = first_tick + int(outputs_changed.argmax())
         self.changed_ticks += int(outputs_changed.sum())
-
-    def add_differing(self, count: int, first_tick: int) -> None:
-        if count and not self.differing_ticks:
-            self.first_differing_tick = first_tick
-        self.differing_ticks += count
-
-    def signals(self, vehicle: str) -> dict[str, dict[str, float]]:
-        """Each signal that changed, by name. `largest` is in the signal's own unit."""
-        return {
-            signal.name: {
-                "first_tick": int(self._first_tick[signal.place]),
-                "largest": float(self._largest[signal.place] / signal.words_per_unit),
-                "largest_tick": int(self._largest_tick[signal.place]),
-            }
-            for signal in at.signals_of(vehicle)
-            if signal.place < at.INPUTS and self._largest[signal.place]
-        }

@@ -1,124 +1,139 @@
-"""Recomputes one page of a log. Long logs go through Numba."""
+"""Recomputes one page of a log: on CPython if the log is short, and else as machine code."""
 
 from array import array
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bitwing.compiler import bulk
-from bitwing.compiler.checked import checked
-from bitwing.compiler.source import Function, is_ours
-from bitwing.logs.scanner import MAX_PAGE_WORDS
-from bitwing_core.control import recording
-from bitwing_core.control.layout import CONSTANTS, INPUTS, STATE_WORDS
-from bitwing_core.control.recording import (
-    CHECKSUM,
-    COUNT,
-    FLAGS,
-    MAGIC_WORD,
-    PAGE_TICKS,
-    RECORD_WORDS,
-    STATE,
-)
-from bitwing_core.fixed.words import STATUS, Words
+from bitwing.compiler.lower import lower, lowered
+from bitwing.compiler.plain import PlainLoop
+from bitwing.compiler.program import Program
+from bitwing.logs.flown import Flown, Kept
+from bitwing.logs.scanner import MAX_PAGE_WORDS, Page
+from bitwing_core.baked import new_block
+from bitwing_core.control.recording import CHECKPOINT, COUNT_MASK, FLAGS, sealed, state_check
+from bitwing_core.fixed.words import Words, outside, view
 
 if TYPE_CHECKING:
-    # The flattened kernels, which `bulk_source` puts beside the loop.
-    from bitwing_core.control.multirotor import quad_tick as tick
-    from bitwing_core.control.recording import restore_inputs, sealed, state_check
+    from bitwing.compiler.native import NativeLoop
 
-# What `_page` can be asked to do.
-CHECK, CARRY_ON, RESUME, DRIFT, READ = range(5)
-
-
-def _page(job: int, block: Any, page: Any, words: int, trace: Any, tracing: bool) -> Any:
-    """For CHECK, whether the checksum holds. Otherwise 256 times the mismatches, plus the first.
-
-    CARRY_ON compares the state with the checkpoint, RESUME takes it, and DRIFT ignores it.
-    """
-    if job == CHECK:
-        checksum = MAGIC_WORD
-        for at in range(FLAGS, words):
-            checksum = sealed(checksum, page[at])
-        return int(checksum == page[CHECKSUM])
-    outcome = 0
-    if job in (CARRY_ON, RESUME):
-        for at in range(STATE_WORDS):
-            if job == CARRY_ON and block[STATUS + at] != page[STATE + at]:
-                outcome = 256
-            block[STATUS + at] = page[STATE + at]
-    start = words - page[COUNT] * RECORD_WORDS
-    for n in range(page[COUNT]):
-        expected = restore_inputs(block, page, start + n * RECORD_WORDS)
-        if job != READ:
-            tick(block)
-            if state_check(block) != expected and not (n == 0 and outcome):
-                outcome += 256 if outcome else 256 + n
-        if tracing:
-            for at in range(CONSTANTS):
-                trace[n * CONSTANTS + at] = block[at]
-    return outcome
+Trace = NDArray[np.int32]
+# The words in which a page's work is asked for and answered. CURSOR is first, for `restore`.
+_CURSOR, _CHECKSUM, _FOLLOWS, _TRACING, _UNPROVED, _MISMATCHES, _FIRST, _WORK_WORDS = range(8)
 
 
-def _no_tick(block: Words) -> None:
-    pass
+@lru_cache(maxsize=16)
+def loop_of(program: Program, long: bool) -> "PlainLoop | NativeLoop":
+    """Of a program that takes arrays, and then the number of the call."""
+    if not long:
+        return PlainLoop(program)
+    from bitwing.compiler.native import NativeLoop  # LLVM is slow to load.
+
+    return NativeLoop(program)
+
+
+def _seal(page: Words, work: Words, n: int) -> None:
+    work[_CHECKSUM] = sealed(work[_CHECKSUM], page[FLAGS + n])
+
+
+def _resume(block: Words, page: Words, work: Words, kept: Any, inputs: Any) -> None:
+    differs = unproved = 0
+    for n in range(len(kept)):
+        place, low, high = kept[n]
+        word = page[CHECKPOINT + n]
+        differs |= word ^ block[place]
+        unproved |= outside(word, low, high)
+        block[place] = word
+    for place in inputs:
+        block[place] = 0
+    work[_CURSOR], work[_UNPROVED] = CHECKPOINT + len(kept), unproved
+    work[_MISMATCHES], work[_FIRST] = work[_FOLLOWS] and differs != 0, 0
+
+
+def _step(
+    block: Words, page: Words, work: Words, trace: Words, n: int, form: Any, places: Any
+) -> None:
+    """Call 0 takes the page's checkpoint, and each of the others a record."""
+    if n == 0:
+        _resume(block, page, work, form.kept, form.inputs)
+        return
+    expected = form.restore(block, page, work)
+    if form.has_tick:
+        if not work[_UNPROVED]:
+            form.tick(block)
+        if work[_UNPROVED] or state_check(block, places) != expected:
+            if not work[_MISMATCHES]:
+                work[_FIRST] = n - 1
+            # A checkpoint that differs has been counted as the first tick.
+            work[_MISMATCHES] = 1 if n == 1 else work[_MISMATCHES] + 1
+    if work[_TRACING]:
+        row = view(trace, (n - 1) * form.width)
+        for place in range(form.width):
+            row[place] = block[place]
+
+
+class _Form(NamedTuple):
+    kept: tuple[Kept, ...]
+    inputs: tuple[int, ...]
+    width: int
+    restore: Program
+    has_tick: bool
+    tick: Program | None
+
+
+@lru_cache(maxsize=16)
+def _stepper(form: _Form) -> Program:
+    return lower(_step, form=form, places=tuple(each.place for each in form.kept))
 
 
 class Engine:
-    def __init__(self, tick: Function | None, long: bool) -> None:
-        helpers = {
-            name: getattr(recording, name) for name in ("restore_inputs", "state_check", "sealed")
-        }
-        functions = bulk.bulk_source(_page, {"tick": tick or _no_tick, **helpers})
-        self._tick = tick
-        self._functions = functions
-        self._long, self._words = long, 0
-        self._page, self._trace = (
-            self.words(bytes(4 * MAX_PAGE_WORDS)),
-            self.words(bytes(4 * PAGE_TICKS * CONSTANTS)),
-        )
+    """For the pages that follow one heading."""
+
+    def __init__(self, flown: Flown, long: bool) -> None:
+        self.flown = flown
+        self._page = array("i", bytes(4 * MAX_PAGE_WORDS))
         self._page_bytes = memoryview(self._page).cast("B")
-        if long:
-            dispatcher = bulk.compiled(
-                functions, (CHECK, self._page, self._page, 0, self._trace, False)
-            )
-            self._run = dispatcher.get_overload(dispatcher.signatures[0])
-        else:
-            self._run = bulk.interpreted(functions)._page
+        self._trace = array("i", bytes(4 * COUNT_MASK * flown.width))
+        self._work = new_block(_WORK_WORDS)
+        inputs = tuple(each.place for each in flown.inputs)
+        has_tick = flown.program is not None
+        form = _Form(flown.kept, inputs, flown.width, flown.restore, has_tick, flown.program)
+        self._seal: Callable[[int], int] = loop_of(lowered(_seal), long).on(self._page, self._work)
+        arrays = flown.block[:], self._page, self._work, self._trace
+        self._step: Callable[[int], int] = loop_of(_stepper(form), long).on(*arrays)
 
-    def words(self, source: "bytes | array[int]") -> Any:
-        """A copy, in the kind of array that this engine is quickest with."""
-        return np.frombuffer(bytearray(source), np.int32) if self._long else array("i", source)
+    def take(self, page: Page, content: memoryview) -> bool:
+        """Whether it is a whole page of this tick. `run` works on the page taken last."""
+        if page.version != self.flown.version or page.words < CHECKPOINT + len(self.flown.kept):
+            return False
+        self._page_bytes[: len(content)] = content
+        self._work[_CHECKSUM] = self.flown.seal
+        self._seal(page.words - FLAGS)
+        return self._work[_CHECKSUM] == page.checksum
 
-    def take(self, page: memoryview) -> bool:
-        """Whether the page's checksum holds. `run` works on the page taken last."""
-        self._page_bytes[: len(page)], self._words = page, len(page) // 4
-        return bool(self._run(CHECK, self._page, self._page, self._words, self._trace, False))
-
-    def run(self, job: int, block: Any, tracing: bool) -> tuple[int, int]:
+    def run(self, page: Page, follows: bool, tracing: bool) -> tuple[int, int]:
         """The number of mismatches, and the place of the first in the page.
 
-        Raises `KernelFault` where a user's tick does what a board would get wrong.
+        If it `follows` the page before, its checkpoint must be the state that that left.
         """
-        before = bytes(block) if self._tick and not is_ours(self._tick) else b""
-        try:
-            return divmod(
-                int(self._run(job, block, self._page, self._words, self._trace, tracing)), 256
-            )
-        except (ArithmeticError, IndexError, ValueError):
-            if self._tick and before:
-                explained = bulk.interpreted(self._functions, tick=checked(self._tick))._page
-                page = array("i", bytes(self._page))
-                explained(job, array("i", before), page, self._words, None, False)
-            # For our ticks, only constants that no baking gave can do this.
-            return max(int(self._page[COUNT]), 1), 0
+        work = self._work
+        work[_FOLLOWS], work[_TRACING] = follows and self.flown.program is not None, tracing
+        if self._step(page.ticks + 1) <= page.ticks or work[_CURSOR] != page.words:
+            # Only a page or constants that no board wrote can do this.
+            return max(page.ticks, 1), 0
+        return work[_MISMATCHES], work[_FIRST]
 
-    def checkpoint(self) -> "np.ndarray[Any, np.dtype[np.int32]]":
+    def checkpoint(self) -> Trace:
         """The recorded state before the page's first tick, each word at its place in a block."""
-        return np.frombuffer(self._page, np.int32, INPUTS, 4 * (STATE - STATUS))
+        row = np.zeros(self.flown.width, np.int32)
+        places = [each.place for each in self.flown.kept]
+        row[places] = self._page[CHECKPOINT : CHECKPOINT + len(places)]
+        return row
 
-    def trace(self, count: int) -> "np.ndarray[Any, np.dtype[np.int32]]":
-        """The state and inputs after each tick of the page that ran last."""
-        return (
-            np.frombuffer(self._trace, np.int32, count * CONSTANTS).reshape(count, CONSTANTS).copy()
-        )
+    def trace(self, count: int) -> Trace:
+        """The block's first words after each tick of the page that ran last."""
+        width = self.flown.width
+        return np.frombuffer(self._trace, np.int32, count * width).reshape(count, width).copy()

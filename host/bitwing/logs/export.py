@@ -7,10 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from bitwing.logs.replay import Log, Sink
+from bitwing.compiler.real.tick import Tick
+from bitwing.logs.flown import Columns, Flown, Signal
+from bitwing.logs.replay import Sink, Ticks
 from bitwing.logs.ulog import ulog_writer
 from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
-from bitwing_core.control import layout as at
+from bitwing_core.control.inputs import TIME_MASK
+from bitwing_core.control.outputs import PULSE_NAMES
+
+_DOWN = ("down_x", "down_y", "down_z")
 
 
 def tilt_deg(down: Floats) -> dict[str, Floats]:
@@ -21,47 +26,65 @@ def tilt_deg(down: Floats) -> dict[str, Floats]:
     }
 
 
+class _Table:
+    """A log without its tick gives its inputs, and its state only where it has a checkpoint."""
+
+    def __init__(self, flown: Flown, variant: Tick | None) -> None:
+        unused = PULSE_NAMES[flown.outputs :]
+        state = [each for each in flown.state if each.name not in unused]
+        known: list[Signal] = state if flown.program else []
+        self._recorded = Columns([*known, *flown.inputs])
+        self._down = Columns([each for name in _DOWN for each in known if each.name == name])
+        self._checkpoint = Columns([] if flown.program else state, "checkpoint_")
+        # Of a variant: its pulses, and the fields that only it has.
+        logged = {each.name for each in flown.state} - set(PULSE_NAMES[: flown.outputs]) | set(
+            unused
+        )
+        own = [each for each in variant.state if each.name not in logged] if variant else []
+        self._changed = Columns(own, "changed_")
+        self._has_tilt = len(self._down.names) == len(_DOWN)
+        tilt = ["roll_deg", "pitch_deg"] if self._has_tilt else []
+        self.names = ["time_s", "tick", *self._recorded.names, *tilt, *self._changed.names]
+        self.names += self._checkpoint.names
+        self._clock_place = flown.inputs[0].place
+        self._last_us: int | None = None
+        self._elapsed_us = 0
+
+    def rows(self, ticks: Ticks) -> tuple[Any, Floats]:
+        """Their times in microseconds since the first tick, and their rows."""
+        clock = ticks.recorded[:, self._clock_place].astype(np.int64)
+        steps = np.diff(clock, prepend=clock[0] if self._last_us is None else self._last_us)
+        times = self._elapsed_us + np.cumsum(steps & TIME_MASK)
+        self._last_us, self._elapsed_us = clock[-1], times[-1]
+        parts = [
+            times / 1e6,
+            ticks.first + np.arange(len(clock)),
+            self._recorded.of(ticks.recorded),
+        ]
+        if self._has_tilt:
+            parts += tilt_deg(self._down.of(ticks.recorded)).values()
+        if ticks.changed is not None:
+            parts.append(self._changed.of(ticks.changed))
+        checkpoints = np.full((len(clock), len(self._checkpoint.names)), np.nan)
+        checkpoints[:1] = self._checkpoint.of(ticks.checkpoint[None])
+        return times, np.column_stack([*parts, checkpoints])
+
+
 @contextmanager
 def exporting(
-    log: Log, changed: bool, csv: Path | None, ulog: Path | None, picture: Path | None
+    flown: Flown, variant: Tick | None, csv: Path | None, ulog: Path | None, picture: Path | None
 ) -> Iterator[Sink | None]:
-    """A log from other code gives its inputs alone. `changed` adds a variant's pulses."""
+    """Yields what takes each page's ticks, or None if nothing is to be written."""
     if not (csv or ulog or picture):
         yield None
         return
-    outputs = min(log.control.block[at.OUTPUT_COUNT], at.MAX_OUTPUTS) if log.tick or changed else 0
-    signals = [
-        signal
-        for signal in at.signals_of(log.control.kind)
-        if (log.tick or signal.place >= at.INPUTS)
-        and not at.PULSES + outputs <= signal.place < at.PULSES + at.MAX_OUTPUTS
-    ]
-    pulses = [f"pulse_{n + 1}_us" for n in range(outputs)]
-    names = ["time_s", "tick", *(signal.name for signal in signals)]
-    names += ["roll_deg", "pitch_deg"] * bool(log.tick) + [
-        f"changed_{name}" for name in pulses
-    ] * changed
-    columns, scales = [s.place for s in signals], np.array([s.words_per_unit for s in signals])
-    kept, last_us, elapsed_us = Thinned(), None, 0
-
+    table, kept = _Table(flown, variant), Thinned()
     with ExitStack() as stack:
-        write_csv = stack.enter_context(csv_writer(csv, names))
-        write_ulog = stack.enter_context(ulog_writer(ulog, log.airframe.name, names[1:]))
+        write_csv = stack.enter_context(csv_writer(csv, table.names))
+        write_ulog = stack.enter_context(ulog_writer(ulog, flown.airframe, table.names[1:]))
 
-        def sink(first: int, trace: Any, other: Any) -> None:
-            nonlocal last_us, elapsed_us
-            clock = trace[:, at.TIME].astype(np.int64)
-            times = elapsed_us + np.cumsum(
-                np.diff(clock, prepend=clock[0] if last_us is None else last_us) & at.TIME_MASK
-            )
-            last_us, elapsed_us = clock[-1], times[-1]
-            parts = [times / 1e6, first + np.arange(len(trace)), trace[:, columns] / scales]
-            parts += (
-                tilt_deg(trace[:, at.DOWN : at.DOWN + 3].astype(float)).values() if log.tick else []
-            )
-            rows = np.column_stack(
-                parts + ([other[:, at.PULSES : at.PULSES + outputs]] if changed else [])
-            )
+        def sink(ticks: Ticks) -> None:
+            times, rows = table.rows(ticks)
             write_csv(rows)
             write_ulog(times, rows[:, 1:])
             if picture:
@@ -69,21 +92,27 @@ def exporting(
 
         yield sink
     if picture and len(kept.rows):
-        column = dict(zip(names, kept.rows.T, strict=True))
-        groups = {
-            "attitude, degrees": ["roll_deg", "pitch_deg"],
-            "gyro, counts": []
-            if log.tick
-            else [name for name in names if name.startswith("gyro_")],
-            "channels, counts": [name for name in names if name.endswith("_channel")],
-            "pulses, us": [name for name in names if "pulse_" in name],
-            "air, m/s": ["airspeed_m_s", "variometer_m_s"],
-            "mode": ["mode"],
-        }
-        panels = [
-            Panel(label, {n: column[n] for n in group if n in column})
-            for label, group in groups.items()
-        ]
-        plot(
-            picture, log.airframe.name, "time, s", column["time_s"], [p for p in panels if p.lines]
-        )
+        _draw(picture, flown, dict(zip(table.names, kept.rows.T, strict=True)))
+
+
+def _draw(picture: Path, flown: Flown, columns: dict[str, Floats]) -> None:
+    gyro = [] if flown.program else [name for name in columns if name.startswith("gyro_")]
+    groups = {
+        "attitude, degrees": ["roll_deg", "pitch_deg"],
+        "gyro, counts": gyro,
+        "channels, counts": [name for name in columns if name.endswith("_channel")],
+        "pulses, us": [name for name in columns if name.startswith(("pulse_", "changed_pulse_"))],
+        "air, m/s": ["airspeed_m_s", "variometer_m_s"],
+        "mode": ["mode"],
+    }
+    panels = [
+        Panel(label, {name: columns[name] for name in group if name in columns})
+        for label, group in groups.items()
+    ]
+    plot(
+        picture,
+        flown.airframe,
+        "time, s",
+        columns["time_s"],
+        [each for each in panels if each.lines],
+    )

@@ -1,14 +1,17 @@
 """The logs that a board holds, in flash or still in RAM."""
 
 from base64 import b64decode
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bitwing.errors import BoardError
-from bitwing.link.board import Board
+from bitwing.console import progress, table_text
+from bitwing.errors import BoardError, InputError
+from bitwing.link.board import Board, open_board
 from bitwing.link.files import file_hash, hashes, read_file, remove_file
 from bitwing.link.repl import CHUNK_BYTES, Repl
+from bitwing.report import Report
 from bitwing.userfiles import replacing
 from bitwing_core.control.layout import OUTPUT_COUNT
 
@@ -94,3 +97,33 @@ def ring_seconds(board: Board) -> float:
     seconds: float = board.repl.run(_RING_SECONDS, 5, OUTPUT_COUNT=OUTPUT_COUNT)
     board.repl.interrupt(soft_reset=True)
     return seconds
+
+
+def fetch_logs(board: str, names: Sequence[str], folder: Path | None, deleting: bool) -> Report:
+    """`bitwing logs`: lists these or all, copies them to the folder, and then deletes them."""
+    if deleting and not (folder or names):
+        raise InputError("--delete needs --download, or the names of the logs to delete")
+    rows: list[dict[str, Any]] = []
+    with open_board(board, reset=False) as opened:
+        stored = {log.name: log for log in stored_logs(opened.repl)}
+        for name in names:
+            if name not in stored:
+                raise InputError(
+                    f"{board} has no log {name!r}, only: {', '.join(stored) or 'none'}"
+                )
+        with progress(f"Reading the logs of {board}", len(names or stored)) as advance:
+            for log in (stored[name] for name in names or stored):
+                saved = folder and str(download(opened.repl, log, folder))
+                if deleting:
+                    delete(opened.repl, log)
+                facts = {"name": log.name, "bytes": log.size, "in_ram": bool(log.pieces)}
+                rows.append(facts | {"saved_to": saved, "deleted": deleting})
+                advance(1)
+    table = table_text(["log", "bytes", "", "", ""], list(map(_cells, rows)))
+    return Report({"logs": rows}, table if rows else "The board holds no logs.")
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    place = "in RAM" if row["in_ram"] else ""
+    fate = "deleted" if row["deleted"] else ""
+    return [row["name"], f"{row['bytes']:,}", place, row["saved_to"] or "", fate]

@@ -1,33 +1,38 @@
 """Replays a log from its checkpoints, confirming each tick and noting each gap."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
-import numpy as np
-
-from bitwing.compiler.checked import KernelFault
-from bitwing.compiler.fingerprint import fingerprint
-from bitwing.compiler.source import Function
-from bitwing.deploy.package import TICKS
+from bitwing.deploy import heading
 from bitwing.errors import InputError
-from bitwing.logs import engine as jobs
-from bitwing.logs.changes import Changes, Variant
-from bitwing.logs.engine import Engine
-from bitwing.logs.scanner import Page, scan
-from bitwing_core.baked import BakedAirframe, Part
-from bitwing_core.control import layout as at
+from bitwing.logs.changes import Changes
+from bitwing.logs.engine import Engine, Trace
+from bitwing.logs.flown import Flown
+from bitwing.logs.scanner import Page, later_version, scan
+from bitwing.logs.variants import Trial, Variant
 from bitwing_core.control.recording import CLOSES, OPENS
 from bitwing_core.ring import TICK_MASK
 
-# CPython replays a log this long in about the time that Numba takes to load.
-LONG_BYTES = 400_000
+# CPython replays a log this long in about the time that LLVM takes to load and compile.
+LONG_BYTES = 200_000
 # A heading is repeated at the end of each flight, and no ring is near this large.
 HEADING_SEARCH_BYTES = 1 << 28
+# Each must be proved and compiled, which takes up to a second.
+MAX_CHANGES_OF_TICK = 100
 GAPS_LISTED = 100
 
-# Takes the first tick's number, the words after each tick, and those of the variant.
-Sink = Callable[[int, Any, Any], None]
+
+class Ticks(NamedTuple):
+    """A page's worth, with a row of the block's words for each. `changed` is the variant's."""
+
+    first: int
+    recorded: Trace
+    checkpoint: Trace
+    changed: Trace | None
+
+
+Sink = Callable[[Ticks], None]
 
 
 class Gap(NamedTuple):
@@ -52,32 +57,25 @@ class Findings:
         self.gap_list += [Gap(start, end)][: GAPS_LISTED - len(self.gap_list)]
 
 
-def _arithmetic(control: Part) -> tuple[int, ...]:
-    return tuple(control.block[at.ARITHMETIC : at.ARITHMETIC_HIGH + 1])
-
-
 class Log:
-    """`tick` is the known tick with the log's arithmetic, or None for a log from other code."""
+    """`flown` is what its first whole heading says."""
 
-    def __init__(self, file: BinaryIO, name: str, own_ticks: Sequence[Function] = ()) -> None:
-        self._file, self._name = file, name
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self.file, self.name = file, name
         self.size = file.seek(0, 2)
         file.seek(0)
-        for found in scan(file, name, lambda _: False):
-            if isinstance(found, BakedAirframe) or file.tell() > HEADING_SEARCH_BYTES:
+        for found in scan(file, name, lambda *_: False):
+            if isinstance(found, Flown):
+                self.flown = found
+                return
+            if file.tell() > HEADING_SEARCH_BYTES:
                 break
-        else:
-            found = 0
-        if not isinstance(found, BakedAirframe):
-            raise InputError(f"{name} is not a bitwing log, or is cut off within its heading")
-        self.airframe, self.control = found, found.control()
-        named = [TICKS[self.control.name]] if self.control.name in TICKS else []
-        self.tick = next((tick for tick in (*own_ticks, *named) if self.flew(tick)), None)
-        self._engine = Engine(self.tick, self.size > LONG_BYTES)
-
-    def flew(self, tick: Function) -> bool:
-        """Whether this tick has the arithmetic of the one that recorded the log."""
-        return fingerprint(tick) == _arithmetic(self.control)
+        file.seek(0)
+        if version := later_version(file.read(heading.START.size)):
+            raise InputError(
+                f"{name} has log format {version}, which needs a later release of bitwing"
+            )
+        raise InputError(f"{name} is not a bitwing log, or is cut off within its heading")
 
     def replay(
         self,
@@ -86,101 +84,78 @@ class Log:
         advance: Callable[[int], None] | None = None,
     ) -> Findings:
         """With `variant`, the same inputs also run through that code or those settings."""
-        engine = self._engine
-        findings = Findings()
-        block = engine.words(self.control.block if self.tick else bytes(4 * at.CONSTANTS))
-        changed = variant and _Changed(variant, self, engine, findings.changes)
+        run = _Run(self, sink, variant)
+        reported = self.file.seek(0)
+        for found in scan(self.file, self.name, run.take):
+            if isinstance(found, Page):
+                run.page(found)
+            elif isinstance(found, Flown):
+                run.heading(found)
+            else:
+                run.findings.damaged_bytes += found
+            if advance and self.file.tell() > reported:
+                advance(self.file.tell() - reported)
+                reported = self.file.tell()
+        return run.finish()
+
+
+class _Run:
+    def __init__(self, log: Log, sink: Sink | None, variant: Variant | None) -> None:
+        self.findings = Findings()
+        self._log, self._sink, self._variant = log, sink, variant
         # The number of the next tick, while a flight is open.
-        expected: int | None = None
-        opened = False
-        reported = 0
+        self._expected: int | None = None
+        self._has_pages = False
+        self._changes_of_tick = 0
+        self._start(log.flown)
 
-        def take(page: memoryview) -> bool:
-            if changed and changed.engine is not engine:
-                changed.engine.take(page)
-            return engine.take(page)
+    def _start(self, flown: Flown) -> None:
+        long = self._log.size > LONG_BYTES
+        self._engine = Engine(flown, long)
+        self._trial = self._variant and Trial(self._variant, flown, long, self.findings.changes)
+        self._is_new = True
 
-        self._file.seek(0)
-        for page in scan(self._file, self._name, take):
-            if isinstance(page, int):
-                findings.damaged_bytes += page
-                continue
-            if isinstance(page, BakedAirframe):
-                if self.tick:
-                    block[at.CONSTANTS :] = self._constants(page)
-                if changed and changed.has_logs_settings:
-                    changed.block[at.CONSTANTS :] = self._constants(page)
-                continue
-            count, flags, first, state_words = page
-            follows = first == expected and not flags & OPENS
-            opened = True
-            if not follows and (expected is not None or not flags & OPENS):
-                findings.add_gap(expected, None if flags & OPENS else first)
-            expected = None if flags & CLOSES else first + count & TICK_MASK
+    def take(self, page: Page, content: memoryview) -> bool:
+        return self._engine.take(page, content)
 
-            job = jobs.CARRY_ON if follows else jobs.RESUME
-            if not self.tick or state_words != at.STATE_WORDS:
-                job = jobs.READ
-            tracing = bool(sink or changed)
-            mismatches, place = _run(engine, job, block, tracing, page)
-            findings.ticks += count
-            if mismatches and not findings.mismatches:
-                findings.first_mismatch = first + place
-            findings.mismatches += mismatches
-            if tracing:
-                trace = engine.trace(count)
-                other_trace = changed and changed.run(page, follows, trace if self.tick else None)
-                if sink and count:
-                    sink(first, trace, other_trace)
-            if advance and first & 0xFFC0 == 0:
-                advance(self._file.tell() - reported)
-                reported = self._file.tell()
-        if expected is not None or not opened:
-            findings.add_gap(expected, None)
-        return findings
-
-    def _constants(self, airframe: BakedAirframe) -> Any:
-        """A later flight in the same file may have other settings, but not another tick."""
-        control = airframe.control()
-        same_size = len(control.block) == len(self.control.block)
-        if _arithmetic(control) != _arithmetic(self.control) or not same_size:
+    def heading(self, flown: Flown) -> None:
+        """A later flight in the same file may have other settings or code, but the same signals."""
+        if flown is self._engine.flown:
+            return
+        self._changes_of_tick += flown.program is not self._engine.flown.program
+        if flown.columns != self._log.flown.columns:
             raise InputError(
-                f"{self._name} holds flights of more than one aircraft or tick; split it"
+                f"{self._log.name} holds flights of more than one aircraft or tick; split it"
             )
-        return control.block[at.CONSTANTS :]
+        if self._changes_of_tick > MAX_CHANGES_OF_TICK:
+            raise InputError(
+                f"{self._log.name} changes its tick over {MAX_CHANGES_OF_TICK} times; split it"
+            )
+        self._start(flown)
 
+    def page(self, page: Page) -> None:
+        findings, engine, expected = self.findings, self._engine, self._expected
+        opens = page.flags & OPENS
+        follows = page.first_tick == expected and not opens and not self._is_new
+        if not follows and (expected is not None or not opens):
+            findings.add_gap(expected, None if opens else page.first_tick)
+        self._expected = None if page.flags & CLOSES else page.first_tick + page.ticks & TICK_MASK
+        self._has_pages, self._is_new = True, False
 
-def _run(engine: Engine, job: int, block: Any, tracing: bool, page: Page) -> tuple[int, int]:
-    try:
-        return engine.run(job, block, tracing)
-    except KernelFault as fault:
-        last = page.first_tick + page.ticks - 1
-        raise fault.during(
-            f"on the log's inputs, in ticks {page.first_tick:,} to {last:,}"
-        ) from None
+        tracing = bool(self._sink or self._trial)
+        mismatches, place = engine.run(page, follows, tracing)
+        findings.ticks += page.ticks
+        if mismatches and not findings.mismatches:
+            findings.first_mismatch = page.first_tick + place
+        findings.mismatches += mismatches
+        if tracing:
+            recorded, checkpoint = engine.trace(page.ticks), engine.checkpoint()
+            trial = self._trial
+            changed = trial.run(page.first_tick, follows, checkpoint, recorded) if trial else None
+            if self._sink and page.ticks:
+                self._sink(Ticks(page.first_tick, recorded, checkpoint, changed))
 
-
-class _Changed:
-    """A variant on its way through a log. It keeps its own state, but for after a gap."""
-
-    def __init__(self, variant: Variant, log: Log, logs_engine: Engine, changes: Changes) -> None:
-        is_logs_tick = variant.tick is log.tick
-        self.engine = logs_engine if is_logs_tick else Engine(variant.tick, log.size > LONG_BYTES)
-        self.block = self.engine.words((variant.settings or log.control).block)
-        self.has_logs_settings = variant.settings is None
-        self._changes = changes
-
-    def run(self, page: Page, follows: bool, recorded: Any) -> Any:
-        """The page's trace. `recorded` is that of the log's own tick, or None if it is unknown."""
-        if page.state_words != at.STATE_WORDS or len(self.block) < at.VEHICLE:
-            raise InputError("the log's tick has its words in other places than this release's")
-        if recorded is None and follows:
-            state = np.array([self.block[: at.INPUTS]])
-            self._changes.compare(page.first_tick - 1, self.engine.checkpoint()[None], state)
-        job = jobs.DRIFT if follows else jobs.RESUME
-        failed_checks, place = _run(self.engine, job, self.block, True, page)
-        trace = self.engine.trace(page.ticks)
-        if recorded is not None:
-            self._changes.compare(page.first_tick, recorded, trace)
-        self._changes.add_differing(failed_checks, page.first_tick + place)
-        return trace
+    def finish(self) -> Findings:
+        if self._expected is not None or not self._has_pages:
+            self.findings.add_gap(self._expected, None)
+        return self.findings

@@ -1,50 +1,70 @@
 """Finds the headings and the pages in a log, however damaged, in constant memory."""
 
-import io
 import re
 import struct
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, NamedTuple
 
+from bitwing.deploy import heading
 from bitwing.errors import InputError
-from bitwing_core.baked import BakedAirframe, read_image
+from bitwing.logs import version_1, version_2
+from bitwing.logs.flown import BadHeading, Flown
 from bitwing_core.control import recording as at
-from bitwing_core.ring import HEADING_MAGIC, VERSION, heading
 
 CHUNK_BYTES = 1 << 21
 MAX_HEADING_BYTES = 1 << 18
-MAX_STATE_WORDS = 1024
-MAX_PAGE_WORDS = at.STATE + MAX_STATE_WORDS + at.PAGE_TICKS * at.RECORD_WORDS
-_PAGE_MAGIC = struct.pack("<i", at.MAGIC_WORD)
-_EITHER_MAGIC = re.compile(re.escape(_PAGE_MAGIC) + b"|" + re.escape(HEADING_MAGIC))
+MAX_PAGE_WORDS = 1 << 14
+_READERS = {1: version_1.read_heading, 2: version_2.read_heading}
+_VERSIONS = {version_1.MAGIC_WORD: 1, at.MAGIC_WORD: 2}
+_MAGICS = tuple(struct.pack("<i", word) for word in _VERSIONS)
+_ANY_MAGIC = re.compile(b"|".join(map(re.escape, (*_MAGICS, heading.MAGIC))))
 _PAGE_START = struct.Struct("<5i")
 
 
 class Page(NamedTuple):
+    """The running checksum of its words from FLAGS on must come to `checksum`."""
+
+    version: int
     ticks: int
     flags: int
     first_tick: int
-    state_words: int
+    words: int
+    checksum: int
 
 
-def _heading(data: bytes, name: str) -> tuple[BakedAirframe, int] | None:
-    start = len(heading(b""))
-    stream = io.BytesIO(data[start:])
+def _page(data: bytes, position: int) -> Page | None:
+    magic, checksum, extent, flags, first_tick = _PAGE_START.unpack_from(data, position)
+    if _VERSIONS[magic] == 1:
+        words = at.CHECKPOINT + version_1.STATE_WORDS + extent * version_1.RECORD_WORDS
+        page = Page(1, extent, flags, first_tick, words, checksum)
+        return page if 0 <= extent <= version_1.PAGE_TICKS else None
+    ticks, words = extent & at.COUNT_MASK, extent >> at.COUNT_BITS
+    fits = at.CHECKPOINT + ticks < words <= MAX_PAGE_WORDS
+    return Page(2, ticks, flags, first_tick, words, checksum ^ extent) if fits else None
+
+
+def _heading(data: bytes, position: int, name: str) -> tuple[Flown, int] | None:
+    start = position + len(heading.MAGIC)
+    version = int.from_bytes(data[start : start + 4], "little")
+    if version not in _READERS:
+        return None
     try:
-        baked = read_image(stream)
-        baked.control()
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
-        baked = None
-    version = int.from_bytes(data[len(HEADING_MAGIC) : start], "little")
-    if VERSION < version < 256 and len(data) >= start and baked is None:
-        raise InputError(f"{name} has log format {version}, which needs a later release of bitwing")
-    return (baked, start + stream.tell()) if baked and version == VERSION else None
+        return _READERS[version](data[position : position + MAX_HEADING_BYTES])
+    except BadHeading as error:
+        raise InputError(f"{name} has a heading that cannot be used: {error}") from None
+
+
+def later_version(start: bytes) -> int | None:
+    """Of a log that begins with these bytes, if it is one that this release does not know."""
+    version = int.from_bytes(start[len(heading.MAGIC) : heading.START.size - 4], "little")
+    is_later = start.startswith(heading.MAGIC) and heading.VERSION < version < 256
+    return version if is_later else None
 
 
 def scan(
-    file: BinaryIO, name: str, is_whole: Callable[[memoryview], bool]
-) -> Iterator[BakedAirframe | Page | int]:
-    """Each heading's airframe, each page that `is_whole` accepts, and each count of other bytes."""
+    file: BinaryIO, name: str, is_whole: Callable[[Page, memoryview], bool]
+) -> Iterator[Flown | Page | int]:
+    """Each heading, each page that `is_whole` accepts, and each count of other bytes."""
     data, position, ended = b"", 0, False
     while True:
         if not ended and len(data) - position < MAX_HEADING_BYTES:
@@ -54,26 +74,18 @@ def scan(
             continue
         if position == len(data):
             return
-        if data.startswith(_PAGE_MAGIC, position) and len(data) - position >= _PAGE_START.size:
-            _, _, count, flags, first_tick = _PAGE_START.unpack_from(data, position)
-            state_words = flags >> at.FLAG_BITS
-            end = position + 4 * (at.STATE + state_words + count * at.RECORD_WORDS)
-            fits = (
-                0 <= count <= at.PAGE_TICKS
-                and 0 < state_words <= MAX_STATE_WORDS
-                and end <= len(data)
-            )
-            if fits and is_whole(window[position:end]):
-                yield Page(count, flags, first_tick, state_words)
+        if data.startswith(_MAGICS, position) and len(data) - position >= _PAGE_START.size:
+            page = _page(data, position)
+            end = position + 4 * page.words if page else 0
+            if page and end <= len(data) and is_whole(page, window[position:end]):
+                yield page
                 position = end
                 continue
-        elif data.startswith(HEADING_MAGIC, position) and (
-            found := _heading(data[position : position + MAX_HEADING_BYTES], name)
-        ):
+        elif data.startswith(heading.MAGIC, position) and (found := _heading(data, position, name)):
             yield found[0]
             position += found[1]
             continue
-        match = _EITHER_MAGIC.search(data, position + 1)
-        following = match.start() if match else len(data) - (0 if ended else len(HEADING_MAGIC))
+        match = _ANY_MAGIC.search(data, position + 1)
+        following = match.start() if match else len(data) - (0 if ended else len(heading.MAGIC))
         yield following - position
         position = following

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from bitwing.errors import InputError
 from bitwing.output import Floats
 from bitwing.userfiles import replacing
 
 TOPIC = "bitwing_tick"
+_MOST_MESSAGE_BYTES = 65_000
 _FILE_HEADER = b"ULog\x01\x12\x35\x01" + bytes(8)
 
 
@@ -42,6 +44,10 @@ def ulog_writer(
         ]
     )
     fields = "".join(f"double {name};" for name in names)
+    if len(fields.encode()) > _MOST_MESSAGE_BYTES:
+        raise InputError(
+            f"{path}: the log's {len(names):,} signals are too many for ULog; use --csv"
+        )
     with replacing(path) as file:
         file.write(_FILE_HEADER + _message(b"B", bytes(40)))
         file.write(

@@ -1,50 +1,184 @@
-"""The changed code or settings that `replay --kernel` and `--airframe` ask to try on a log."""
+"""The changed code or settings that `replay --kernel` and `--airframe` try on a log's inputs."""
 
+import math
+from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 from types import ModuleType
+from typing import Any, NamedTuple
 
-from bitwing.compiler.own import NO_OWN_TICK, OWN_TICK
-from bitwing.compiler.source import Function, is_kernel
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from bitwing.compiler.encoding import encoded
+from bitwing.compiler.lower import lower
+from bitwing.compiler.own import NO_OWN_TICK, Stages, own_tick
+from bitwing.compiler.program import Program
+from bitwing.compiler.real.tick import Tick, compile_tick, needs_of
 from bitwing.errors import InputError
-from bitwing.logs.changes import Variant
-from bitwing.logs.replay import Log
-from bitwing_core.control.layout import OUTPUT_COUNT
+from bitwing.logs.changes import Changes
+from bitwing.logs.engine import Trace, loop_of
+from bitwing.logs.flown import Columns, Flown
+from bitwing_core.control import layout as at
+from bitwing_core.control.recording import COUNT_MASK
+from bitwing_core.fixed.words import Words, view
+
+_GIVE_AIRFRAME = "give its airframe's file with --airframe"
 
 
-def tick_of(module: ModuleType) -> Function | None:
-    """The tick that a file of kernels defines or imports."""
-    tick = getattr(module, OWN_TICK, None)
-    return tick if is_kernel(tick) else None
+class Variant(NamedTuple):
+    """Without a `tick` that is baked for other settings, these stages get the log's own."""
+
+    name: str
+    stages: Stages | None
+    tick: Tick | None = None
+    start: "array[int] | None" = None
+    # Whether only the settings are other than the log's, as far as can be told.
+    is_same_code: bool = False
+
+    def tick_for(self, flown: Flown) -> Tick:
+        if self.tick:
+            return self.tick
+        assert self.stages
+        return compile_tick(self.stages, _settings(flown, self.stages))
 
 
-def choose_variant(log: Log, airframe: str | None, modules: Sequence[ModuleType]) -> Variant | None:
+def _settings(flown: Flown, source: Stages) -> tuple[Any, ...]:
+    """Those in the log that these stages take."""
+    if flown.settings is None:
+        raise InputError(f"a log of version 1 holds no settings for other code; {_GIVE_AIRFRAME}")
+    hints = dict.fromkeys(
+        hint for each in needs_of(source.stages).values() for hint in each.values()
+    )
+    kinds = [hint for hint in hints if hasattr(hint, "_fields") and hint.__name__ in flown.settings]
+    try:
+        return tuple(
+            TypeAdapter(kind).validate_python(flown.settings[kind.__name__]) for kind in kinds
+        )
+    except ValidationError:
+        raise InputError(f"the log's settings do not suit these stages; {_GIVE_AIRFRAME}") from None
+
+
+def choose_variant(
+    flown: Flown, airframe: str | None, modules: Sequence[ModuleType]
+) -> Variant | None:
     """None if the files hold only the code that flew, and there are no other settings."""
-    ticks = {str(module.__file__): tick for module in modules if (tick := tick_of(module))}
-    if modules and not ticks:
+    sources = [(module, source) for module in modules if (source := own_tick([module]))]
+    if modules and not sources:
         raise InputError(NO_OWN_TICK)
-    changed = [Variant(name, tick, None) for name, tick in ticks.items() if not log.flew(tick)]
-    if len(changed) > 1:
+    # With other settings, a single file is the code to try, whether it flew or not.
+    if not (airframe and len(sources) == 1):
+        changed = [each for each in sources if not _flew(each[1], flown)]
+        sources = changed or (sources[:1] if airframe else [])
+    if len(sources) > 1:
         raise InputError("more than one file has a tick that is not the log's; give one at a time")
-    variant = changed[0] if changed else None
-    return _with_settings(log, airframe, variant) if airframe else variant
+    if airframe:
+        return _with_settings(flown, airframe, [module for module, _ in sources])
+    return Variant(sources[0][1].place, sources[0][1]) if sources else None
 
 
-def _with_settings(log: Log, airframe: str, code: Variant | None) -> Variant:
+def _flew(source: Stages, flown: Flown) -> bool:
+    tick = compile_tick(source, _settings(flown, source))
+    return flown.program is not None and tick.data == encoded(flown.program)
+
+
+def _with_settings(flown: Flown, airframe: str, modules: Sequence[ModuleType]) -> Variant:
     # Imported here, since a plain replay needs none of the models.
     from bitwing.airframe.reader import load_airframe
-    from bitwing.vehicles.bake import bake_flyable, no_tick
+    from bitwing.vehicles.flyable import bake_aircraft
 
-    tick = code.tick if code else log.tick
-    if tick is None:
-        raise InputError("the log is from other code; give a tick with --kernel to try settings")
-    loaded = load_airframe(airframe)
-    baked, stock_tick = bake_flyable(loaded)
-    if stock_tick is None:
-        raise no_tick(loaded)
-    settings = baked.control()
-    same_outputs = settings.block[OUTPUT_COUNT] == log.control.block[OUTPUT_COUNT]
-    if settings.kind != log.control.kind or not (same_outputs or settings.kind == "glider"):
+    if not modules and not flown.tick_name.startswith("bitwing_core."):
         raise InputError(
-            f"{baked.name} needs another tick than the one that flew {log.airframe.name}"
+            "the log is from a tick of your own; give that with --kernel to try settings"
         )
-    return Variant(f"{code.name} and {airframe}" if code else airframe, tick, settings)
+    aircraft = bake_aircraft(load_airframe(airframe), modules)
+    if (aircraft.vehicle.kind, aircraft.vehicle.output_count) != (flown.vehicle, flown.outputs):
+        raise InputError(
+            f"{aircraft.baked.name} needs another tick than the one that flew {flown.airframe}"
+        )
+    name = " and ".join([*(str(module.__file__) for module in modules), airframe])
+    source = Stages(aircraft.tick.name, name, tuple(aircraft.tick.stages))
+    return Variant(name, None, aircraft.tick, aircraft.new_block(), _has_flown(source, flown))
+
+
+def _has_flown(source: Stages, flown: Flown) -> bool:
+    try:
+        return _flew(source, flown)
+    except InputError:
+        return False
+
+
+def _try(block: Words, recorded: Words, changed: Words, n: int, tick: Any, form: Any) -> None:
+    inputs, recorded_width, width = form
+    row = view(recorded, n * recorded_width)
+    for source, target in inputs:
+        block[target] = row[source]
+    tick(block)
+    row = view(changed, n * width)
+    for place in range(width):
+        row[place] = block[place]
+
+
+@lru_cache(maxsize=8)
+def _trier(tick: Program, form: tuple[Any, ...]) -> Program:
+    return lower(_try, tick=tick, form=form)
+
+
+class Trial:
+    """A variant on its way through a log. It keeps its own state, but for after a gap.
+
+    Inputs and state go by their names, so its block need not be laid out as the log's is.
+    """
+
+    def __init__(self, variant: Variant, flown: Flown, long: bool, changes: Changes) -> None:
+        self._flown, self._changes = flown, changes
+        self._tick = tick = variant.tick_for(flown)
+        self._start = variant.start or tick.new_block()
+        self._block = self._start[:]
+        self._recorded = array("i", bytes(4 * COUNT_MASK * flown.width))
+        self._changed = array("i", bytes(4 * COUNT_MASK * len(self._block)))
+        logged = {(each.name, each.words_per_unit): each.place for each in flown.inputs}
+        # An input that the log lacks stays zero, as a sensor that is not fitted does.
+        pairs = (
+            (logged.get((each.name, each.words_per_unit)), each.place) for each in at.INPUT_SLOTS
+        )
+        form = tuple(pair for pair in pairs if pair[0]), flown.width, len(self._block)
+        loop = loop_of(_trier(tick.program, form), long)
+        self._run = loop.on(self._block, self._recorded, self._changed)
+        self._shared = [
+            (each, tick.signals[each.name]) for each in flown.state if each.name in tick.signals
+        ]
+        self._columns = [Columns([pair[side] for pair in self._shared]) for side in (0, 1)]
+
+    def run(self, first_tick: int, follows: bool, checkpoint: Trace, recorded: Trace) -> Trace:
+        """The variant's block after each of a page's ticks."""
+        if not follows:
+            self._resume(checkpoint)
+        elif self._flown.program is None:
+            self._compare(first_tick - 1, checkpoint[None], np.array([self._block]))
+        np.frombuffer(self._recorded, np.int32)[: recorded.size] = recorded.ravel()
+        self._run(len(recorded))
+        width = len(self._block)
+        changed = np.frombuffer(self._changed, np.int32, len(recorded) * width).reshape(-1, width)
+        if self._flown.program is not None:
+            self._compare(first_tick, recorded, changed)
+        return changed.copy()
+
+    def _resume(self, checkpoint: Trace) -> None:
+        """A field that the log has is taken from it, within its range. Any other starts anew."""
+        block, signals = self._block, self._tick.signals
+        memoryview(block)[:] = self._start
+        for signal, slot in self._shared:
+            low, high = slot.format.words
+            word = math.floor(
+                checkpoint[signal.place] / signal.words_per_unit * slot.words_per_unit + 0.5
+            )
+            block[slot.place] = min(max(word, low), high)
+        for flag in (each for each in self._flown.flags if each.name in signals):
+            block[signals[flag.name].place] = bool(checkpoint[flag.place] & flag.mask)
+
+    def _compare(self, first_tick: int, *sides: Trace) -> None:
+        recorded, changed = (
+            side.of(words) for side, words in zip(self._columns, sides, strict=True)
+        )
+        self._changes.compare(first_tick, self._columns[0].names, recorded, changed)

@@ -1,1 +1,1 @@
-"""Bakes an airframe's control tick."""
+"""One object for each kind of vehicle, which accepts, bakes, trims, senses and judges it."""

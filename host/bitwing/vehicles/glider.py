@@ -1,155 +1,136 @@
-"""A glider's trim, gains and mixing, from steady glides and small nudges of its exact model."""
+"""A wing with controls for roll and pitch, and no motor."""
 
+import math
 from array import array
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
-from bitwing.airframe.bake.polar import bake_polar
-from bitwing.airframe.scaling import WORDS_PER_RAD, fraction
-from bitwing.airframe.schema import Airframe
-from bitwing.models.protocol import load_at
-from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.medium import SEA_LEVEL_AIR
-from bitwing.physics.vector import ORIGIN, Vector, add, scale, vector
-from bitwing.simulation.glide import Glider, mixer
-from bitwing.vehicles.layouts import servos
-from bitwing.vehicles.words import gain, required, word
-from bitwing_core.control import air_data as air_at
-from bitwing_core.control import glider as law_at
+from bitwing.physics.vector import dot
+from bitwing.simulation import glide
+from bitwing.simulation.simulation import Simulation
+from bitwing.vehicles.glider_settings import glider_records, moving_surfaces
+from bitwing.vehicles.vehicle import Judging, Truth, Vehicle, counts
+from bitwing_core.control import glider
 from bitwing_core.control import layout as at
-from bitwing_core.exact.errors import NoTrim
+from bitwing_core.control.clock import Timing
+from bitwing_core.control.glider.air_data import (
+    GRAVITY_M_S2,
+    VARIOMETER_BANDWIDTH_RAD_S,
+    PitotSettings,
+    WingSettings,
+)
+from bitwing_core.control.glider.servos import MAX_SERVOS, Servos
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
-_DENSITY = SEA_LEVEL_AIR.density_kg_m3
-PROTECTED_SHARE = Fix128("0.8")
-_WING_KEYS = "the wing's aspect_ratio, incidence_deg and aerofoil"
-_NUDGE = Fix128("0.01")
-# What feedback adds to the airframe's own stiffness and damping, in 1/s^2 and 1/s.
-_PITCH_STIFFNESS, _PITCH_DAMPING, _ROLL_DAMPING, _YAW_DAMPING = 6, 4, 4, 3
-_SPEED_BANDWIDTH_RAD_S = Fix128("0.4")
+_PITOT_NOISE_PA = ONE
+_GENTLE_LOAD_G = 0.05
 
 
-def _acceleration(
-    airframe: Airframe, velocity: Vector, axis: int, rate: Fix128, demand: Fix128
-) -> Fix128:
-    """About one axis, given a rotation rate and a demand about that axis."""
-    torque, mix = ORIGIN, mixer(airframe)
-    rotation = vector([rate if each == axis else ZERO for each in range(3)])
-    for name, (_, surface) in airframe.surfaces.items():
-        model = surface.model
-        flow = model.cross_flow(
-            velocity, rotation, _DENSITY, demand * mix[name][axis] * model.max_deflection_rad
+class Glider(Vehicle):
+    kind = "glider"
+    stages = glider.STAGES
+    default_scenario = "glide"
+    signals = "speed_ratio", "stall_margin_deg", "angle_error_deg", "variometer_error_m_s"
+    panel = "airspeed, m/s", "airspeed_m_s"
+    cruise_throttle = ZERO
+    tick_name = "glider_tick"
+
+    def claims(self) -> bool:
+        return self.airframe.is_aeroplane or not self.airframe.rotor
+
+    @cached_property
+    def _moving(self) -> dict[str, tuple[int, ...]]:
+        return moving_surfaces(self.airframe)
+
+    def lack(self) -> str | None:
+        if self.airframe.rotor:
+            return self._why_not_powered()
+        if not all(any(mix[axis] for mix in self._moving.values()) for axis in (0, 1)):
+            return "it needs rotors, or surfaces with a `control` for roll and for pitch"
+        if self.output_count > MAX_SERVOS:
+            count = self.output_count
+            return f"it has {count} surfaces with a `control`, and the most is {MAX_SERVOS}"
+        return None
+
+    def _why_not_powered(self) -> str:
+        tables = ", ".join(f"[rotor.{name}]" for name in self.airframe.rotor)
+        reason = (
+            f"it is a powered aeroplane, and the glider's tick has no motor output for {tables}"
         )
-        torque = add(
-            torque,
-            load_at(model.position_m, model.force_of(flow, flow.lift, flow.drag), ORIGIN).torque_nm,
-        )
-    return torque[axis] / airframe.mass_properties.inertia_kg_m2[axis][axis]
-
-
-def bake_glider(airframe: Airframe, block: "array[int]") -> int:
-    """Fills in the block, and returns the number of servos."""
-    moving, control = servos(airframe), airframe.control
-    glider = Glider(airframe, SEA_LEVEL_AIR)
-    span = glider.stall_rad - glider.zero_lift_rad
-    best = glider.at(
-        min(glider.best().angle_of_attack_rad, glider.zero_lift_rad + span * Fix128("0.6"))
-    )
-    faster = glider.at(best.angle_of_attack_rad - span / 4)
-    velocity, faster_velocity = (
-        scale(vector((cosine, 0, sine)), glide.speed_m_s)
-        for glide in (best, faster)
-        for sine, cosine in [glide.angle_of_attack_rad.sin_cos()]
-    )
-    wing, polar = glider.wing.model, glider.wing.polar
-    angle, faster_angle = (
-        wing.cross_flow(v, ORIGIN, _DENSITY, ZERO).angle_of_attack_rad
-        for v in (velocity, faster_velocity)
-    )
-    zero_lift, stall = polar.working_range_rad()
-    lift, most_lift = polar.coefficients(angle).lift, polar.coefficients(stall).lift
-    slope = most_lift / (stall - zero_lift)
-
-    sensors, pressure = control.sensors, _DENSITY * best.speed_m_s * best.speed_m_s / 2
-    block[air_at.REFERENCE_SPEED] = required(
-        best.speed_m_s, "3.3", "70", "a best glide speed, in m/s,", "mass_kg and each area_m2"
-    )
-    required(
-        2 * pressure * sensors.pitot_counts_per_pa + sensors.pitot_zero_counts,
-        "-32768",
-        "32767",
-        "the pitot's reading in a fast glide to be",
-        "pitot_counts_per_pa and pitot_zero_counts",
-    )
-    block[air_at.PITOT_ZERO] = word(sensors.pitot_zero_counts, 0)
-    block[air_at.PITOT_GAIN] = word(1 / sensors.pitot_counts_per_pa)
-    block[air_at.PER_PRESSURE] = word(2**33 / pressure, 0)
-    block[air_at.SPEED_OVER_G] = word(best.speed_m_s / STANDARD_GRAVITY_M_S2)
-    block[air_at.REFERENCE_LIFT] = required(
-        lift, "0.1", "3", "a lift coefficient at the best glide", _WING_KEYS
-    )
-    required(slope, "0.5", "20", "a lift slope", _WING_KEYS)
-    block[air_at.ANGLE_PER_LIFT] = round(WORDS_PER_RAD / fraction(slope) / at.ONE / 2)
-    block[air_at.LEAST_ANGLE] = round(fraction(zero_lift - (stall - zero_lift) / 2) * WORDS_PER_RAD)
-    block[air_at.STALL_ANGLE] = round(fraction(stall) * WORDS_PER_RAD)
-    block[at.ANGLE_OF_ATTACK], block[at.SLOW_SPEED] = (
-        round(fraction(angle) * WORDS_PER_RAD),
-        1 << 22,
-    )
-    block[at.PITOT_AGE] = block[at.RADIO_AGE]
-
-    def sensitivity(axis: int, rate: Fix128, demand: Fix128) -> Fix128:
+        if any(rotor.lifting_count for rotor in self.airframe.rotor.values()):
+            reason += ". A rotor points up unless its mounts give a thrust_axis, such as [1, 0, 0]"
         return (
-            _acceleration(airframe, velocity, axis, rate, demand)
-            - _acceleration(airframe, velocity, axis, ZERO, ZERO)
-        ) / _NUDGE
+            f"{reason}. To fly it as a glider, with the motor off or wired straight to the "
+            "receiver, leave the rotor out of the file"
+        )
 
-    roll_power, pitch_power, yaw_power = (sensitivity(axis, ZERO, _NUDGE) for axis in range(3))
-    if min(roll_power, pitch_power) <= 0:
-        raise NoTrim(
-            "the controls have no effect on roll or pitch; "
-            "check control_effectiveness and max_deflection_deg"
-        )
-    elevator_per_lift = (best.elevator - faster.elevator) / (
-        lift - polar.coefficients(faster_angle).lift
-    )
-    lift_gain = _PITCH_STIFFNESS / slope / pitch_power
-    protected = PROTECTED_SHARE * most_lift
-    for field, value in {
-        law_at.MAX_BANK_SINE: control.max_tilt_rad.sin_cos()[0],
-        law_at.G_OVER_SPEED: STANDARD_GRAVITY_M_S2 / best.speed_m_s,
-        law_at.LEAST_SPEED: (lift / protected).sqrt() * Fix128("1.03"),
-        law_at.TRIM_PITCH: (best.angle_of_attack_rad - best.descent_rad).sin_cos()[0],
-        law_at.PITCH_PER_SPEED: _SPEED_BANDWIDTH_RAD_S * best.speed_m_s / STANDARD_GRAVITY_M_S2,
-        law_at.PROTECTED_LIFT: protected,
-        law_at.PROTECTED_LOAD: protected / lift,
-        law_at.TRIM_ELEVATOR: best.elevator,
-        law_at.ELEVATOR_PER_LIFT: elevator_per_lift,
-        law_at.LIFT_GAIN: lift_gain,
-        law_at.LIFT_INTEGRAL_GAIN: max(elevator_per_lift, ZERO) + lift_gain,
-        law_at.PITCH_RATE_GAIN: _PITCH_DAMPING / pitch_power,
-        law_at.AILERON_PER_RATE: -sensitivity(0, _NUDGE, ZERO) / roll_power,
-        law_at.ROLL_RATE_GAIN: _ROLL_DAMPING / roll_power,
-        law_at.YAW_RATE_GAIN: _YAW_DAMPING / yaw_power if yaw_power > 0 else ZERO,
-    }.items():
-        block[field] = gain(value, 7 * ONE)
+    @property
+    def output_count(self) -> int:
+        return len(self._moving)
 
-    centres = control.servo_centre_us or (Fix128(1500),) * len(moving)
-    travels = control.servo_travel_us or (Fix128(500),) * len(moving)
-    if not len(centres) == len(travels) == len(moving):
-        raise NoTrim(
-            f"servo_centre_us and servo_travel_us need one number each for {', '.join(moving)}"
-        )
-    for name, centre, travel in zip(moving, centres, travels, strict=True):
-        if abs(travel) > centre:
-            raise NoTrim(
-                f"the servo of {name} would need a pulse below zero; "
-                "its servo_travel_us must be no more than its servo_centre_us"
-            )
-    for n, (mix, centre, travel) in enumerate(zip(moving.values(), centres, travels, strict=True)):
-        start = law_at.SERVOS + n * law_at.SERVO_WORDS
-        block[start : start + law_at.SERVO_WORDS] = array(
-            "i", [*mix, word(centre, 0), word(travel, 0)]
-        )
-        block[at.PULSES + n] = word(centre, 0)
-    block[air_at.WING] = len(block)
-    block.extend(bake_polar(polar))
-    return len(moving)
+    def bake(self) -> list[Any]:
+        return glider_records(self.airframe)
+
+    def readings(self, flying: bool) -> dict[int, int]:
+        pitot = self.setting(PitotSettings)
+        pressure_pa = pitot.reference_pa if flying else 0
+        return {at.PITOT: pitot.zero_counts + round(pressure_pa / pitot.pa_per_count)}
+
+    @property
+    def gentle_rate_rad_s(self) -> float:
+        return _GENTLE_LOAD_G * GRAVITY_M_S2 / self.setting(PitotSettings).reference_m_s
+
+    def trim(self, simulation: Simulation, charge: Fix128) -> None:
+        """It has no battery."""
+
+    def sense(self, truth: Truth, block: "array[int]") -> None:
+        sensors = self.airframe.control.sensors
+        pascals = truth.medium.fluid.density_kg_m3 * dot(truth.velocity_m_s, truth.velocity_m_s) / 2
+        pascals += truth.noise(_PITOT_NOISE_PA)
+        block[at.PITOT] = counts(pascals * sensors.pitot_counts_per_pa + sensors.pitot_zero_counts)
+
+    def actuate(self, truth: Truth, pulses_us: Sequence[int]) -> None:
+        for name, servo, pulse in zip(
+            self._moving, self.setting(Servos).servos, pulses_us, strict=True
+        ):
+            deflection = Fix128(pulse - servo.centre_us) / (servo.travel_us or 1)
+            truth.simulation.commands[f"surface.{name}.deflection"] = deflection
+
+    def judging(self, truth: Truth) -> Judging:
+        return _Judge(self, truth).signals
+
+
+class _Judge:
+    def __init__(self, vehicle: Glider, truth: Truth) -> None:
+        self._truth = truth
+        self._wing = glide.Glider(vehicle.airframe, SEA_LEVEL_AIR).wing.model
+        self._reference_m_s = vehicle.setting(PitotSettings).reference_m_s
+        self._stall_deg = vehicle.setting(WingSettings).stall_angle_deg
+        self._lag = VARIOMETER_BANDWIDTH_RAD_S * vehicle.setting(Timing).period_us / 1e6
+        self._slow_energy_m: float | None = None
+        self._climb_m_s = 0.0
+
+    def signals(self, true: Mapping[str, float], tick: Callable[[str], float]) -> dict[str, float]:
+        truth, speed = self._truth, true["airspeed_m_s"]
+        density = truth.medium.fluid.density_kg_m3
+        pitching = truth.motion.angular_velocity_rad_s._replace(x=ZERO, z=ZERO)
+        flow = self._wing.cross_flow(truth.velocity_m_s._replace(y=ZERO), pitching, density, ZERO)
+        angle_deg = math.degrees(flow.angle_of_attack_rad)
+        self._follow_energy(true["height_change_m"] + speed**2 / 2 / GRAVITY_M_S2)
+        return {
+            "throttle": 0,
+            "speed_ratio": speed
+            * math.sqrt(density / SEA_LEVEL_AIR.density_kg_m3)
+            / self._reference_m_s,
+            "stall_margin_deg": self._stall_deg - angle_deg,
+            "angle_error_deg": tick("angle_of_attack_deg") - angle_deg,
+            "variometer_error_m_s": tick("variometer_m_s") - self._climb_m_s,
+        }
+
+    def _follow_energy(self, energy_m: float) -> None:
+        """The variometer is two lags, and so is compared with the truth after the same."""
+        behind = 0 if self._slow_energy_m is None else energy_m - self._slow_energy_m
+        self._slow_energy_m = energy_m - behind * (1 - self._lag)
+        self._climb_m_s += (behind * VARIOMETER_BANDWIDTH_RAD_S - self._climb_m_s) * self._lag

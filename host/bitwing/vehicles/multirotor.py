@@ -1,131 +1,105 @@
-"""A multirotor's allocation, drive law and gains, from its geometry, inertia and motors."""
+"""Four, six or eight rotors of one kind, on a battery."""
 
 from array import array
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
-from bitwing.airframe.scaling import fraction
-from bitwing.airframe.schema import Airframe
-from bitwing.physics import linear
-from bitwing.physics.medium import SEA_LEVEL_AIR
-from bitwing.simulation.hover import UNBALANCED, allocation
-from bitwing.simulation.vehicle import weight_n
-from bitwing.vehicles.words import gain, required, word
-from bitwing_core.control import allocation as drive_at
+from bitwing.models.powertrain import Powertrain
+from bitwing.models.protocol import clamp
+from bitwing.simulation import integrator
+from bitwing.simulation.simulation import Simulation
+from bitwing.simulation.vehicle import POWER, powertrain_of
+from bitwing.vehicles.multirotor_settings import multirotor_records
+from bitwing.vehicles.vehicle import Judging, Truth, Vehicle, counts
 from bitwing_core.control import layout as at
-from bitwing_core.control import multirotor as law_at
-from bitwing_core.exact.errors import NoTrim
-from bitwing_core.exact.fix128 import ONE, TWO_PI, Fix128
-from bitwing_core.exact.rotor import ideal_hover_power_w
+from bitwing_core.control import multirotor
+from bitwing_core.control.multirotor.battery import BatterySettings
+from bitwing_core.control.multirotor.drive import DriveSettings
+from bitwing_core.control.outputs import PULSE_NAMES
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
-_DENSITY = SEA_LEVEL_AIR.density_kg_m3
-_ROTOR_KEYS = "diameter_m, thrust_coefficient, max_speed_rpm and the motor"
-_IDLE_SHARE = Fix128("0.02")
-_TYPICAL_LAG_S = Fix128("0.05")
-# The sensor's filter, the damping's filter and half a tick at 250 Hz.
-_OTHER_LAGS_S = Fix128("0.012")
+_NAMES = {4: "quad", 6: "hexa", 8: "octo"}
+_BATTERY_NOISE_SHARE = Fix128("0.002")
+_LIKELY_CHARGE = 15 / 16
 
 
-def bake_multirotor(airframe: Airframe, block: "array[int]") -> int:
-    """Fills in the block, and returns the number of rotors."""
-    (section,) = airframe.rotor.values()
-    (rotors,) = airframe.rotors.values()
-    drive, rotor, control = section.drive, rotors[0], airframe.control
-    assert drive
-    assert airframe.battery
-    battery = airframe.battery.model
+class Multirotor(Vehicle):
+    kind = "multirotor"
+    stages = multirotor.STAGES
+    default_scenario = "hover"
+    panel = "yaw rate, degrees/s", "yaw_rate_deg_s"
+    cruise_throttle = ONE / 2
+    gentle_rate_rad_s = 0.3
 
-    top = section.max_speed_rev_per_s
-    if drive.idle_v >= battery.full_v:
-        raise NoTrim(
-            f"it cannot hover: the motors need {drive.idle_v:.3g} V to turn at all, "
-            "more than the battery gives"
+    def claims(self) -> bool:
+        return self.airframe.is_multirotor
+
+    def lack(self) -> str | None:
+        for name, rotor in self.airframe.rotor.items():
+            if not rotor.mounts:
+                return f"[rotor.{name}] has no mounts"
+            if rotor.lifting_count < len(rotor.mounts):
+                return f"[rotor.{name}] has a mount whose thrust_axis does not lift"
+            if rotor.drive is None:
+                return f"it needs [rotor.{name}.motor] or [rotor.{name}.stand]"
+        if len(self.airframe.rotor) > 1 or self.output_count not in _NAMES:
+            return "it needs four, six or eight mounts, all of one kind of rotor"
+        return None if self.airframe.battery else "it needs a [battery]"
+
+    def undriven(self) -> list[str]:
+        surfaces = self.airframe.surface.items()
+        moving = [f"[surface.{name}]" for name, each in surfaces if each.control != "none"]
+        return super().undriven() + moving
+
+    @property
+    def tick_name(self) -> str:
+        return f"{_NAMES[self.output_count]}_tick"
+
+    @property
+    def output_count(self) -> int:
+        return sum(len(rotor.mounts) for rotor in self.airframe.rotor.values())
+
+    def bake(self) -> list[Any]:
+        return multirotor_records(self.airframe)
+
+    def readings(self, flying: bool) -> dict[int, int]:
+        per_count = self.setting(BatterySettings).ratio_per_count
+        return {at.BATTERY: round(_LIKELY_CHARGE / per_count) if per_count else 0}
+
+    def trim(self, simulation: Simulation, charge: Fix128) -> None:
+        simulation.state[f"{POWER}.charge"] = charge
+
+    @cached_property
+    def _powertrain(self) -> Powertrain:
+        return powertrain_of(self.airframe)
+
+    def _supply_v(self, simulation: Simulation) -> Fix128:
+        models = simulation.state.numbers.part(integrator.MODELS, 1 + self.output_count)
+        return self._powertrain.supply(models, simulation.commands.numbers)[0]
+
+    def sense(self, truth: Truth, block: "array[int]") -> None:
+        volts = self._supply_v(truth.simulation) * (1 + truth.noise(_BATTERY_NOISE_SHARE))
+        block[at.BATTERY] = counts(
+            volts * self.airframe.control.sensors.battery_counts_per_v, 0, 65535
         )
-    # The reference speed is the fastest that a full battery reaches, so no term below is above one.
-    speed = min(drive.speed_rev_per_s(battery.full_v, rotor.thrust_n(_DENSITY, ONE)), top)
-    thrust_n = rotor.thrust_n(_DENSITY, speed)
-    block[drive_at.MIN_PULSE] = word(control.min_pulse_us, 0)
-    block[drive_at.PULSE_SPAN] = word(control.max_pulse_us, 0) - block[drive_at.MIN_PULSE]
-    for field, value in (
-        (drive_at.IDLE_VOLTS, drive.idle_v),
-        (drive_at.SPEED_VOLTS, drive.volts_per_rev_per_s * speed),
-        (drive_at.THRUST_VOLTS, drive.volts_per_n * thrust_n),
-    ):
-        block[field] = word(value / battery.full_v, 14)
-    block[drive_at.IDLE_THRUST] = word(_IDLE_SHARE, 14)
-    block[drive_at.TOP_SPEED] = word(top / max(speed, top / 3), 14)
-    power_w = ideal_hover_power_w(thrust_n, _DENSITY, rotor.disk_area_m2)
-    block[drive_at.POWER_GAIN] = required(
-        power_w, "0", "16000", "a rotor's greatest ideal power, in W,", _ROTOR_KEYS, 17
-    )
-    if counts_per_v := control.sensors.battery_counts_per_v:
-        full = counts_per_v * battery.full_v
-        required(full, "100", "65535", "a full battery to read", "battery_counts_per_v and cells")
-        block[drive_at.BATTERY_GAIN] = word(2**34 / full, 0)
-    block[at.SUPPLY] = word((battery.full_v + battery.empty_v) / 2 / battery.full_v, 22)
-    block[at.REACH] = word(Fix128("0.7"), 14)
 
-    arm_m = section.torque_per_thrust_m
-    shares = allocation([each.model for each in rotors], [arm_m] * len(rotors))
-    if min(row[0] for row in shares) <= 0:
-        raise NoTrim(UNBALANCED)
-    inertia = [[fraction(value) for value in row] for row in airframe.mass_properties.inertia_kg_m2]
-    turning = linear.product([row[1:] for row in shares], inertia)
-    # Each demand is scaled so that one unit of it asks one reference thrust of the busiest rotor.
-    columns = linear.transposed(
-        [[row[0], *turn] for row, turn in zip(shares, turning, strict=True)]
-    )
-    peaks = [max(map(abs, column)) for column in columns]
-    for n, row in enumerate(linear.transposed(columns)):
-        words = [word(value / peak, 14) for value, peak in zip(row, peaks, strict=True)]
-        start = drive_at.ROTORS + n * drive_at.ROTOR_WORDS
-        block[start : start + drive_at.ROTOR_WORDS] = array(
-            "i", [*words, (1 << 24) // max(abs(words[3]), 512)]
-        )
-        block[at.PULSES + n] = block[drive_at.MIN_PULSE]
-    needed_n = weight_n(airframe) * peaks[0]
-    if needed_n > thrust_n:
-        raise NoTrim(
-            f"it cannot hover: a rotor must give {needed_n:.3g} N, and gives {thrust_n:.3g} N "
-            f"at most; check mass_kg, {_ROTOR_KEYS}"
-        )
-    hover = needed_n / thrust_n
-    block[law_at.WEIGHT] = required(
-        hover,
-        "0.04",
-        "0.95",
-        "a hover thrust, as a share of the most,",
-        f"mass_kg, {_ROTOR_KEYS}",
-        14,
-    )
+    def actuate(self, truth: Truth, pulses_us: Sequence[int]) -> None:
+        """Where there is a stand fit, the speed controllers give the thrust that it says."""
+        least, most, *_ = self.setting(DriveSettings)
+        shares = [clamp(Fix128(pulse - least) / (most - least), ZERO, ONE) for pulse in pulses_us]
+        (rotor,) = self.airframe.rotor.values()
+        if rotor.stand and (supply_v := self._supply_v(truth.simulation)) > 0:
+            density = truth.medium.fluid.density_kg_m3
+            shares = [rotor.motor_voltage_v(each * supply_v, density) / supply_v for each in shares]
+        for n, share in enumerate(shares, 1):
+            truth.simulation.commands[f"{POWER}.throttle_{n}"] = share
 
-    lag_s = _TYPICAL_LAG_S
-    if section.motor:
-        motor, hover_rad_s = section.motor.model, speed * hover.sqrt() * TWO_PI
-        damping = (
-            motor.inertia_kg_m2 / motor.time_constant_s()
-            + 2 * hover * thrust_n * arm_m / hover_rad_s
-        )
-        lag_s = motor.inertia_kg_m2 / damping
-    _bake_gains(airframe, block, lag_s, [peak / thrust_n for peak in peaks[1:]])
-    return len(rotors)
+    def judging(self, truth: Truth) -> Judging:
+        least, most, *_ = self.setting(DriveSettings)
+        names = PULSE_NAMES[: self.output_count]
 
+        def judge(_: Mapping[str, float], tick: Callable[[str], float]) -> dict[str, float]:
+            return {"throttle": (max(map(tick, names)) - least) / (most - least)}
 
-def _bake_gains(
-    airframe: Airframe, block: "array[int]", lag_s: Fix128, per_acceleration: list[Fix128]
-) -> None:
-    """The rate loop's bandwidth is half the inverse of its lags; the angle's is a third of it."""
-    control = airframe.control
-    bandwidth = control.rate_gain_per_s or min(ONE / 2 / (lag_s / 2 + _OTHER_LAGS_S), Fix128(20))
-    for axis, demand in enumerate(per_acceleration):
-        # A motor's torque reaches the body with no lag, and several times over, so yaw is gentler.
-        block[law_at.RATE_GAINS + axis] = gain(
-            demand * bandwidth * (2 if axis < 2 else ONE / 3), 4, 14
-        )
-        if axis < 2:
-            block[law_at.DAMPING_GAINS + axis] = gain(demand * law_at.RATE_FILTER_RAD_S, 16, 14)
-    block[law_at.ANGLE_GAIN] = gain(control.angle_gain_per_s or bandwidth / 3, 15)
-    block[law_at.INTEGRAL_GAIN] = gain(bandwidth / 10, 6)
-    block[law_at.MAX_TILT_SINE] = word(control.max_tilt_rad.sin_cos()[0])
-    block[law_at.MAX_YAW_RATE] = word(control.full_stick_yaw_rad_s)
-    block[law_at.FAILSAFE_TIME] = word(
-        (control.radio_timeout_s + control.failsafe_descent_s) * 10**6, 0
-    )
+        return judge

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from bitwing.verify.operation import Case, Operation, Quantity
 
-EDGE_TICKS = 240
+EDGE_TICKS = 360
 
 
 def _limits(quantity: Quantity, operation: Operation) -> tuple[int, int]:

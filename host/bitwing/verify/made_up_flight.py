@@ -1,125 +1,135 @@
-"""Inputs for a control tick, made up from its baked block so that any sensors arm and fly."""
+"""Inputs for a control tick, made up from its settings so that any sensors arm and fly."""
 
 import itertools
+import math
 import random
-from array import array
 from collections.abc import Iterator
 
 from bitwing.compiler.source import WORD_MAX, WORD_MIN
+from bitwing.vehicles.vehicle import Vehicle
 from bitwing.verify.operation import Case
-from bitwing_core.baked import Part
-from bitwing_core.control import air_data, allocation
 from bitwing_core.control import layout as at
+from bitwing_core.control.clock import Timing
+from bitwing_core.control.imu import ImuSettings, Sensor
+from bitwing_core.control.radio import RadioSettings
+from bitwing_core.fixed.vector import Vector, dot
 
 EPISODE_TICKS = 120
+# A case that ends with one of these extra words begins, or goes on with, a stretch of calm flight.
+CALM_START, CALM = (1,), (2,)
 # The ticks of an episode at which it arms, takes off, meets wild words, and loses its inputs.
 ARM_TICK, TAKE_OFF_TICK, _WILD_TICK, _DROPOUT_TICK = 31, 32, 61, 90
+_WILD_EPISODES_PER_CALM = 3
 _STILL_STEP_US, _DROPOUT_STEP_US, _LONGEST_STEP_US = 120_000, 30_000, 200_000
 _ALL_FRESH = at.FRESH_IMU | at.FRESH_RADIO | at.FRESH_PITOT
 _THROTTLE, _ARM = at.CHANNELS + 3, at.CHANNELS + 4
 _STICKS = range(at.CHANNELS, _ARM)
-_SIGNED, _CHANNEL = (-32768, 32767), (0, 4095)
-# What each input's field holds. The arm switch is left out, since it does not wander.
-_RANGES = {
-    **dict.fromkeys(range(at.GYRO, at.CHANNELS), _SIGNED),
-    **dict.fromkeys(_STICKS, _CHANNEL),
-    at.BATTERY: (0, 65535),
-    at.PITOT: _SIGNED,
-    at.PRESSURE: (0, (1 << 21) - 1),
-    at.TEMPERATURE: _SIGNED,
-}
+_RANGES = {slot.place: slot.format.words for slot in at.INPUT_SLOTS}
+_SENSOR_PLACES = range(at.GYRO, at.CONSTANTS)
+_AIR = {at.PRESSURE: 1_600_000, at.TEMPERATURE: 1500}
 
 # Readings, by their places in the block.
 Readings = dict[int, int]
+# The time since the last tick, which sensors are fresh, the readings, and what follows them.
+_Moment = tuple[int, int, Readings, Case]
 
 
-def made_up_flight(control: Part, count: int, chooser: random.Random) -> Iterator[Case]:
-    """Episodes that calibrate, arm, wander, and then meet gaps, dropouts and wild words."""
-    block = control.block
-    low, high = _channel_ends(block)
-    rest = _at_rest(control)
+def made_up_flight(vehicle: Vehicle, count: int, chooser: random.Random) -> Iterator[Case]:
+    """Episodes that calibrate, arm and fly. Most then meet gaps, dropouts and wild words."""
     clock = chooser.getrandbits(30)
-    for number in range(count):
-        episode, stage = divmod(number, EPISODE_TICKS)
-        fresh = _ALL_FRESH
-        if stage < TAKE_OFF_TICK:
-            readings = rest | {_ARM: high if stage == ARM_TICK else low}
-            wildness = chooser.random() ** 3
-            clock += _STILL_STEP_US
-        else:
-            if stage == TAKE_OFF_TICK:
-                readings |= _in_flight(control)
-            else:
-                _wander(readings, wildness, high - low, chooser)
-                fresh = chooser.choice([fresh, fresh, chooser.getrandbits(4)]) & _ALL_FRESH
-            usual_us = block[at.PERIOD]
-            if stage >= _DROPOUT_TICK:
-                usual_us = _DROPOUT_STEP_US
-                fresh &= episode
-            clock += chooser.choice([usual_us] * 8 + [chooser.randrange(_LONGEST_STEP_US)])
-        case = [clock & at.TIME_MASK, fresh, *(readings[n] for n in range(at.GYRO, at.CONSTANTS))]
-        if stage >= _WILD_TICK and chooser.random() < 0.1:
+    for step_us, fresh, readings, mark in itertools.islice(_episodes(vehicle, chooser), count):
+        clock = (clock + step_us) & at.TIME_MASK
+        given = {at.TIME: clock, at.FRESH: fresh} | readings
+        yield (*(given.get(place, 0) for place in range(at.INPUTS, at.CONSTANTS)), *mark)
+
+
+def _episodes(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
+    for number in itertools.count():
+        if number % _WILD_EPISODES_PER_CALM == 0:
+            yield from _arming(vehicle, flying=True)
+            yield from _calm(vehicle, chooser)
+        yield from _arming(vehicle, flying=False)
+        yield from _wild(vehicle, number & _ALL_FRESH, chooser)
+
+
+def _held(counts: float, place: int) -> int:
+    low, high = _RANGES[place]
+    return min(max(round(counts), low), high)
+
+
+def _channel(vehicle: Vehicle, stick: float) -> int:
+    radio = vehicle.setting(RadioSettings)
+    return _held(radio.centre_counts + stick / radio.per_count, _ARM)
+
+
+def _counts(sensor: Sensor, first: int, value: Vector) -> Readings:
+    """The matrix's rows are at right angles and of one length, so it is its own inverse, scaled."""
+    columns = zip(*sensor.matrix, strict=True)
+    scale = dot(sensor.matrix[0], sensor.matrix[0])
+    counts = (
+        bias + dot(column, value) / scale
+        for bias, column in zip(sensor.bias_counts, columns, strict=True)
+    )
+    return {place: _held(each, place) for place, each in enumerate(counts, first)}
+
+
+def _level(vehicle: Vehicle, flying: bool) -> Readings:
+    """Still, with the sticks centred and the switch on."""
+    gyro, accel = vehicle.setting(ImuSettings)
+    readings = dict.fromkeys(_SENSOR_PLACES, 0) | dict.fromkeys(_STICKS, _channel(vehicle, 0))
+    readings |= _counts(gyro, at.GYRO, Vector(0, 0, 0)) | _counts(accel, at.ACCEL, Vector(0, 0, -1))
+    readings[_THROTTLE] = _channel(vehicle, 2 * float(vehicle.cruise_throttle) - 1)
+    return readings | {_ARM: _channel(vehicle, 1)} | _AIR | vehicle.readings(flying)
+
+
+def _arming(vehicle: Vehicle, flying: bool) -> Iterator[_Moment]:
+    readings = _level(vehicle, flying) | {_THROTTLE: _channel(vehicle, -1)}
+    for tick in range(TAKE_OFF_TICK):
+        switch = _channel(vehicle, 1 if tick == ARM_TICK else -1)
+        yield _STILL_STEP_US, _ALL_FRESH, readings | {_ARM: switch}, ()
+
+
+def _calm(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
+    """The sticks and the rates sway, and stay clear of every threshold."""
+    level, gyro = _level(vehicle, flying=True), vehicle.setting(ImuSettings).gyro
+    paces = [chooser.uniform(-0.1, 0.1) for _ in range(7)]
+    for tick in range(EPISODE_TICKS - TAKE_OFF_TICK):
+        *sticks, throttle, roll, pitch, yaw = (math.sin(pace * tick) for pace in paces)
+        readings = level | {
+            n: _channel(vehicle, each / 4) for n, each in enumerate(sticks, at.CHANNELS)
+        }
+        readings[_THROTTLE] = _channel(vehicle, throttle / 4)
+        readings |= _counts(gyro, at.GYRO, Vector(roll, pitch, yaw) * vehicle.gentle_rate_rad_s)
+        yield vehicle.setting(Timing).period_us, _ALL_FRESH, readings, CALM if tick else CALM_START
+
+
+def _wild(vehicle: Vehicle, lasting: int, chooser: random.Random) -> Iterator[_Moment]:
+    """`lasting` has the bits of the sensors that stay fresh to the end."""
+    readings, wildness = _level(vehicle, flying=True), chooser.random() ** 3
+    period_us = vehicle.setting(Timing).period_us
+    stick_span = 2 / vehicle.setting(RadioSettings).per_count
+    yield period_us, _ALL_FRESH, dict(readings), ()
+    for tick in range(TAKE_OFF_TICK + 1, EPISODE_TICKS):
+        _wander(readings, wildness, stick_span, chooser)
+        fresh = chooser.choice([_ALL_FRESH, _ALL_FRESH, chooser.getrandbits(3)])
+        usual_us = period_us
+        if tick >= _DROPOUT_TICK:
+            usual_us = _DROPOUT_STEP_US
+            fresh &= lasting
+        step_us = chooser.choice([usual_us] * 8 + [chooser.randrange(_LONGEST_STEP_US)])
+        given = dict(readings)
+        if tick >= _WILD_TICK and chooser.random() < 0.1:
             wild = chooser.choice([WORD_MIN, WORD_MAX, chooser.randint(WORD_MIN, WORD_MAX)])
-            case[chooser.randrange(len(case))] = wild
-        yield tuple(case)
+            given[chooser.randrange(at.INPUTS, at.CONSTANTS)] = wild
+        yield step_us, fresh, given, ()
 
 
-def held_flights(control: Part) -> Iterator[list[Case]]:
-    """Each arms and takes off. Its last case is to be held: as it flies, or at some extremes."""
-    take_off = list(made_up_flight(control, TAKE_OFF_TICK + 1, random.Random(0)))
-    yield take_off
-    for end_of_even, end_of_odd in itertools.product((0, 1), repeat=2):
-        case = list(take_off[-1])
-        for place, ends in _RANGES.items():
-            case[place - at.INPUTS] = ends[end_of_odd if place % 2 else end_of_even]
-        yield [*take_off, tuple(case)]
-
-
-def _held(counts: int, ends: tuple[int, int]) -> int:
-    return min(max(counts, ends[0]), ends[1])
-
-
-def _channel_ends(block: "array[int]") -> tuple[int, int]:
-    """The counts at each end of a stick's travel."""
-    span = at.ONE * at.ONE // block[at.CHANNEL_GAIN]
-    low = (block[at.CHANNEL_CENTRE] - span) // 2
-    return _held(low, _CHANNEL), _held(low + span, _CHANNEL)
-
-
-def _at_rest(control: Part) -> Readings:
-    """Level and still, with the throttle closed and the battery at 15/16 of full."""
-    block = control.block
-    low, high = _channel_ends(block)
-    down = block[at.ACCEL_SENSOR + at.SENSOR_MATRIX + 6 :][:3]
-    size = sum(entry * entry for entry in down) >> block[at.ACCEL_SENSOR + at.SENSOR_SHIFT]
-    readings = dict.fromkeys(_STICKS, (low + high) // 2)
-    for axis in range(3):
-        readings[at.GYRO + axis] = block[at.GYRO_SENSOR + axis]
-        readings[at.ACCEL + axis] = block[at.ACCEL_SENSOR + axis] - down[axis] * at.ONE // size
-    readings |= {_THROTTLE: low, at.BATTERY: 0, at.PITOT: 0}
-    readings |= {at.PRESSURE: 1_600_000, at.TEMPERATURE: 1500}
-    if control.kind == "glider":
-        readings[at.PITOT] = block[air_data.PITOT_ZERO]
-    elif block[allocation.BATTERY_GAIN]:
-        readings[at.BATTERY] = (15 << 30) // block[allocation.BATTERY_GAIN]
-    return readings
-
-
-def _in_flight(control: Part) -> Readings:
-    """What changes at take-off: half throttle, or a pitot at the speed of best glide."""
-    block = control.block
-    if control.kind != "glider":
-        return {_THROTTLE: block[at.CHANNEL_CENTRE] // 2}
-    # PER_PRESSURE is 2^33 over that speed's dynamic pressure, and PITOT_GAIN is in Q12 Pa a count.
-    counts = (1 << 45) // (block[air_data.PER_PRESSURE] * block[air_data.PITOT_GAIN])
-    return {at.PITOT: block[air_data.PITOT_ZERO] + counts}
-
-
-def _wander(readings: Readings, wildness: float, stick_span: int, chooser: random.Random) -> None:
-    """Moves each reading at random: sticks and pitot briskly, and the rest by `wildness`."""
-    for place, (least, most) in _RANGES.items():
+def _wander(readings: Readings, wildness: float, stick_span: float, chooser: random.Random) -> None:
+    """Moves each reading but the switch: sticks and pitot briskly, and the rest by `wildness`."""
+    for place in (each for each in _SENSOR_PLACES if each != _ARM):
+        least, most = _RANGES[place]
         if place in _STICKS:
             deviation = stick_span / 8
         else:
             deviation = (most - least) * (0.05 if place == at.PITOT else wildness / 4)
-        readings[place] = _held(readings[place] + round(chooser.gauss(0, deviation)), (least, most))
+        readings[place] = _held(readings[place] + chooser.gauss(0, deviation), place)

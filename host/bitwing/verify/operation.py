@@ -20,6 +20,7 @@ from bitwing_core.exact.integers import to_bytes
 from bitwing_core.fixed.words import KIND
 
 Case = tuple[int, ...]
+UNUSED = ""
 EXACT_SCALE = Fraction(1 << 64)
 
 
@@ -71,6 +72,21 @@ class Operation:
         """The distance from the exact tier, where that applies."""
         return None
 
+    @property
+    def bounds(self) -> dict[str, float | None]:
+        """For each name that `errors` gives, the most that passes, if there is such a bound."""
+        return {}
+
+    def errors(self, case: Case, answer: bytes) -> dict[str, float]:
+        """From the exact tier or from floats. It is given each case of a sequence, in order."""
+        error = self.error(case, answer)
+        return {} if error is None else {"": error}
+
+    @property
+    def doubt(self) -> str | None:
+        """Empty if it is proved, or else the line that could not be. None if no proof is tried."""
+        return None
+
     def describe(self, answer: bytes) -> str:
         raise NotImplementedError
 
@@ -79,6 +95,10 @@ class Operation:
 
     def restart(self) -> None:
         """For an operation whose state carries on from case to case: go back to the start."""
+
+    def begin(self) -> None:
+        """The same, for `errors` too."""
+        self.restart()
 
     def sequence(self, count: int, chooser: random.Random) -> Iterator[Case] | None:
         """For the same: cases in an order that matters."""
@@ -98,6 +118,7 @@ class Operation:
         return ", ".join(
             f"{quantity.name} = {self.hex(word)} ({float(word / quantity.words_per_unit):.10g})"
             for quantity, word in zip(quantities, words, strict=False)
+            if quantity.name != UNUSED
         )
 
 
@@ -140,9 +161,16 @@ class FlightOperation(Operation):
         self._block = array("i", self.part.block) if self.part else plain
         self._blank = new_block(flight.STATUS + 1 + self._written)
         self._blank[KIND] = self._block[KIND]
-        self._checked = checked(self.kernel)
+        self._run = self._reference()
         self._inputs = struct.Struct(f"<{len(self.inputs)}i")
         self._answer = struct.Struct(f"<{2 + self._written}i")
+
+    def _reference(self) -> Function:
+        return checked(self.kernel)
+
+    @property
+    def bounds(self) -> dict[str, float | None]:
+        return {"": self.bound} if self.reference else {}
 
     def selection(self) -> Selection:
         part = self.part.name if self.part else ""
@@ -159,7 +187,7 @@ class FlightOperation(Operation):
         return self._call(case)
 
     def _call(self, inputs: Case) -> bytes:
-        returned = self._checked(self._block, *inputs)
+        returned = self._run(self._block, *inputs)
         return self._answer.pack(returned or 0, *self._block[flight.STATUS : len(self._blank)])
 
     def _results(self, answer: bytes) -> tuple[int, list[int]]:

@@ -8,8 +8,9 @@ from types import ModuleType
 from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.effects import keeps_state
-from bitwing.compiler.lower import lower
-from bitwing.compiler.own import OWN_TICK, own_kernels
+from bitwing.compiler.lower import lowered
+from bitwing.compiler.own import own_kernels, own_module_name
+from bitwing.compiler.real.kernel import MAX_INPUTS
 from bitwing.compiler.source import (
     WORD_MAX,
     WORD_MIN,
@@ -20,21 +21,24 @@ from bitwing.compiler.source import (
     notes,
     place_of,
 )
-from bitwing.deploy.package import own_module_name
 from bitwing.kernels import Size
 from bitwing.verify.operation import FlightOperation, Quantity
 from bitwing.verify.plan import Subject
-from bitwing.verify.stateful import StatefulOperation
+from bitwing.verify.real import real_operation
+from bitwing.verify.stateful import OwnOperation, StatefulOperation
 from bitwing_core.baked import BakedAirframe
+from bitwing_core.fixed.signature import signature_of
 from bitwing_core.flight import HEADER_WORDS, STATUS
 
-MAX_INPUTS = 24
 MAX_WORDS = 60
 
 
 def _operations(
     module: ModuleType, name: str, kernel: Function, airframe: BakedAirframe
 ) -> Iterator[FlightOperation]:
+    if signature_of(kernel):
+        yield real_operation(name, kernel, own_module_name(module))
+        return
     place = place_of(kernel)
     pointers = [is_pointer(kernel, each) for each in inspect.signature(kernel).parameters]
     if pointers[:1] != [True] or any(pointers[1:]) or len(pointers) > MAX_INPUTS + 1:
@@ -55,7 +59,7 @@ def _operations(
     names = ["returned", *(f"{first}[{index}]" for index in range(STATUS + 1, words))]
     outputs = tuple(Quantity(output, Fraction(1)) for output in names)
     kinds = [note for note in about_block if isinstance(note, str)]
-    kind = StatefulOperation if keeps_state(lower(kernel)) else FlightOperation
+    kind = StatefulOperation if keeps_state(lowered(kernel)) else OwnOperation
     for part in [part for part in airframe.parts if part.kind in kinds] if kinds else [None]:
         yield kind(
             name, part, tuple(inputs), outputs, kernel, module=own_module_name(module), total=False
@@ -64,12 +68,7 @@ def _operations(
 
 def own_subjects(labels: Sequence[str], modules: Sequence[ModuleType]) -> list[Subject]:
     found: list[Subject] = []
-    kernels = [
-        (module, *item)
-        for module in modules
-        for item in own_kernels(module).items()
-        if item[0] != OWN_TICK
-    ]
+    kernels = [(module, *item) for module in modules for item in own_kernels(module).items()]
     for index, label in enumerate(labels if kernels else ()):
         airframe = bake(load_airframe(label))
         operations = [each for kernel in kernels for each in _operations(*kernel, airframe)]

@@ -1,5 +1,6 @@
 """What `bitwing verify` prints."""
 
+import math
 import shlex
 from collections.abc import Sequence
 from typing import Any
@@ -20,7 +21,15 @@ def summary(outcome: Outcome, command: Sequence[str], given: Sequence[str] = ())
         "mismatches": outcome.mismatches,
         "passed": outcome.passed,
         "operations": {name: tally.cases for name, tally in tallies.items()},
-        "worst_errors": {n: t.worst_error for n, t in tallies.items() if t.worst_error is not None},
+        "proved": {
+            name: not each.doubt for name, each in tallies.items() if each.doubt is not None
+        },
+        "unproved": {name: each.doubt for name, each in tallies.items() if each.doubt},
+        "worst_errors": {
+            name: max(error.size for error in each.errors.values())
+            for name, each in tallies.items()
+            if each.errors
+        },
         "examples": [_example(example, command, given) for example in examples[:MISMATCHES_SHOWN]],
         "altered_tables": outcome.altered_tables,
         "resends": outcome.resends,
@@ -53,27 +62,36 @@ def _example(mismatch: Mismatch, command: Sequence[str], given: Sequence[str]) -
 
 
 def _row(name: str, tally: Tally) -> list[str]:
-    counts = [name, f"{tally.cases:,}", f"{tally.mismatches:,}"]
-    if tally.worst_error is None:
+    """With several errors, it shows the one that is nearest to its bound."""
+    proof = {None: "", "": "proved"}.get(tally.doubt, "tested")
+    counts = [name, f"{tally.cases:,}", f"{tally.mismatches:,}", proof]
+    if not tally.errors:
         return counts
-    unit = "of full scale" if tally.output.full_scale else "rad" if tally.output.periodic else ""
-    return [*counts, f"{tally.worst_error:.1e}", f"{tally.bound:.1e}", unit]
+    bounds, output = tally.operation.bounds, tally.operation.outputs[0]
+    sizes = {field: error.size for field, error in tally.errors.items()}
+    field = max(sizes, key=lambda each: (sizes[each] / (bounds[each] or math.inf), sizes[each]))
+    unit = "of full scale" if output.full_scale else "rad" if output.periodic else ""
+    bound = f"{bounds[field]:.1e}" if bounds[field] else "none"
+    return [*counts, f"{sizes[field]:.1e}", bound, f"{field}, from floats" if field else unit]
+
+
+def unproved_lines(facts: dict[str, Any]) -> list[str]:
+    """One for each integer kernel that could not be proved."""
+    return [f"{name} is tested, not proved: {why}" for name, why in facts["unproved"].items()]
 
 
 def text(outcome: Outcome, facts: dict[str, Any]) -> str:
-    headings = ["operation", "cases", "mismatches", "worst error", "bound", ""]
-    rows = [
-        _row(name, tally)
-        for name, tally in sorted(outcome.tallies.items(), key=lambda item: item[1].bound is None)
-    ]
-    lines = [table_text(headings, rows), ""]
+    headings = ["operation", "cases", "mismatches", "", "worst error", "bound", ""]
+    tallies = sorted(outcome.tallies.items(), key=lambda item: not item[1].errors)
+    rows = [_row(name, tally) for name, tally in tallies]
+    lines = [table_text(headings, rows), "", *unproved_lines(facts)]
     for example in facts["examples"]:
         lines.append(f"Mismatch in {example['operation']}")
         lines += [
             f"  {key + ':':9}{example[key]}" for key in ("inputs", "board", "desktop", "repeat")
         ]
     lines += [f"A table changed in the board's RAM: {name}" for name in outcome.altered_tables]
-    lines += [f"{name} is past its error bound" for name, t in outcome.tallies.items() if t.too_far]
+    lines += [line for tally in outcome.tallies.values() for line in tally.too_far]
     if outcome.resends or outcome.restarts:
         lines.append(f"The link needed {outcome.resends} resends and {outcome.restarts} restarts.")
     verdict = "The board agrees with the desktop, bit for bit." if outcome.passed else "FAILED."

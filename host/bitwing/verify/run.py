@@ -15,12 +15,13 @@ from bitwing.link.board import Board
 from bitwing.link.repl import BoardException
 from bitwing.link.session import Session
 from bitwing.verify.cases import random_cases
-from bitwing.verify.operation import Case, FlightOperation, Quantity
+from bitwing.verify.operation import Case, Operation
 from bitwing.verify.plan import Job, Subject
 from bitwing.verify.ticks import TickOperation
 from bitwing_core.flight import HEADER_WORDS
 
 EXAMPLES_KEPT = 3
+_TOO_FAR_REMEDY = "Give what it depends on a finer `step` or a narrower range."
 
 
 class Mismatch(NamedTuple):
@@ -31,20 +32,41 @@ class Mismatch(NamedTuple):
     number: int
 
 
+class Error(NamedTuple):
+    """The distance from the exact tier or from floats, and the number of its case, from one."""
+
+    size: float
+    number: int
+
+
 @dataclass
 class Tally:
-    """One operation's results over all airframes and parts."""
+    """One operation's results over all airframes and parts. `operation` is the first of them."""
 
-    bound: float | None
-    output: Quantity
+    operation: Operation
     cases: int = 0
     mismatches: int = 0
-    worst_error: float | None = None
+    errors: dict[str, Error] = field(default_factory=dict)
     examples: list[Mismatch] = field(default_factory=list)
+    doubt: str | None = None
+
+    def add_errors(self, errors: dict[str, float], number: int) -> None:
+        for name, size in errors.items():
+            if name not in self.errors or size > self.errors[name].size:
+                self.errors[name] = Error(size, number)
 
     @property
-    def too_far(self) -> bool:
-        return self.bound is not None and (self.worst_error or 0) > self.bound
+    def too_far(self) -> list[str]:
+        """A sentence for each error that is past its bound."""
+        name, bounds = self.operation.name, self.operation.bounds
+        return [
+            f"{name}: {field} is {size:.3g} from floats at case {number:,}, "
+            f"and `within` is {bound:g}. {_TOO_FAR_REMEDY}"
+            if field
+            else f"{name} is past its error bound"
+            for field, (size, number) in self.errors.items()
+            if (bound := bounds[field]) is not None and size > bound
+        ]
 
 
 @dataclass
@@ -64,11 +86,18 @@ class Outcome:
 
 
 def check_on_desktop(jobs: list[Job]) -> None:
-    """Raises if a kernel overflows, before any of it reaches a board."""
+    """Raises if a kernel overflows or strays from floats, before any of it reaches a board."""
     for job in jobs:
-        for case in job.cases:
-            job.subject.operation.answer(case)
-        job.subject.operation.hold_extremes()
+        operation = job.subject.operation
+        tally = Tally(operation)
+        operation.begin()
+        for number, case in enumerate(job.cases, 1):
+            answer = operation.answer(case)
+            if operation.doubt is not None:
+                tally.add_errors(operation.errors(case, answer), number)
+        if tally.too_far:
+            raise CheckError(tally.too_far[0])
+        operation.hold_extremes()
 
 
 def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
@@ -80,7 +109,7 @@ def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
             operation, in_ram = first.subject.operation, {}
             if isinstance(operation, TickOperation):
                 session.close()
-                in_ram = tick_for_ram(board, airframe.control().name, operation.tick)
+                in_ram = tick_for_ram(board, operation.aircraft.tick)
             session.load(image_of(airframe), in_ram)
             for job in (first, *others):
                 _run_job(session, job, outcome, advance)
@@ -95,12 +124,10 @@ def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
 
 def _run_job(session: Session, job: Job, outcome: Outcome, advance: Callable[[int], None]) -> None:
     operation = job.subject.operation
-    bound = (
-        operation.bound if isinstance(operation, FlightOperation) and operation.reference else None
-    )
-    tally = outcome.tallies.setdefault(operation.name, Tally(bound, operation.outputs[0]))
+    tally = outcome.tallies.setdefault(operation.name, Tally(operation))
+    tally.doubt = tally.doubt or operation.doubt
     session.select(operation.selection())
-    operation.restart()
+    operation.begin()
     restarts = session.restarts
     # The desktop goes first: a case that it refuses could crash the board.
     sent, kept = tee((case, operation.answer(case)) for case in job.cases)
@@ -121,9 +148,7 @@ def _run_job(session: Session, job: Job, outcome: Outcome, advance: Callable[[in
                 tally.mismatches += 1
                 if len(tally.examples) < EXAMPLES_KEPT:
                     tally.examples.append(Mismatch(job.subject, case, answer, expected, done))
-            error = operation.error(case, expected)
-            if error is not None:
-                tally.worst_error = max(tally.worst_error or 0, error)
+            tally.add_errors(operation.errors(case, expected), done)
             if done % 100 == 0:
                 advance(100)
     except BoardException as error:

@@ -9,78 +9,90 @@ from fractions import Fraction
 from types import ModuleType
 
 from bitwing.airframe.reader import load_airframe
-from bitwing.compiler.checked import KernelFault, checked
-from bitwing.compiler.effects import tick_may_not_write
-from bitwing.compiler.source import Function, is_ours, place_of
+from bitwing.compiler.own import own_tick
+from bitwing.compiler.real.tick import FloatTick
+from bitwing.compiler.tick_module import tick_module
 from bitwing.console import messages
 from bitwing.link.session import Selection
-from bitwing.vehicles.bake import NoTickError, bake_flyable, no_tick, own_tick
-from bitwing.verify.holding import hold_tick
-from bitwing.verify.made_up_flight import held_flights, made_up_flight
+from bitwing.vehicles.flyable import Aircraft, bake_aircraft
+from bitwing.vehicles.kinds import NoTickError
+from bitwing.verify.made_up_flight import CALM, CALM_START, made_up_flight
 from bitwing.verify.operation import Case, Operation, Quantity
 from bitwing.verify.plan import Subject
-from bitwing_core.baked import CONTROL_PART, Part
+from bitwing.verify.real import quantities
+from bitwing_board import TICK_MODULE
+from bitwing_core.baked import CONTROL_PART
 from bitwing_core.control import layout as at
 from bitwing_core.control.recording import CHECKSUM
-from bitwing_core.control.sensors import screen_inputs
-from bitwing_core.fixed.words import KIND, STATUS
+from bitwing_core.fixed.state import numbers_of
 from bitwing_core.ring import Ring
+
+_DIFFERENCES_SHOWN = 8
+
+
+def set_state(block: "array[int]", answer: bytes) -> None:
+    """Gives the block the outputs and the state in a tick's answer."""
+    words = array("i", answer)
+    outputs = at.INPUTS - at.STATUS
+    block[at.STATUS : at.INPUTS] = words[:outputs]
+    block[at.STATE :] = words[outputs:-1]
 
 
 @dataclass
 class TickOperation(Operation):
-    tick: Function
+    aircraft: Aircraft
+    doubt = ""
 
     def __post_init__(self) -> None:
+        self._floats: FloatTick | None = None
         self.restart()
 
     def restart(self) -> None:
-        assert self.part
-        self.block = array("i", self.part.block)
-        self._ring = Ring(self.block, 1)
+        self.block = self.aircraft.new_block()
+        self._ring = Ring(tick_module(self.aircraft.tick), self.block, 1)
         self._ring.open()
 
     def selection(self) -> Selection:
-        assert self.part
-        return Selection(self.part.name, "tick", CONTROL_PART, at.INPUT_WORDS, 0)
+        return Selection(TICK_MODULE, "tick", CONTROL_PART, at.INPUT_WORDS, 0)
 
     def encode(self, case: Case) -> bytes:
-        return struct.pack(f"<{at.INPUT_WORDS}i", *case)
+        return struct.pack(f"<{at.INPUT_WORDS}i", *case[: at.INPUT_WORDS])
 
     def answer(self, case: Case) -> bytes:
-        self.block[at.INPUTS : at.CONSTANTS] = array("i", case)
-        (checked(self.tick) if is_ours(self.tick) else self._run_own)(self.block)
+        block = self.block
+        block[at.INPUTS : at.CONSTANTS] = array("i", case[: at.INPUT_WORDS])
+        self.aircraft.tick.run(block)
         self._ring.add()
-        return bytes(self.block[STATUS : at.INPUTS]) + struct.pack(
-            "<i", self._ring.pages[0][CHECKSUM]
-        )
+        checksum = self._ring.pages[0][CHECKSUM : CHECKSUM + 1]
+        return bytes(block[at.STATUS : at.INPUTS] + block[at.STATE :] + checksum)
 
-    def _run_own(self, block: "array[int]") -> None:
-        """The compiler refuses a stray store only where it knows the index."""
-        given = block[:]
-        screened = block[:]
-        screen_inputs(screened)
-        checked(self.tick)(block)
-        if block[KIND] == given[KIND] and block[at.INPUTS :] == screened[at.INPUTS :]:
-            return
-        for place in (KIND, *range(at.INPUTS, len(block))):
-            if block[place] not in (given[place], screened[place]):
-                raise KernelFault(f"{place_of(self.tick)}: {tick_may_not_write(place)}")
+    @property
+    def bounds(self) -> dict[str, float | None]:
+        return {
+            slot.name: slot.format.within for slot in self.aircraft.tick.state if slot.format.within
+        }
 
-    def hold_extremes(self) -> None:
-        assert self.part
-        if is_ours(self.tick):
-            return
-        for cases in held_flights(self.part):
-            self.restart()
-            for case in cases:
-                self.answer(case)
-            try:
-                hold_tick(self.tick, self.block)
-            except KernelFault as fault:
-                held = zip(self.inputs[1:], cases[-1][1:], strict=True)
-                inputs = ", ".join(f"{quantity.name}={word}" for quantity, word in held)
-                raise fault.during(f"in flight, with these inputs held: {inputs}") from None
+    def errors(self, case: Case, answer: bytes) -> dict[str, float]:
+        """In calm flight alone. In wild flight, floats and words take other sides of thresholds."""
+        if case[at.INPUT_WORDS :] not in (CALM_START, CALM):
+            return {}
+        tick, block = self.aircraft.tick, self.aircraft.new_block()
+        block[at.INPUTS : at.CONSTANTS] = array("i", case[: at.INPUT_WORDS])
+        set_state(block, answer)
+        if case[at.INPUT_WORDS :] == CALM_START or self._floats is None:
+            self._floats = FloatTick(tick, block)
+            return {}
+        self._floats.run(block)
+        floats = {
+            place: number
+            for kind, start in tick.starts.items()
+            for place, number in enumerate(numbers_of(self._floats.records[kind]), start)
+        }
+        judged = (slot for slot in tick.state if slot.format.within)
+        return {
+            slot.name: abs(slot.format.value(block[slot.place]) - floats[slot.place])
+            for slot in judged
+        }
 
     def describe(self, answer: bytes) -> str:
         return self.show(self.outputs, array("i", answer))
@@ -88,9 +100,8 @@ class TickOperation(Operation):
     def differences(self, board: bytes, desktop: bytes) -> tuple[str, str]:
         """Only the words that differ."""
         sides = array("i", board), array("i", desktop)
-        differing = [
-            n for n, (ours, theirs) in enumerate(zip(*sides, strict=False)) if ours != theirs
-        ][:8]
+        pairs = enumerate(zip(*sides, strict=False))
+        differing = [n for n, (ours, theirs) in pairs if ours != theirs][:_DIFFERENCES_SHOWN]
         ours, theirs = (
             self.show([self.outputs[n] for n in differing], [side[n] for n in differing])
             for side in sides
@@ -98,29 +109,25 @@ class TickOperation(Operation):
         return ours, theirs
 
     def sequence(self, count: int, chooser: random.Random) -> Iterator[Case]:
-        """Episodes that calibrate, arm, wander, and then meet gaps, dropouts and wild words."""
-        assert self.part
-        return made_up_flight(self.part, count, chooser)
+        return made_up_flight(self.aircraft.vehicle, count, chooser)
 
 
-def tick_operation(control: Part, tick: Function) -> TickOperation:
-    own = at.signals_of(control.kind)
-    named = {signal.place: Quantity(signal.name, Fraction(signal.words_per_unit)) for signal in own}
-    words = [named.get(index, Quantity("unused", Fraction(1))) for index in range(at.CONSTANTS)]
-    outputs = (*words[STATUS : at.INPUTS], Quantity("log_checksum", Fraction(1)))
-    return TickOperation(tick.__name__, control, tuple(words[at.INPUTS :]), outputs, tick)
+def tick_operation(aircraft: Aircraft) -> TickOperation:
+    tick = aircraft.tick
+    inputs = quantities(at.INPUT_SLOTS, range(at.INPUTS, at.CONSTANTS))
+    outputs = quantities(tick.state, [slot.place for slot in tick.state])
+    outputs.append(Quantity("log_checksum", Fraction(1)))
+    name = tick.name.rpartition(".")[2] if tick.name.startswith("bitwing_core.") else "tick"
+    return TickOperation(name, aircraft.baked.control(), tuple(inputs), tuple(outputs), aircraft)
 
 
 def tick_subjects(labels: Sequence[str], modules: Sequence[ModuleType] = ()) -> Iterator[Subject]:
     for label in labels:
         try:
-            airframe = load_airframe(label)
-            baked, tick = bake_flyable(airframe, modules)
-            if tick is None:
-                raise no_tick(airframe)
+            aircraft = bake_aircraft(load_airframe(label), modules)
         except NoTickError as error:
             if own_tick(modules):
                 raise
             messages.print(f"Leaving out the control tick. {error}")
             continue
-        yield Subject(label, baked, tick_operation(baked.control(), tick))
+        yield Subject(label, aircraft.baked, tick_operation(aircraft))

@@ -1,4 +1,7 @@
-"""The control tick: raw counts and sticks in, pulse widths out, all in one block of words.
+"""The control tick: raw counts and sticks in, pulse widths out.
 
-Each stage is a function of the block, so a kernel of your own can call any of them.
+inputs -> estimate -> supervisor -> guidance -> Setpoint -> control -> allocation -> outputs
+
+A vehicle is a list of stages. A stage is a function in real numbers that takes, by their types,
+the State that it owns, those that it reads, its settings, and what earlier stages have returned.
 """

@@ -1,64 +1,71 @@
 """The attitude filter. It keeps the direction of gravity in body axes, so it has no heading."""
 
-from bitwing_core.control import layout as at
-from bitwing_core.control.arithmetic import Triple, clamp, cross, scaled, triple
-from bitwing_core.control.layout import ONE
-from bitwing_core.control.sensors import STILL_US
-from bitwing_core.fixed.words import Words, mul_high, outside
+from typing import Annotated, NamedTuple
 
-_STILL_GAIN = 3 * ONE
-_MAX_TURN = 1 << 23  # Half a radian a step, in Q24.
+from bitwing_core.control.clock import Clock
+from bitwing_core.control.imu import GyroBias, Imu
+from bitwing_core.fixed.formats import Real
+from bitwing_core.fixed.functions import clamp, coarse
+from bitwing_core.fixed.state import State
+from bitwing_core.fixed.vector import Vector, cross, dot
 
-
-def _turned(turn: Triple, down: Triple) -> Triple:
-    """down x turn, for a long turn and a short down in Q15."""
-    return (
-        scaled(turn[2], down[1]) - scaled(turn[1], down[2]),
-        scaled(turn[0], down[2]) - scaled(turn[2], down[0]),
-        scaled(turn[1], down[0]) - scaled(turn[0], down[1]),
-    )
+STILL_GAIN_PER_S = 3
+MAX_TURN_RAD = 0.5
+# Where a direction only multiplies a small turn or a small error, it is needed only this finely.
+ROUGHLY = 1e-4
 
 
-def estimate_attitude(block: Words, acceleration: Triple = (0, 0, 0)) -> None:
-    """Turns DOWN with the gyro, and draws it slowly towards what the accelerometer shows.
+class AttitudeSettings(NamedTuple):
+    """How fast the accelerometer corrects the attitude."""
 
-    `acceleration` is the body's own, in g, as far as it is known.
-    """
-    force = triple(block, at.FORCE)
-    x, y, z = (
-        clamp(acceleration[0] - force[0], -2 * ONE, 2 * ONE),
-        clamp(acceleration[1] - force[1], -2 * ONE, 2 * ONE),
-        clamp(acceleration[2] - force[2], -2 * ONE, 2 * ONE),
-    )
-    gain = _STILL_GAIN if block[at.STILL_TIME] == STILL_US else block[at.TILT_GAIN]
+    gain_per_s: float
+
+
+class Gravity(NamedTuple):
+    """As the accelerometer shows it, less the body's own acceleration as far as that is known."""
+
+    measured_g: Vector
+
+
+class Attitude(State):
+    levelled: bool
+    # A unit vector. Its range allows for one that has yet to settle to that length.
+    down: Annotated[Vector, Real(-1.25, 1.25, step=1e-7, within=0.005)] = Vector(0, 0, 1)
+
+    @property
+    def load_factor(self) -> float:
+        """Of level flight at this tilt: near 1 / cos(tilt) to 50 degrees, and no more beyond."""
+        lost = clamp(1 - coarse(self.down.z, 3e-4), 0, 0.36)
+        return coarse(1 + lost * (1 + lost * (1 + 1.5 * lost)), 3e-4)
+
+
+def feel_gravity(imu: Imu) -> Gravity:
+    """For a body whose own acceleration is not known."""
+    return Gravity(-imu.specific_force_g)
+
+
+def estimate_attitude(
+    attitude: Attitude,
+    imu: Imu,
+    gravity: Gravity,
+    gyro: GyroBias,
+    clock: Clock,
+    settings: AttitudeSettings,
+) -> None:
+    """Mahony's filter: turns `down` with the gyro, and draws it towards the measured gravity."""
+    measured = gravity.measured_g
+    gain = STILL_GAIN_PER_S if gyro.is_still else settings.gain_per_s
     # Far from one g, the accelerometer shows a manoeuvre more than it shows gravity.
-    if outside(x * x + y * y + z * z, ONE * ONE * 6 // 10, ONE * ONE * 3 // 2):
+    if not 0.6 <= coarse(dot(measured, measured), ROUGHLY) <= 1.5:
         gain = 0
-    elif not block[at.PROGRESS] & at.LEVELLED:
-        block[at.PROGRESS] |= at.LEVELLED
-        block[at.DOWN], block[at.DOWN + 1], block[at.DOWN + 2] = x << 16, y << 16, z << 16
+    elif not attitude.levelled:
+        attitude.levelled = True
+        attitude.down = measured
 
-    down = triple(block, at.DOWN, 13)
-    error, seconds = cross((x, y, z), down), block[at.STEP] * 8590
-    turn: tuple[int, ...] = ()
-    for axis in range(3):
-        rate = block[at.RATE + axis] + ((error[axis] >> 11) * gain >> 12)
-        turn = (*turn, clamp(mul_high(rate << 7, seconds) + 1, -_MAX_TURN, _MAX_TURN) << 4)
-    first = _turned((turn[0], turn[1], turn[2]), down)
-    second = cross(
-        (first[0] >> 14, first[1] >> 14, first[2] >> 14),
-        (turn[0] >> 13, turn[1] >> 13, turn[2] >> 13),
-    )
-
-    # One Newton step a tick keeps the length at one.
-    stretch = (
-        (1 << 28) - (down[0] * down[0] >> 2) - (down[1] * down[1] >> 2) - (down[2] * down[2] >> 2)
-    ) >> 15
-    for axis in range(3):
-        block[at.DOWN + axis] += first[axis] + (second[axis] >> 2) + (down[axis] * stretch >> 1)
-
-
-def tilt_factor(block: Words) -> int:
-    """Close to 1 / cos(tilt) up to 50 degrees, and no larger beyond."""
-    lost = clamp(ONE - (block[at.DOWN + 2] >> 16), 0, ONE * 36 // 100)
-    return ONE + lost + (lost * lost >> 12) * (ONE + lost + (lost >> 1)) // ONE
+    down = coarse(attitude.down, ROUGHLY)
+    error = coarse(cross(measured, down), ROUGHLY)
+    rate = imu.rate_rad_s + coarse(gain * error, ROUGHLY / 4)
+    turn = (rate * clock.exact_step_s).clamped(MAX_TURN_RAD)
+    midway = coarse(down + cross(down, turn) / 2, ROUGHLY)
+    shortfall = coarse((1 - dot(down, down)) / 2, ROUGHLY / 2)
+    attitude.down += cross(midway, turn) + down * shortfall

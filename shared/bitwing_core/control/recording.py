@@ -1,109 +1,162 @@
 """Writes a log's pages: a checkpoint of the state, and then each tick's inputs and a check.
 
-A page is MAGIC, CHECKSUM, COUNT, FLAGS, FIRST_TICK, the state, and COUNT records. The checksum is
-kept up as the page grows, so a page is whole after every tick.
+The checksum is kept up as the page grows, so a page is whole after every tick.
+docs/formats.md has the form, which logs that have been flown depend on.
 """
 
-from bitwing_core.control import layout as at
-from bitwing_core.control.arithmetic import absorb
-from bitwing_core.fixed.words import STATUS, Words, kernel, view
+from typing import NamedTuple
 
-__all__ = ["checkpoint", "record"]
+from bitwing_core.control.screening import Reading
+from bitwing_core.fixed.words import Words, view, wrapping_product
 
-MAGIC, CHECKSUM, COUNT, FLAGS, FIRST_TICK, STATE = range(6)
-MAGIC_WORD = int.from_bytes(b"\xb7BW\x1a", "little")
-# FLAGS holds these bits, and above them the number of words in the state.
-OPENS, CLOSES, FLAG_BITS = 1, 2, 8
-RECORDS = STATE + at.STATE_WORDS
-RECORD_WORDS = 9
-PAGE_TICKS = 64
-PAGE_WORDS = RECORDS + PAGE_TICKS * RECORD_WORDS
+# EXTENT is the number of records, plus the page's length in words shifted by COUNT_BITS.
+MAGIC, CHECKSUM, EXTENT, FLAGS, FIRST_TICK, CHECKPOINT = range(6)
+MAGIC_WORD = int.from_bytes(b"\xb7BW\x02", "little")
+COUNT_BITS = 8
+COUNT_MASK = (1 << COUNT_BITS) - 1
+# The bits of FLAGS.
+OPENS, CLOSES = 1, 2
+PAGE_TICKS = 128
+CHECK_BITS = 16
+_HASH_FACTOR = 0x2C1B3C6D
+_LEAST_RECORD_SPACE = 448
+# A page has room for records this many times as long as its checkpoint, if they can fill it.
+_RECORDS_PER_CHECKPOINT = 7
+
+
+def _words_for(bits: int) -> int:
+    return -(-bits // 32)
+
+
+def words_in(readings: tuple[Reading, ...]) -> int:
+    """How many words these take in a record."""
+    return _words_for(sum(reading.bits for reading in readings))
+
+
+class PageForm(NamedTuple):
+    """What one tick's pages hold. `kept` are the places of its outputs and its state."""
+
+    seal: int
+    kept: tuple[int, ...]
+    timer: tuple[Reading, ...]
+    sensors: tuple[tuple[Reading, ...], ...]
+    # The longest record, and the longest page.
+    record_words: int
+    page_words: int
+    # After the page comes each sensor's last record, which is no part of the log.
+    array_words: int
+
+
+def page_form(
+    seal: int,
+    kept: tuple[int, ...],
+    timer: tuple[Reading, ...],
+    sensors: tuple[tuple[Reading, ...], ...],
+) -> PageForm:
+    """With its sizes worked out."""
+    head = _words_for(sum(reading.bits for reading in timer) + len(sensors) + CHECK_BITS)
+    samples = sum(map(words_in, sensors))
+    space = max(_LEAST_RECORD_SPACE, _RECORDS_PER_CHECKPOINT * len(kept))
+    page = CHECKPOINT + len(kept) + min(space, PAGE_TICKS * (head + samples))
+    return PageForm(seal, kept, timer, sensors, head + samples, page, page + samples)
+
+
+def _absorbed(digest: int, word: int) -> int:
+    """One step of a hash. A change in any one word always changes the result."""
+    return wrapping_product(digest ^ word, _HASH_FACTOR)
 
 
 def sealed(checksum: int, word: int) -> int:
     """The shift carries high bits back down, which a product alone never does."""
-    mixed = absorb(checksum, word)
+    mixed = _absorbed(checksum, word)
     return mixed ^ (mixed >> 16 & 0xFFFF)
 
 
-def state_check(block: Words) -> int:
-    """Sixteen bits that depend on every output and state word."""
+def state_check(block: Words, kept: tuple[int, ...]) -> int:
+    """Sixteen bits, signed, that depend on every output and state word."""
     digest = 1
-    for n in range(at.STATE_WORDS):
-        digest = absorb(digest, block[STATUS + n])
-    return digest >> 16
+    for place in kept:
+        digest = _absorbed(digest, block[place])
+    return digest >> CHECK_BITS
 
 
-def _pair(low: int, high: int) -> int:
-    """The high half is a signed 16-bit number."""
-    return low & 0xFFFF | high << 16
+def _packed(fields: tuple[tuple[int, int], ...]) -> tuple[int, ...]:
+    """Each value in so many bits, from the first word's lowest on. No value may be negative."""
+    words: tuple[int, ...] = ()
+    word = used = 0
+    for value, bits in fields:
+        word |= wrapping_product(value, -1 << 31 if used == 31 else 1 << used)
+        used += bits
+        if used >= 32:
+            words = (*words, word)
+            used -= 32
+            word = value >> (bits - used) if used else 0
+    return (*words, word) if used else words
 
 
-def _signed(half: int) -> int:
-    return ((half & 0xFFFF) ^ 0x8000) - 0x8000
+def _fields(block: Words, readings: tuple[Reading, ...]) -> tuple[tuple[int, int], ...]:
+    """The tick has screened its inputs, so only a signed one has bits to lose."""
+    fields: tuple[tuple[int, int], ...] = ()
+    for place, least, bits in readings:
+        fields = (*fields, (block[place] & ((1 << bits) - 1) if least else block[place], bits))
+    return fields
 
 
-def _channels(a: int, b: int, byte: int) -> int:
-    return a & 0xFFF | (b & 0xFFF) << 12 | _signed(byte << 8) << 16
-
-
-def _packed(block: Words) -> tuple[int, ...]:
-    arm = block[at.CHANNELS + 4] & 0xFFF | (block[at.FRESH] & 15) << 12
-    return (
-        block[at.TIME],
-        block[at.PRESSURE],
-        _pair(block[at.GYRO], _signed(block[at.GYRO + 1])),
-        _pair(block[at.GYRO + 2], _signed(block[at.ACCEL])),
-        _pair(block[at.ACCEL + 1], _signed(block[at.ACCEL + 2])),
-        _channels(block[at.CHANNELS], block[at.CHANNELS + 1], arm & 0xFF),
-        _channels(block[at.CHANNELS + 2], block[at.CHANNELS + 3], arm >> 8),
-        _pair(block[at.BATTERY], _signed(block[at.TEMPERATURE])),
-        _pair(block[at.PITOT], state_check(block)),
-    )
-
-
-def restore_inputs(block: Words, words: Words, start: int) -> int:
-    """Sets the block's inputs from the record at `start`, and returns the record's check."""
-    saved = view(words, start)
-    block[at.TIME], block[at.PRESSURE] = saved[0], saved[1]
-    for n in range(3):
-        block[at.GYRO + 2 * n], block[at.GYRO + 2 * n + 1] = (
-            _signed(saved[2 + n]),
-            saved[2 + n] >> 16,
-        )
-    for n in range(2):
-        block[at.CHANNELS + 2 * n], block[at.CHANNELS + 2 * n + 1] = (
-            saved[5 + n] & 0xFFF,
-            saved[5 + n] >> 12 & 0xFFF,
-        )
-    arm = saved[5] >> 24 & 0xFF | (saved[6] >> 24 & 0xFF) << 8
-    block[at.CHANNELS + 4], block[at.FRESH] = arm & 0xFFF, arm >> 12
-    block[at.BATTERY], block[at.TEMPERATURE] = saved[7] & 0xFFFF, saved[7] >> 16
-    block[at.PITOT] = _signed(saved[8])
-    return saved[8] >> 16
-
-
-@kernel
-def checkpoint(block: Words, page: Words, tick: int, flags: int) -> None:
+def checkpoint(block: Words, page: Words, tick: int, flags: int, form: PageForm) -> None:
     """Starts a page with the state that the tick numbered `tick` will begin from."""
-    flags |= at.STATE_WORDS << FLAG_BITS
-    page[MAGIC], page[COUNT], page[FLAGS], page[FIRST_TICK] = MAGIC_WORD, 0, flags, tick
-    checksum = sealed(sealed(MAGIC_WORD, flags), tick)
-    for n in range(at.STATE_WORDS):
-        page[STATE + n] = word = block[STATUS + n]
+    extent = (CHECKPOINT + len(form.kept)) << COUNT_BITS
+    page[MAGIC], page[EXTENT], page[FLAGS], page[FIRST_TICK] = MAGIC_WORD, extent, flags, tick
+    checksum = sealed(sealed(form.seal, flags), tick)
+    for n in range(len(form.kept)):
+        page[CHECKPOINT + n] = word = block[form.kept[n]]
         checksum = sealed(checksum, word)
-    page[CHECKSUM] = checksum
+    page[CHECKSUM] = checksum ^ extent
+    last = view(page, form.page_words)
+    for n in range(form.array_words - form.page_words):
+        last[n] = 0
 
 
-@kernel
-def record(block: Words, page: Words) -> int:
-    """Adds the tick that has just run. Returns whether the page is full."""
-    count, checksum = page[COUNT], page[CHECKSUM]
-    if count < PAGE_TICKS:
-        target, words = view(page, RECORDS + count * RECORD_WORDS), _packed(block)
-        for n in range(RECORD_WORDS):
-            target[n] = words[n]
-            checksum = sealed(checksum, words[n])
-        count += 1
-        page[COUNT], page[CHECKSUM] = count, checksum
-    return count == PAGE_TICKS
+def record(block: Words, page: Words, form: PageForm) -> int:
+    """Adds the last tick, with each sensor that has changed. Returns whether the page is full."""
+    extent = page[EXTENT]
+    if _is_full(extent, form):
+        return True
+    samples: tuple[tuple[int, ...], ...] = ()
+    last = view(page, form.page_words)
+    changed = start = 0
+    for sensor in range(len(form.sensors)):
+        words = _packed(_fields(block, form.sensors[sensor]))
+        difference = 0
+        for n in range(len(words)):
+            difference |= words[n] ^ last[start + n]
+        if difference:
+            changed |= 1 << sensor
+        samples = (*samples, words)
+        start += len(words)
+
+    check = state_check(block, form.kept) & 0xFFFF
+    head = _packed((*_fields(block, form.timer), (changed, len(form.sensors)), (check, CHECK_BITS)))
+    checksum, end = _append(page, page[CHECKSUM] ^ extent, extent >> COUNT_BITS, head)
+    start = 0
+    for sensor in range(len(samples)):
+        if changed & (1 << sensor):
+            checksum, end = _append(page, checksum, end, samples[sensor])
+            for n in range(len(samples[sensor])):
+                last[start + n] = samples[sensor][n]
+        start += len(samples[sensor])
+    page[EXTENT] = extent = end << COUNT_BITS | (extent & COUNT_MASK) + 1
+    page[CHECKSUM] = checksum ^ extent
+    return _is_full(extent, form)
+
+
+def _append(page: Words, checksum: int, end: int, words: tuple[int, ...]) -> tuple[int, int]:
+    target = view(page, end)
+    for n in range(len(words)):
+        target[n] = words[n]
+        checksum = sealed(checksum, words[n])
+    return checksum, end + len(words)
+
+
+def _is_full(extent: int, form: PageForm) -> int:
+    no_room = extent >> COUNT_BITS > form.page_words - form.record_words
+    return no_room or extent & COUNT_MASK == PAGE_TICKS

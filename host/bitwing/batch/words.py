@@ -1,4 +1,4 @@
-"""NumPy arrays in and out of any flight kernel, with the board's own bits."""
+"""Runs an integer kernel on arrays of words."""
 
 import inspect
 import math
@@ -15,6 +15,7 @@ from bitwing.compiler.checked import KernelFault
 from bitwing.compiler.in_turn import run_in_turn
 from bitwing.compiler.lanes import LANES, SPARE_WORDS, vector_loop
 from bitwing.compiler.lower import lowered
+from bitwing.compiler.program import Program
 from bitwing.compiler.source import (
     WORD_MAX,
     WORD_MIN,
@@ -54,7 +55,7 @@ def to_words(scale: Scale, values: ArrayLike) -> Words:
 _vector_loop = cache(vector_loop)
 
 
-def _preset(block: "array[int]", count: int) -> Words:
+def preset(block: "array[int]", count: int) -> Words:
     """The results of a kernel that sets nothing. Rows of zeros take no time to make."""
     out = np.zeros((HEADER_WORDS, count), np.int32)
     for row in range(STATUS, HEADER_WORDS):
@@ -72,17 +73,19 @@ def _inputs(kernel: Function) -> dict[str, tuple[int, int]]:
     return {name: declared_range(kernel, name) or (WORD_MIN, WORD_MAX) for name in names[1:]}
 
 
-def _in_lanes(kernel: Function, block: "array[int]", out: Words, inputs: list[Words]) -> bool:
+def in_lanes(
+    program: Program, trusted: bool, block: "array[int]", out: Words, inputs: list[Words]
+) -> bool:
     """False if the cases must run in turn: to keep a state, or to raise the error of one."""
     count = out.shape[1]
     if count < LANES:
-        wide = _preset(block, LANES)
-        worked = _in_lanes(kernel, block, wide, [np.resize(values, LANES) for values in inputs])
+        wide = preset(block, LANES)
+        worked = in_lanes(
+            program, trusted, block, wide, [np.resize(values, LANES) for values in inputs]
+        )
         out[:] = wide[:, :count]
         return worked
-    loop = _vector_loop(
-        lowered(kernel), tuple(values.size == 1 for values in inputs), is_ours(kernel)
-    )
+    loop = _vector_loop(program, tuple(values.size == 1 for values in inputs), trusted)
     if loop is None:
         return False
     padded = np.zeros(len(block) + SPARE_WORDS, np.int32)
@@ -100,10 +103,17 @@ def _in_lanes(kernel: Function, block: "array[int]", out: Words, inputs: list[Wo
         return not any(list(pool.map(work, ends, ends[1:])))
 
 
-def run(kernel: Function, block: "array[int]", *inputs: ArrayLike) -> Results:
-    """Calls the kernel on each set of input words in turn. They broadcast together.
+def flat(inputs: list[Words]) -> tuple[list[Words], tuple[int, ...]]:
+    """Each as one word or one for each call, and the shape that they broadcast to."""
+    shape = np.broadcast_shapes(*(each.shape for each in inputs))
+    return [
+        (each if each.size == 1 else np.broadcast_to(each, shape)).ravel() for each in inputs
+    ], shape
 
-    It works on a copy of the block, whose status is put back before each call.
+
+def run_words(kernel: Function, block: "array[int]", *inputs: ArrayLike) -> Results:
+    """It works on a copy of the block, whose status is put back before each call.
+
     Where a board would differ from CPython, it raises `OverflowError`, `IndexError` or
     `ZeroDivisionError`, with the line and the inputs.
     """
@@ -119,13 +129,11 @@ def run(kernel: Function, block: "array[int]", *inputs: ArrayLike) -> Results:
         unchecked = values.dtype == np.int32 and (low, high) == (WORD_MIN, WORD_MAX)
         if values.size and not unchecked and not low <= values.min() <= values.max() <= high:
             raise ValueError(f"{name} must lie between {low} and {high}")
-    shape = np.broadcast_shapes(*(values.shape for values in arrays))
-    words = [values.astype(np.int32, copy=False) for values in arrays]
-    flat = [(each if each.size == 1 else np.broadcast_to(each, shape)).ravel() for each in words]
-    out = _preset(block, math.prod(shape))
-    if out.size and not _in_lanes(kernel, block, out, flat):
+    columns, shape = flat([values.astype(np.int32, copy=False) for values in arrays])
+    out = preset(block, math.prod(shape))
+    if out.size and not in_lanes(lowered(kernel), is_ours(kernel), block, out, columns):
         try:
-            run_in_turn(lowered(kernel), block[:], flat, tuple(range(HEADER_WORDS)), out, kernel)
+            run_in_turn(lowered(kernel), block[:], columns, tuple(range(HEADER_WORDS)), out, kernel)
         except KernelFault as fault:
             raise type(fault.__cause__ or OverflowError())(str(fault)) from None
     shaped = out.reshape(HEADER_WORDS, *shape)

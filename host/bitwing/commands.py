@@ -1,0 +1,10 @@
+"""The commands, for Python programs. Each returns a `Report`, or raises a `BitwingError`."""
+
+from bitwing.errors import BitwingError
+from bitwing.flash import flash
+from bitwing.hil.command import hil
+from bitwing.logs.command import replay
+from bitwing.report import Report
+from bitwing.verify.command import verify
+
+__all__ = ["BitwingError", "Report", "flash", "hil", "replay", "verify"]

@@ -1,0 +1,46 @@
+"""A tick with the two functions that record it, as a module for the board or for the desktop."""
+
+from functools import cached_property, lru_cache
+
+from bitwing.compiler.lower import lower
+from bitwing.compiler.plain import plain
+from bitwing.compiler.real.tick import Tick
+from bitwing.compiler.viper import viper_function
+from bitwing_core.control import recording
+from bitwing_core.control.screening import SENSOR_READINGS, TIMER_READINGS
+
+
+class TickModule:
+    """It has the same names as the board's module, so a `Ring` takes either."""
+
+    def __init__(self, tick: Tick) -> None:
+        self._tick = tick
+        kept = tuple(slot.place for slot in tick.state)
+        sensors = tuple(readings for _, readings in SENSOR_READINGS)
+        self._form = form = recording.page_form(tick.seal, kept, TIMER_READINGS, sensors)
+        self._checkpoint = lower(recording.checkpoint, form=form)
+        self._record = lower(recording.record, form=form)
+        self.checkpoint, self.record = plain(self._checkpoint), plain(self._record)
+        self.ARRAY_WORDS = form.array_words
+
+    @cached_property
+    def source(self) -> str:
+        """For the board. LEAST_TICKS is what a page holds if every sensor changes in every tick."""
+        form = self._form
+        space = form.page_words - recording.CHECKPOINT - len(form.kept)
+        constants = {
+            "SEAL": form.seal,
+            "PAGE_WORDS": form.page_words,
+            "ARRAY_WORDS": form.array_words,
+            "LEAST_TICKS": space // form.record_words,
+        }
+        parts = [
+            "\n".join(f"{name} = {value}" for name, value in constants.items()),
+            self._tick.listing + viper_function(self._tick.program, "tick"),
+            viper_function(self._checkpoint, "checkpoint"),
+            viper_function(self._record, "record"),
+        ]
+        return "\n\n\n".join(parts) + "\n"
+
+
+tick_module = lru_cache(maxsize=16)(TickModule)

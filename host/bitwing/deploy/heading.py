@@ -1,0 +1,53 @@
+"""A log's heading: all that replay needs of the tick that flew. docs/formats.md has the form."""
+
+import json
+import lzma
+import struct
+from typing import TYPE_CHECKING, Any
+
+from bitwing_core.control import layout as at
+from bitwing_core.control.inputs import SENSORS, Timer
+from bitwing_core.fixed.state import Slot
+
+if TYPE_CHECKING:
+    from bitwing.vehicles.flyable import Aircraft
+
+MAGIC = b"bitwing log\n"
+VERSION = 2
+# The magic, the version, and the length of the compressed description.
+START = struct.Struct(f"<{len(MAGIC)}sII")
+
+
+def packed(description: dict[str, Any]) -> bytes:
+    """The heading that holds this description."""
+    text = json.dumps(description, separators=(",", ":")).encode()
+    filters = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": 1 << 18, "pb": 0}]
+    compressed = lzma.compress(text, check=lzma.CHECK_CRC32, filters=filters)
+    return START.pack(MAGIC, VERSION, len(compressed)) + compressed
+
+
+def described(aircraft: "Aircraft") -> dict[str, Any]:
+    """Its fields, its settings and its tick's program, as plain data."""
+    tick = aircraft.tick
+    return {
+        "airframe": aircraft.baked.name,
+        "vehicle": aircraft.vehicle.kind,
+        "tick": tick.name,
+        "outputs": aircraft.vehicle.output_count,
+        "seal": tick.seal,
+        "state": list(map(_field, tick.state)),
+        "timer": list(map(_field, at.slots_of(Timer))),
+        "sensors": [list(map(_field, at.slots_of(kind))) for kind in SENSORS],
+        "settings": {type(each).__name__: _plain(each) for each in tick.settings},
+        "program": tick.data,
+    }
+
+
+def _field(slot: Slot) -> list[object]:
+    return [slot.name, slot.place, slot.words_per_unit, *slot.format.words]
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {name: _plain(each) for name, each in value._asdict().items()}
+    return list(map(_plain, value)) if isinstance(value, tuple) else value

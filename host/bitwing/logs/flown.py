@@ -1,0 +1,86 @@
+"""What a log's heading says of the tick that flew, whatever the log's version."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bitwing.compiler.program import Program
+from bitwing.output import Floats
+
+
+class Signal(NamedTuple):
+    """A word of the block, which is its value times `words_per_unit`."""
+
+    name: str
+    place: int
+    words_per_unit: float
+
+
+class Kept(NamedTuple):
+    """A word of a checkpoint, and the range for which the tick is proved."""
+
+    place: int
+    low: int
+    high: int
+
+
+class Flag(NamedTuple):
+    """A bit of a word, where later ticks have a field of this name."""
+
+    name: str
+    place: int
+    mask: int
+
+
+@dataclass(frozen=True, eq=False)
+class Flown:
+    """`program` is None if the log does not hold it, and `settings` likewise.
+
+    `restore(block, page, cursor)` sets the inputs from the record at `cursor[0]`, moves that on,
+    and returns the record's check. A page's checksum starts from `seal`.
+    """
+
+    version: int
+    airframe: str
+    vehicle: str
+    tick_name: str
+    outputs: int
+    block: "array[int]"
+    state: tuple[Signal, ...]
+    inputs: tuple[Signal, ...]
+    kept: tuple[Kept, ...]
+    seal: int
+    restore: Program
+    program: Program | None
+    settings: dict[str, Any] | None = None
+    flags: tuple[Flag, ...] = ()
+
+    @property
+    def width(self) -> int:
+        """How many of the block's first words hold all its signals."""
+        return 1 + max([each.place for each in self.kept] + [each.place for each in self.inputs])
+
+    @property
+    def columns(self) -> tuple[object, ...]:
+        """Alike for flights that can share an export."""
+        return self.vehicle, self.outputs, self.state, self.inputs, self.program is None
+
+
+class Columns:
+    """Some of a block's words, in their own units."""
+
+    def __init__(self, signals: Sequence[Any], prefix: str = "") -> None:
+        self.names = [prefix + each.name for each in signals]
+        self._places = [each.place for each in signals]
+        self._scales = np.array([each.words_per_unit for each in signals])
+
+    def of(self, words: Any) -> Floats:
+        values: Floats = words[:, self._places] / self._scales
+        return values
+
+
+class BadHeading(ValueError):
+    """A heading is whole, but what it says cannot be used."""

@@ -1,0 +1,84 @@
+"""Reads a heading of version 1, which holds a baked airframe and only a hash of its tick.
+
+frozen.json.xz has what such a log leaves unsaid: its signals, the form of its records, and the
+programs of the four ticks that bitwing had. Logs that were flown depend on it, so it never changes.
+"""
+
+import io
+import json
+import lzma
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
+
+from bitwing.compiler.encoding import decoded
+from bitwing.compiler.lower import lower
+from bitwing.compiler.program import Program
+from bitwing.logs.flown import Flag, Flown, Kept, Signal
+from bitwing_core.baked import new_block, read_image
+from bitwing_core.fixed.words import ANY_WORD, Words
+
+MAGIC_WORD = int.from_bytes(b"\xb7BW\x1a", "little")
+STATE_WORDS, RECORD_WORDS, PAGE_TICKS = 61, 9, 64
+_START_BYTES = 16
+# Places in its block.
+_INPUTS, _OUTPUT_COUNT, _HASH = 62, 80, 82
+_MAX_OUTPUTS = 8
+
+
+@cache
+def _frozen() -> Any:
+    return json.loads(lzma.decompress((files(__name__) / "frozen.json.xz").read_bytes()))
+
+
+@cache
+def _program(name: str) -> Program:
+    return decoded(_frozen()["programs"][name], name, trusted=True)
+
+
+@cache
+def _restorer() -> Program:
+    return lower(_restore, unpack=_program("unpack"))
+
+
+def _restore(block: Words, page: Words, cursor: Words, unpack: Any) -> Any:
+    cursor[0] += RECORD_WORDS
+    return unpack(block, page, cursor[0] - RECORD_WORDS)
+
+
+def read_heading(data: bytes) -> tuple[Flown, int] | None:
+    """The heading that the data begins with, and its length. None if it is cut off or damaged."""
+    stream = io.BytesIO(data[_START_BYTES:])
+    try:
+        baked = read_image(stream)
+        control = baked.control()
+        flown = _flown(str(baked.name), control.kind, str(control.name), bytes(control.block))
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+        return None
+    return (flown, _START_BYTES + stream.tell()) if flown else None
+
+
+@lru_cache(maxsize=8)
+def _flown(airframe: str, vehicle: str, tick: str, words: bytes) -> Flown | None:
+    block = new_block(0)
+    block.frombytes(words)
+    if vehicle not in ("multirotor", "glider") or len(block) < _HASH + 2:
+        return None
+    frozen, digest = _frozen(), block[_HASH : _HASH + 2].tolist()
+    name = next((name for name, known in frozen["hashes"].items() if known == digest), None)
+    signals = [Signal(*each[:3]) for each in frozen["signals"] if each[3] in ("", vehicle)]
+    return Flown(
+        version=1,
+        airframe="".join(letter if letter.isprintable() else "?" for letter in airframe),
+        vehicle=vehicle,
+        tick_name=f"bitwing_core.control.{name}" if name else tick,
+        outputs=min(max(block[_OUTPUT_COUNT], 0), _MAX_OUTPUTS),
+        block=block,
+        state=tuple(each for each in signals if each.place < _INPUTS),
+        inputs=tuple(each for each in signals if each.place >= _INPUTS),
+        kept=tuple(Kept(place, *ANY_WORD) for place in range(1, 1 + STATE_WORDS)),
+        seal=MAGIC_WORD,
+        restore=_restorer(),
+        program=_program(name) if name else None,
+        flags=tuple(Flag(*each) for each in frozen["flags"]),
+    )

@@ -1,0 +1,55 @@
+"""The settings that every vehicle's tick has: those of its clock, IMU, radio and air."""
+
+from fractions import Fraction
+from typing import Any
+
+from bitwing.airframe.scaling import fitted, fraction
+from bitwing.airframe.schema import Airframe
+from bitwing.physics import vector as exact
+from bitwing.physics.medium import SEA_LEVEL_AIR
+from bitwing.physics.quaternion import from_euler, to_body
+from bitwing.vehicles.rounding import rounded, short, whole
+from bitwing_core.control.atmosphere import Atmosphere
+from bitwing_core.control.attitude import AttitudeSettings
+from bitwing_core.control.clock import Timing
+from bitwing_core.control.imu import Imu, ImuSettings, Sensor
+from bitwing_core.control.radio import RadioSettings
+from bitwing_core.fixed.vector import Vector
+
+# From one sample to the next, no aircraft changes its rate (rad/s) or its load (g) by this much.
+_JUMP = 3
+_MATRIX_BITS = 14
+
+
+def sensor_records(airframe: Airframe) -> list[Any]:
+    """Settings, and the States that start from other than their defaults."""
+    control, sensors = airframe.control, airframe.control.sensors
+    gyro = _sensor(sensors.mounting_rad, sensors.gyro_bias_counts, sensors.gyro_counts_per_rad_s)
+    accel = _sensor(
+        sensors.mounting_rad, sensors.accel_bias_counts, fraction(sensors.accel_counts_per_g)
+    )
+    low, high = sensors.channel_low_counts, sensors.channel_high_counts
+    density_ratio = airframe.field_density_kg_m3 / SEA_LEVEL_AIR.density_kg_m3
+    return [
+        Timing(period_us=whole(10**6 / control.rate_hz)),
+        ImuSettings(gyro, accel),
+        RadioSettings(
+            centre_counts=whole(low + high) / 2,
+            per_count=short(2 / (high - low)),
+            timeout_us=whole(control.radio_timeout_s * 10**6),
+        ),
+        AttitudeSettings(gain_per_s=rounded(control.tilt_correction_per_s)),
+        Imu(accepted_counts=gyro.bias_counts + accel.bias_counts),
+        Atmosphere(true_speed_ratio=rounded((1 / density_ratio).sqrt(), 14)),
+    ]
+
+
+def _sensor(mounting_rad: exact.Vector, bias: exact.Vector, counts_per_unit: Fraction) -> Sensor:
+    mounting = from_euler(*mounting_rad)
+    rows = (to_body(mounting, exact.vector([n == row for n in range(3)])) for row in range(3))
+    entries = [fraction(entry) / counts_per_unit for row in rows for entry in row]
+    words, bits = fitted(entries, _MATRIX_BITS)
+    x, y, z = (Vector(*(word / 2**bits for word in words[at : at + 3])) for at in (0, 3, 6))
+    return Sensor(
+        (whole(bias.x), whole(bias.y), whole(bias.z)), (x, y, z), round(_JUMP * counts_per_unit)
+    )

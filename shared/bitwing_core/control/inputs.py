@@ -1,0 +1,73 @@
+"""What the drivers give a tick. Screening, the log's records and exports all follow from these.
+
+A sensor with a count beyond its range is taken to be missing: it reads zero, and is not fresh.
+"""
+
+from typing import Annotated, ClassVar
+
+from bitwing_core.fixed.formats import Columns, Real
+from bitwing_core.fixed.state import State
+from bitwing_core.fixed.words import Between
+
+# The clock wraps here, as `time.ticks_us` does.
+TIME_MASK = (1 << 30) - 1
+# The bits of `fresh`: which sensors were read anew for this tick.
+FRESH_IMU, FRESH_RADIO, FRESH_PITOT = 1, 2, 4
+
+_SIGNED = Between(-32768, 32767)
+Channel = Annotated[int, Between(0, 4095)]
+
+
+def _axes(name: str) -> Columns:
+    return Columns(tuple(f"{name}_{axis}_counts" for axis in "xyz"))
+
+
+class Timer(State):
+    time_us: Annotated[int, Between(0, TIME_MASK)]
+    fresh: Annotated[int, Between(0, 15)]
+
+
+class Sample(State):
+    """One sensor's counts. Each range spans a power of two."""
+
+    FRESH_BIT: ClassVar[int] = 0
+
+
+class ImuSample(Sample):
+    FRESH_BIT = FRESH_IMU
+    gyro_counts: Annotated[tuple[int, int, int], _SIGNED, _axes("gyro")]
+    accel_counts: Annotated[tuple[int, int, int], _SIGNED, _axes("accel")]
+
+
+class RadioSample(Sample):
+    FRESH_BIT = FRESH_RADIO
+    roll_channel: Channel
+    pitch_channel: Channel
+    yaw_channel: Channel
+    throttle_channel: Channel
+    arm_channel: Channel
+
+
+class BatterySample(Sample):
+    battery_counts: Annotated[int, Between(0, 65535)]
+
+
+class PitotSample(Sample):
+    FRESH_BIT = FRESH_PITOT
+    pitot_counts: Annotated[int, _SIGNED]
+
+
+class BarometerSample(Sample):
+    """With no barometer, the pressure is zero."""
+
+    pressure_pa: Annotated[float, Real(0, 2**17 - 1 / 16, step=1 / 16)]
+    temperature_centidegrees: Annotated[int, _SIGNED, Columns(("temperature_c",), 100)]
+
+
+SENSORS: tuple[type[Sample], ...] = (
+    ImuSample,
+    RadioSample,
+    BatterySample,
+    PitotSample,
+    BarometerSample,
+)
