@@ -14,17 +14,17 @@ from bitwing.airframe.bake import bake, image_of
 from bitwing.airframe.fields import Choice, Range, RangeList, Section
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.schema import Airframe
-from bitwing.compiler.checked import checked
 from bitwing.errors import InputError
 from bitwing.hil.flight import HELD_TICKS, Flight
 from bitwing.hil.scenario import load_scenario
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.simulation.performance import figures
-from bitwing.vehicles.bake import bake_flyable
-from bitwing.vehicles.layouts import flight_notes
+from bitwing.vehicles.flyable import Aircraft, bake_for_board, parts_of
+from bitwing.vehicles.kinds import flight_notes
 from bitwing.verify import plan
 from bitwing.verify.catalogue import part_operations
 from bitwing.verify.loads import airframe_operations
+from bitwing.verify.run import Tally
 from bitwing.verify.ticks import tick_operation
 from bitwing_core.control import layout as at
 from bitwing_core.exact.errors import ModelError
@@ -262,13 +262,13 @@ class Desktop:
             with self._stage("kernels"):
                 self._check_kernels(airframe)
                 with self._stage("tick"):
-                    baked, tick = bake_flyable(airframe)
-                    image_of(baked)
-                    if tick:
-                        self._check_tick(baked, tick)
-                    if tick and self._simulate:
+                    baked = bake_for_board(airframe)
+                    image_of(parts_of(baked))
+                    if isinstance(baked, Aircraft):
+                        self._check_tick(baked)
+                    if isinstance(baked, Aircraft) and self._simulate:
                         with self._stage("hil"):
-                            self._fly(airframe, baked.control(), tick)
+                            self._fly(baked)
 
     @contextmanager
     def _stage(self, name):
@@ -293,19 +293,18 @@ class Desktop:
                     worst = max(operation.error(c, operation.answer(c)) or 0 for c in job.cases)
                     assert worst <= operation.bound, f"{operation.name} is {worst:.2g} off"
 
-    def _check_tick(self, baked, tick):
-        if self._is_new(bytes(baked.control().block)):
-            operation = tick_operation(baked.control(), tick)
-            (job,) = plan.sampled_jobs([plan.Subject("", baked, operation)], self._cases)
-            modes = set()
-            for case in job.cases:
-                operation.answer(case)
+    def _check_tick(self, aircraft):
+        if self._is_new(aircraft.tick.seal, bytes(aircraft.new_block())):
+            operation = tick_operation(aircraft)
+            (job,) = plan.sampled_jobs([plan.Subject("", aircraft.baked, operation)], self._cases)
+            modes, tally = set(), Tally(operation)
+            for number, case in enumerate(job.cases):
+                tally.add_errors(operation.errors(case, operation.answer(case)), number)
                 modes.add(operation.block[at.MODE])
             assert at.ARMED in modes, "the made-up flight never armed"
+            assert (bool(tally.errors), tally.too_far) == (True, [])
 
-    def _fly(self, airframe, control, tick):
-        scenario = load_scenario("glide" if control.kind == "glider" else "hover")
-        flight = Flight(airframe, control, scenario, 0)
-        moments = flight.fly(HELD_TICKS + _HIL_TICKS, checked(tick))
-        modes = [moment.block[at.MODE] for moment in moments]
+    def _fly(self, aircraft):
+        flight = Flight(aircraft, load_scenario(aircraft.vehicle.default_scenario), 0)
+        modes = [moment.block[at.MODE] for moment in flight.fly(HELD_TICKS + _HIL_TICKS)]
         assert modes[HELD_TICKS] == at.ARMED, "it did not arm in hil"

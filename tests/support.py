@@ -55,6 +55,19 @@ def alice_rows(name):
     return [{key: Fix128.from_raw(int(cell)) for key, cell in row.items()} for row in rows]
 
 
+class Signals:
+    """A tick's block, read and written by the names and in the units that logs have."""
+
+    def __init__(self, tick, block):
+        self._slots, self._block = tick.signals, block
+
+    def __getitem__(self, name):
+        return self._block[self._slots[name].place] / self._slots[name].words_per_unit
+
+    def __setitem__(self, name, value):
+        self._block[self._slots[name].place] = round(value * self._slots[name].words_per_unit)
+
+
 def module_from(folder, source, name="own_kernels"):
     path = folder / f"{name}.py"
     path.write_text(textwrap.dedent(source))

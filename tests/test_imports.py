@@ -8,11 +8,15 @@ from support import ROOT
 ON_BOARD = {"array", "binascii", "collections", "gc", "io", "json", "math", "micropython", "os"}
 ON_BOARD |= {"select", "struct", "sys", "time", "typing", "hashlib"}
 POSIX_ONLY = {"fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"}
+# These reach the board only as viper.
+COMPILED = ("fixed", "control", "multirotor", "glider")
 EMULATOR = {"capstone", "elftools", "unicorn", "ziglang"}
 
 
-def imports(folder):
+def imports(folder, left_out=()):
     for path in (ROOT / folder).rglob("*.py"):
+        if path.parent.name in left_out:
+            continue
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 yield from ((path, alias.name) for alias in node.names)
@@ -26,12 +30,14 @@ def imports(folder):
 )
 def test_board_code_imports_only_what_a_board_has(folder, ours):
     typing_only = {"decimal", "fractions", "viper_types"}
-    assert {name.split(".")[0] for _, name in imports(folder)} - ON_BOARD - typing_only == ours
+    assert {
+        name.split(".")[0] for _, name in imports(folder, COMPILED)
+    } - ON_BOARD - typing_only == ours
 
 
 def test_the_desktop_imports_no_board_code():
     names = {name for _, name in imports("host") if name.startswith("bitwing_board")}
-    assert names == {"bitwing_board.AIRFRAME_FILE"}
+    assert names == {f"bitwing_board.{n}" for n in ("AIRFRAME_FILE", "HEADING_FILE", "TICK_MODULE")}
 
 
 def test_only_the_virtual_board_needs_posix_or_an_emulator():

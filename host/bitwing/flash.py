@@ -27,10 +27,8 @@ def flash(airframe: AnyPath, board: str, *, kernels: Sequence[AnyPath] = ()) -> 
     subjects = plan.subjects([label], ["flight"]) + own_kernels.own_subjects([label], modules)
     loaded = load_airframe(label)
     baked = bake_for_board(loaded, modules)
-    tick = None
-    if isinstance(baked, Aircraft):
-        tick = baked.tick.name
-        subjects.append(plan.Subject(label, baked.baked, ticks.tick_operation(baked)))
+    tick = baked.tick.name if isinstance(baked, Aircraft) else None
+    subjects += ticks.tick_subjects([label], modules)
     jobs = plan.sampled_jobs(subjects, FLASH_CASES)
     run.check_on_desktop(jobs)
     with open_board(board) as opened:

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 import pytest
 import serial
 
+from bitwing.airframe.reader import load_airframe
 from bitwing.link.board import open_board
 from bitwing.link.files import file_hash, hashes, read_file
 from bitwing.link.repl import BoardException
+from bitwing.vehicles.flyable import bake_aircraft
 from support import ROOT, installed_port
 
 MAIN = (ROOT / "examples" / "main.py").read_text()
@@ -17,11 +19,14 @@ SET_UP = MAIN.replace("loop.run()", "")
 FAKES = {"machine.py": (ROOT / "tests" / "board" / "fake_machine.py").read_text()}
 
 # Calibration takes a second of stillness, on the board's own clock.
-PILOT = """
+CALIBRATED = bake_aircraft(load_airframe("quad")).tick.signals["calibrated"].place
+PILOT = (
+    f"CALIBRATED = {CALIBRATED}"
+    + """
 import machine
 from bitwing_core.control import layout as at
 def wait_until_calibrated():
-    while not loop.block[at.PROGRESS] & at.CALIBRATED:
+    while not loop.block[CALIBRATED]:
         loop.step()
 def steps(count, **channels):
     for name, value in channels.items():
@@ -33,6 +38,7 @@ def take_off():
     steps(20, arm=1811)
     steps(20, throttle=992)
 """
+)
 
 
 @contextmanager
@@ -175,7 +181,7 @@ def test_no_command_interrupts_an_armed_board(bitwing):
     pilot = """
 def script(reads):
     block = loop.block
-    if block[at.PROGRESS] & at.CALIBRATED and machine.sticks[4] == 172:
+    if block[CALIBRATED] and machine.sticks[4] == 172:
         machine.sticks[4] = 1811
         print("arming")
 machine.script = script

@@ -4,13 +4,12 @@ import importlib
 import itertools
 import random
 import time
-from array import array
 
 import pytest
 
 from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
 from bitwing.link.board import open_board
-from bitwing.vehicles.bake import bake_flyable
+from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core.control import layout as at
 from board.timed_line import BYTE_US, HIGH, LOW, MIDDLE, Uart, frame, listen
 from support import ROOT, installed_port
@@ -203,8 +202,8 @@ class Aircraft:
     """The driver and the quad's tick, level and calibrated, at 250 Hz."""
 
     def __init__(self, sbus, airframe="quad"):
-        baked, self._tick = bake_flyable(load_airframe(airframe))
-        self._sbus, self._start = sbus, array("i", baked.control().block)
+        aircraft = bake_aircraft(load_airframe(airframe))
+        self._sbus, self._tick, self._start = sbus, aircraft.tick.run, aircraft.new_block()
         self._start[at.ACCEL + 2], self._start[at.BATTERY] = 2048, 28_900
         for now_us in range(0, 2_000_000, 20_000):
             self._start[at.TIME], self._start[at.FRESH] = now_us, at.FRESH_IMU

@@ -1,23 +1,34 @@
-"""The control ticks on the desktop, with overflow checks."""
+"""The control ticks on the desktop's integers."""
 
+import ast
 import csv
+import inspect
 import math
 import random
 from array import array
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pytest
 
 from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
-from bitwing.compiler.checked import checked
+from bitwing.compiler.own import Stages
+from bitwing.compiler.real.tick import FloatTick, compile_tick
 from bitwing.hil.flight import Flight
-from bitwing.hil.scenario import Scenario
-from bitwing.vehicles.bake import NoTickError, bake_flyable
+from bitwing.hil.scenario import Scenario, load_scenario
+from bitwing.vehicles.flyable import bake_aircraft
+from bitwing.vehicles.kinds import NoTickError
 from bitwing.verify.ticks import tick_operation
-from bitwing_core.control import allocation, attitude, glider, multirotor, sensors
+from bitwing_core.control import attitude, glider, multirotor
 from bitwing_core.control import layout as at
+from bitwing_core.control.multirotor.allocation import Available, Thrusts
+from bitwing_core.control.multirotor.laws import Proportional
+from bitwing_core.fixed.formats import Real
+from bitwing_core.fixed.state import State
+from bitwing_core.fixed.vector import Vector
 from bitwing_core.flight import STATUS
-from support import reference_file
+from support import ROOT, Signals, reference_file
 
 LOW, MIDDLE, HIGH = 172, 992, 1811
 COUNTS_PER_RAD_S = math.degrees(16.4)
@@ -49,10 +60,11 @@ class Bench:
     """An aircraft held level, whose inputs a test sets by hand."""
 
     def __init__(self, airframe):
-        baked, tick = bake_flyable(
+        self.aircraft = bake_aircraft(
             load_airframe(airframe) if isinstance(airframe, str) else airframe
         )
-        self.block, self.tick = array("i", baked.control().block), checked(tick)
+        self.block, self.tick = self.aircraft.new_block(), self.aircraft.tick.run
+        self.signals = Signals(self.aircraft.tick, self.block)
         self.block[at.ACCEL + 2], self.block[at.BATTERY], self.block[at.PITOT] = 2048, 28_900, 1900
         self.block[at.CHANNELS : at.CHANNELS + 5] = array("i", [MIDDLE] * 3 + [LOW] * 2)
 
@@ -66,6 +78,18 @@ class Bench:
             self.block[at.FRESH] = fresh
             self.tick(self.block)
         return self.block[at.MODE]
+
+    def only(self, *stages):
+        """From here on, a tick is these stages alone, and its state starts from its defaults."""
+        tick = compile_tick(Stages("some", "some", stages), tuple(self.aircraft.tick.settings))
+        self.block, self.tick = tick.new_block(), tick.run
+        self.block[at.OUTPUT_COUNT] = self.aircraft.vehicle.output_count
+        self.signals = Signals(tick, self.block)
+        return self
+
+    def set(self, pattern, *values):
+        for axis, value in zip(("roll", "pitch", "yaw"), values, strict=True):
+            self.signals[pattern.format(axis)] = value
 
     def airborne(self):
         self.run(2)
@@ -144,7 +168,7 @@ def test_one_wild_sample_is_dropped_and_a_real_step_is_late_by_one():
     for counts in (30_000, 0, 0, 9000, 9000, 9000):
         bench.block[at.GYRO] = counts
         bench.run(0.004, 4000)
-        rates.append(bench.block[at.RATE] / 2**16 * COUNTS_PER_RAD_S)
+        rates.append(bench.signals["roll_rate_rad_s"] * COUNTS_PER_RAD_S)
     assert rates == pytest.approx([0, 0, 0, 0, 9000, 9000], abs=2)
 
 
@@ -153,22 +177,22 @@ def test_mounting_bias_and_scale_are_data(tmp_path):
     bench = Bench(edited(tmp_path, "quad", more=more))
     bench.block[at.GYRO] = 100 + 13_100
     bench.run(0.02)
-    assert [word / 2**16 for word in bench.block[at.RATE : at.RATE + 3]] == pytest.approx(
-        [0, math.radians(100), 0], abs=3e-4
-    )
+    assert [
+        bench.signals[f"{axis}_rate_rad_s"] for axis in ("roll", "pitch", "yaw")
+    ] == pytest.approx([0, math.radians(100), 0], abs=3e-4)
 
 
-def tilt_deg(block):
-    x, y, z = block[at.DOWN : at.DOWN + 3]
+def tilt_deg(bench):
+    x, y, z = (bench.signals[f"down_{axis}"] for axis in "xyz")
     return math.degrees(math.atan2(y, z)), math.degrees(math.atan2(-x, math.hypot(y, z)))
 
 
 def test_the_attitude_stage_alone_follows_a_whole_roll():
-    block = Bench("quad").block
-    block[at.STEP], block[at.RATE] = 4000, round(math.tau * 2**16)
+    bench = Bench("quad").only(attitude.feel_gravity, attitude.estimate_attitude)
+    bench.signals["step_us"], bench.signals["roll_rate_rad_s"] = 4000, math.tau
     for tick in range(1, 251):
-        checked(attitude.estimate_attitude)(block)
-        assert math.remainder(tilt_deg(block)[0] - tick * 1.44, 360) == pytest.approx(0, abs=0.1)
+        bench.tick(bench.block)
+        assert math.remainder(tilt_deg(bench)[0] - tick * 1.44, 360) == pytest.approx(0, abs=0.1)
 
 
 def test_roll_and_pitch_stay_with_px4s_on_a_recorded_flight():
@@ -187,7 +211,7 @@ def test_roll_and_pitch_stay_with_px4s_on_a_recorded_flight():
             array("i", counts),
         )
         bench.tick(bench.block)
-        errors.append(np.subtract(tilt_deg(bench.block), (roll, pitch)))
+        errors.append(np.subtract(tilt_deg(bench), (roll, pitch)))
     print(np.sqrt(np.mean(np.square(errors), axis=0)))
     assert np.sqrt(np.mean(np.square(errors), axis=0)).max() < 0.5
 
@@ -214,19 +238,33 @@ def test_half_throttle_holds_the_weight_in_any_air_on_any_battery(pressure, cels
     bench.airborne()
     density, weight = pressure / 287.053 / (celsius + 273.15), 2 * 9.80665
     assert sum(true_thrusts(bench, density, volts)) == pytest.approx(weight, rel=0.005)
-    assert bench.block[at.HOVER_POWER] / 2**10 == pytest.approx(
+    assert bench.signals["hover_power_w"] == pytest.approx(
         weight**1.5 / math.sqrt(2 * density * math.pi * 0.254**2), rel=0.005
     )
 
 
+class Rotors(State):
+    thrust: Annotated[tuple[float, float, float, float], Real(0, 2, step=1e-4)]
+
+
+def most_is_nine_tenths() -> Available:
+    return Available(0.9)
+
+
+def keep_thrusts(rotors: Rotors, thrusts: Thrusts) -> None:
+    rotors.thrust = thrusts.rotors
+
+
 def test_allocation_gives_up_yaw_then_collective_then_tilt():
-    block = Bench("quad").airborne().block
+    bench = Bench("quad").only(most_is_nine_tenths, multirotor.allocate, keep_thrusts)
+    block = bench.block
 
     def achieved(collective, *demands):
-        block[STATUS], block[at.COLLECTIVE] = 0, round(collective * 2**14)
-        block[at.DEMAND : at.DEMAND + 3] = array("i", [round(demand * 2**14) for demand in demands])
-        thrusts = np.array(checked(allocation.allocate)(block, 4)) / 2**14
-        assert 0.019 < thrusts.min() <= thrusts.max() < 1
+        bench.signals["collective"] = collective
+        bench.set("{}_demand", *demands)
+        bench.tick(block)
+        thrusts = np.array([bench.signals[f"thrust_{n}"] for n in (1, 2, 3, 4)])
+        assert 0.019 < thrusts.min() <= thrusts.max() < 0.901
         return (
             np.array([[1, 1, 1, 1], [-1, 1, 1, -1], [1, -1, 1, -1], [1, 1, -1, -1]]) @ thrusts / 4
         )
@@ -234,29 +272,38 @@ def test_allocation_gives_up_yaw_then_collective_then_tilt():
     assert achieved(0.4, 0.1, 0.05, 0.1) == pytest.approx([0.4, 0.1, 0.05, 0.1], abs=1e-3)
     assert achieved(0.3, 0.1, 0, -0.9) == pytest.approx([0.3, 0.1, 0, -0.18], abs=1e-3)
     assert achieved(0.05, 0.2, 0, 0.5) == pytest.approx([0.22, 0.2, 0, 0], abs=1e-3)
+    assert achieved(0.85, 0.2, 0, 0.5) == pytest.approx([0.7, 0.2, 0, 0], abs=1e-3)
     _, roll, pitch, _ = achieved(0.4, 0.8, 0.4, 0)
     assert (roll / pitch, block[STATUS]) == (pytest.approx(2, abs=0.01), at.TILT_SATURATED)
 
 
-def test_the_integrals_are_alike_at_any_rate_and_do_not_wind_up():
+def test_the_integrals_are_alike_at_any_rate():
     integrals = []
     for step_us in (1000, 8000):
         bench = Bench("quad").airborne()
         bench.run(0.4, step_us, roll=MIDDLE + 100)
-        integrals.append(bench.block[at.INTEGRAL])
+        integrals.append(bench.signals["roll_integral"])
     assert integrals[0] == pytest.approx(integrals[1], rel=0.03)
-    assert integrals[0] > 1 << 18
-    block = bench.block
-    block[STATUS] = at.TILT_SATURATED
-    multirotor.update_integrals(block, (1000, 0, 0))
-    assert block[at.INTEGRAL] == integrals[1]
-    multirotor.update_integrals(block, (-1000, 0, 0))
-    assert block[at.INTEGRAL] < integrals[1]
+    assert integrals[0] > 2**-8
+
+
+def saturated_in_tilt(outputs: at.Outputs) -> Proportional:
+    outputs.status |= at.TILT_SATURATED
+    return Proportional(Vector(0.06, -0.06, 0.06))
+
+
+def test_a_saturated_integral_may_shrink_but_not_grow():
+    bench = Bench("quad").only(saturated_in_tilt, multirotor.update_integrals)
+    bench.signals["step_us"], bench.signals["idles"] = 4000, False
+    bench.set("{}_integral", 0.125, 0.125, 0.125)
+    bench.tick(bench.block)
+    changes = [bench.signals[f"{axis}_integral"] - 0.125 for axis in ("roll", "pitch", "yaw")]
+    assert list(np.sign(changes)) == [0, -1, 1]
 
 
 def test_a_singular_layout_is_refused(tmp_path):
     with pytest.raises(NoTickError, match="cannot control"):
-        bake_flyable(edited(tmp_path, "quad", '"cw"', '"ccw"'))
+        bake_aircraft(edited(tmp_path, "quad", '"cw"', '"ccw"'))
 
 
 V_TAIL = (
@@ -291,25 +338,25 @@ ELEVONS = (
 )
 def test_each_layout_moves_the_right_surfaces(tmp_path, changes, moves):
     """A longer pulse adds lift: down on a wing or tail, and to the left on the upright fin."""
-    bench = Bench(edited(tmp_path, "glider", *changes))
+    bench = Bench(edited(tmp_path, "glider", *changes)).only(glider.mix_servos)
     for axis, expected in enumerate(moves):
-        bench.block[at.DEMAND : at.DEMAND + 3] = array("i", [(n == axis) << 13 for n in range(3)])
-        glider.mix_servos(bench.block)
+        bench.set("{}_demand", *[0.5 * (n == axis) for n in range(3)])
+        bench.tick(bench.block)
         assert bench.pulses == [1500 + 250 * move for move in expected]
 
 
 def flown(airframe, seconds, *events, **settings):
-    baked, tick = bake_flyable(airframe)
+    aircraft = bake_aircraft(airframe)
     table = {
         "format": 1,
-        "vehicle": baked.control().kind,
+        "vehicle": aircraft.vehicle.kind,
         "event": list(events),
         "expect": [{"signal": "mode", "most": 3}],
     }
-    flight = Flight(airframe, baked.control(), Scenario.model_validate(table | settings), 1)
+    flight = Flight(aircraft, Scenario.model_validate(table | settings), 1)
     return [
         m.signals | {"flags": m.block[STATUS]}
-        for m in flight.fly(flight.ticks_in(seconds), checked(tick))
+        for m in flight.fly(flight.ticks_in(seconds))
         if m.signals
     ]
 
@@ -372,9 +419,8 @@ channel_high_counts = 2100
 @pytest.mark.parametrize("more", ["", EXTREME_SENSORS])
 @pytest.mark.parametrize("name", ["quad", "micro-quad", "glider"])
 @pytest.mark.parametrize("ticks", [2400, pytest.param(60_000, marks=pytest.mark.soak)])
-def test_no_input_overflows_a_tick_or_puts_a_pulse_out_of_range(tmp_path, name, more, ticks):
-    baked, tick = bake_flyable(edited(tmp_path, name, more=more))
-    operation, modes = tick_operation(baked.control(), tick), set()
+def test_no_input_puts_a_pulse_out_of_range(tmp_path, name, more, ticks):
+    operation, modes = tick_operation(bake_aircraft(edited(tmp_path, name, more=more))), set()
     low, high = (100, 2500) if more and name != "glider" else (1000, 2000)
     for case in operation.sequence(ticks, random.Random(3)):
         operation.answer(case)
@@ -383,8 +429,49 @@ def test_no_input_overflows_a_tick_or_puts_a_pulse_out_of_range(tmp_path, name, 
     assert modes >= {at.DISARMED, at.ARMED, at.FAILSAFE}
 
 
-def test_a_reading_too_long_for_its_field_counts_as_missing():
-    block = Bench("quad").block
-    block[at.FRESH], block[at.GYRO], block[at.CHANNELS] = 3, 40_000, -1
-    sensors.screen_inputs(block)
-    assert block[at.FRESH] == block[at.GYRO] == block[at.CHANNELS] == 0
+@pytest.mark.parametrize("slot", at.INPUT_SLOTS[2:], ids=lambda slot: slot.name)
+def test_a_reading_too_long_for_its_field_counts_as_missing(slot):
+    bench = Bench("quad")
+    bits = {"gyro": 1, "accel": 1, "channel": 2, "pitot": 4}
+    fresh_bit = sum(bit for word, bit in bits.items() if word in slot.name)
+    low, high = slot.format.words
+    for word in (low, high, low - 1, high + 1, -(2**31), 2**31 - 1):
+        bench.block[slot.place] = word
+        bench.run(0.02)
+        expected = (word, 7) if low <= word <= high else (0, 7 - fresh_bit)
+        assert (bench.block[slot.place], bench.block[at.FRESH]) == expected
+
+
+@pytest.mark.parametrize(("name", "scenario"), [("quad", "hover"), ("glider", "turn")])
+def test_a_flight_stays_with_the_same_stages_on_floats(name, scenario):
+    aircraft = bake_aircraft(load_airframe(name))
+    flight = Flight(aircraft, load_scenario(scenario), 5)
+    floats, pulses, tilts = FloatTick(aircraft.tick, flight.block), [], []
+    for moment in flight.fly(1000):
+        floats.run(moment.block)
+        pulses.append(np.subtract(flight.pulses, floats.records[at.Outputs].pulses_us[:4]))
+        tilts.append(math.dist(flight.estimated_down(), floats.records[attitude.Attitude].down))
+    # The floats fly open-loop, so their integrals sum up every rounding.
+    signals = aircraft.tick.signals
+    assert np.abs(pulses).max() < signals["pulse_1_us"].format.within
+    assert max(tilts) < signals["down_x"].format.within
+
+
+@pytest.mark.parametrize("name", ["quad", "hexa", "octo", "glider"])
+def test_todays_tick_flies_a_stored_log_as_the_hand_scaled_one_did(bitwing, name):
+    log, airframe = (
+        ROOT / "tests" / "stored" / f"{name}-{end}" for end in ("version-1.bwlog", "format-1.toml")
+    )
+    found = bitwing("replay", log, "--airframe", airframe, "--json").json
+    assert "mode" not in found["changed_signals"]
+    assert found["largest_change_us"] <= 5
+
+
+def test_no_control_law_has_a_shift():
+    laws = {Path(inspect.getfile(stage)) for stage in (*multirotor.STAGES, *glider.STAGES)}
+    nodes = (node for path in laws for node in ast.walk(ast.parse(path.read_text())))
+    shifts = [
+        node for node in nodes if isinstance(getattr(node, "op", None), ast.LShift | ast.RShift)
+    ]
+    # What is left makes a flag's bit, or a limit that is a power of two.
+    assert {(type(node.op), ast.unparse(node.left)) for node in shifts} == {(ast.LShift, "1")}

@@ -11,12 +11,12 @@ from airframe_sweep import AIRCRAFT, EXTRAS, Desktop, end_values, keys_of, schem
 from bitwing.airframe.reader import load_airframe
 from bitwing.hil.scenario import load_scenario
 from bitwing.hil.world import World
-from bitwing.vehicles.bake import bake_flyable
+from bitwing.vehicles.flyable import bake_aircraft
 from bitwing.verify import plan
 from bitwing.verify.made_up_flight import ARM_TICK, TAKE_OFF_TICK
 from bitwing.verify.ticks import tick_operation
 from bitwing_core.control import layout as at
-from support import BOARDS
+from support import BOARDS, Signals
 
 FILES = AIRCRAFT | EXTRAS
 # Each leaves no span of pulses or of counts, or puts a bundled aircraft's reading beyond 16 bits.
@@ -124,33 +124,32 @@ def test_an_octocopter_with_odd_settings_flashes(bitwing, tmp_path):
     path = saved(tmp_path, OCTO, {"control": control})
     flashed = bitwing("flash", path, "--board", "virtual:m4f", "--json")
     assert (flashed.status, flashed.json["tick"]) == (0, "bitwing_core.control.octo_tick")
-    # The least ring is three pages, of which one is sure to be whole: 64 ticks.
-    assert flashed.json["ring_seconds"] == pytest.approx(64 / 2000)
+    # The least ring is three pages, of which one is sure to be whole: 448 words, at 11 a tick.
+    assert flashed.json["ring_seconds"] == pytest.approx(40 / 2000)
 
 
 @pytest.mark.parametrize("sensors", [{}, ODD_SENSORS], ids=["usual", "odd"])
 @pytest.mark.parametrize("table", [HEXA, GLIDER], ids=["hexa", "glider"])
 def test_the_made_up_flight_arms_and_flies_with_any_sensors(tmp_path, table, sensors):
-    baked, tick = bake_flyable(load_airframe(saved(tmp_path, table, {"control.sensors": sensors})))
-    operation = tick_operation(baked.control(), tick)
+    aircraft = bake_aircraft(load_airframe(saved(tmp_path, table, {"control.sensors": sensors})))
+    operation = tick_operation(aircraft)
     blocks = []
     for case in operation.sequence(TAKE_OFF_TICK + 1, random.Random(0)):
         operation.answer(case)
         blocks.append(operation.block[:])
     assert [block[at.MODE] for block in blocks[ARM_TICK - 1 :]] == [at.DISARMED, at.ARMED, at.ARMED]
-    flying = blocks[-1]
-    assert flying[at.DOWN + 2] / 2**28 == pytest.approx(1, abs=0.01)
+    flying = Signals(aircraft.tick, blocks[-1])
+    assert flying["down_z"] == pytest.approx(1, abs=0.01)
     if table is GLIDER:
         # The bundled glider's best glide is at about 20 m/s.
-        assert flying[at.AIRSPEED] / at.ONE == pytest.approx(20, abs=0.5)
+        assert flying["airspeed_m_s"] == pytest.approx(20, abs=0.5)
     else:
-        assert flying[at.STICKS + 3] / at.ONE == pytest.approx(0.5, abs=0.01)
+        assert flying["throttle_stick"] == pytest.approx(0.5, abs=0.01)
 
 
 def mean_readings(path, scenario):
-    airframe = load_airframe(path)
-    block = bake_flyable(airframe).baked.control().block
-    world = World(airframe, load_scenario(scenario), block, 0)
+    aircraft = bake_aircraft(load_airframe(path))
+    world, block = World(aircraft.vehicle, load_scenario(scenario), 0), aircraft.new_block()
     readings = [array("i", block) for _ in range(100)]
     for inputs in readings:
         world.read(inputs)
@@ -188,11 +187,11 @@ def test_a_top_speed_far_beyond_the_motors_changes_no_throttle(tmp_path):
     """At 16.8 V, a motor of 150 rpm/V turns at under a hundredth of the greatest max_speed_rpm."""
     slow = {"diameter_m": 0.8, "motor.kv_rpm_per_v": 150, "motor.no_load_current_a": 0}
     table = edited(QUAD, {f"rotor.main.{key}": value for key, value in slow.items()})
-    blocks = []
+    drives = []
     for rpm in (9000, 300_000):
         path = saved(tmp_path, table, {"rotor.main.max_speed_rpm": rpm, "mass.body.mass_kg": 10})
-        blocks.append(bake_flyable(load_airframe(path)).baked.control().block)
-    assert blocks[0] == blocks[1]
+        drives.append(bake_aircraft(load_airframe(path)).tick.settings)
+    assert drives[0] == drives[1]
 
 
 @pytest.mark.parametrize(

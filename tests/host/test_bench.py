@@ -47,7 +47,7 @@ for case in cases:
 """
     with open_board("virtual:m0") as board:
         ensure_code(board)
-        load_tick_baseline(board, name, flown)
+        load_tick_baseline(board, flown)
         pulses = [
             row
             for at in range(0, 100, 10)

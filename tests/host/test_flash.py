@@ -10,14 +10,14 @@ import pytest
 
 from bitwing.airframe.reader import load_airframe
 from bitwing.deploy.install import install, library
-from bitwing.deploy.package import ARCHITECTURES, compile_module, package_files
+from bitwing.deploy.package import ARCHITECTURES, TICK_PATH, compile_module, package_files
 from bitwing.errors import BoardError
 from bitwing.link import ports
 from bitwing.link.board import open_board
 from bitwing.link.files import file_hash, hashes, write_file
 from bitwing.link.repl import BoardException
 from bitwing.profiles import candidates, profile
-from bitwing.vehicles.bake import bake_flyable
+from bitwing.vehicles.flyable import bake_aircraft
 from bitwing.virtual.board import virtual_board
 from support import installed_port
 
@@ -47,10 +47,11 @@ def test_flash_copies_only_what_changed_and_keeps_the_owners_files(bitwing):
         first = bitwing("flash", "glider", "--board", port, "--json").json
         assert (first["written"], sorted(first["removed"])) == (
             [
-                "/flash/lib/bitwing_core/control/glider_tick.mpy",
+                "/flash/lib/bitwing_board/tick.mpy",
+                "/flash/lib/bitwing_board/heading.bin",
                 "/flash/lib/bitwing_board/airframe.bin",
             ],
-            ["/flash/lib/bitwing_core/control/quad_tick.mpy", "/flash/lib/bitwing_core/old.mpy"],
+            ["/flash/lib/bitwing_core/old.mpy"],
         )
         again = bitwing("flash", "glider", "--board", port, "--json").json
         assert (again["files_written"], again["mismatches"]) == (0, 0)
@@ -75,13 +76,23 @@ def test_a_source_file_that_shadows_ours_is_caught_and_set_aside(bitwing, stale)
             assert file_hash(b"STALE = 1") in hashes(board.repl, ["/"]).values()
 
 
+def test_a_tick_that_is_not_the_airframes_is_caught_by_verify_and_never_flown(bitwing):
+    other = package_files("armv6m", bake_aircraft(load_airframe("micro-quad")))[TICK_PATH]
+    with installed_port(files={f"/lib/{TICK_PATH}": other}) as port:
+        refused = bitwing("verify", "--board", port)
+        assert (refused.status, f"the hash of {TICK_PATH} differs" in refused.err) == (1, True)
+        start = "from bitwing_board.loop import FlightLoop\nclass Outputs: count = 4\n"
+        with open_board(port) as board, pytest.raises(BoardError, match="not this airframe's"):
+            board.repl.run(start + "FlightLoop([], Outputs, None)", 10)
+
+
 def cut_and_mend(name, cuts, tmp_path):
     """Returns what each cut left, stopping at the first that comes too late to matter."""
     before, flash, left = tmp_path / "before.bin", tmp_path / "flash.bin", []
     with installed_port(name, files=OWNERS, flash=before):
         architecture = profile(name).architecture
     old, new = (
-        package_files(architecture, bake_flyable(load_airframe(each)).baked)
+        package_files(architecture, bake_aircraft(load_airframe(each)))
         for each in ("quad", "glider")
     )
     new = new | {"bitwing_core/scales.mpy": compile_module("scales", "CHANGED = 1", architecture)}

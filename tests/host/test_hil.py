@@ -55,12 +55,11 @@ def test_bad_usage_is_status_2(bitwing, arguments, message):
 
 def test_one_wrong_bit_in_the_boards_state_is_caught_and_named_again_by_replay(bitwing, tmp_path):
     boot = """
-        import bitwing_core.control.quad_tick as module
-        from bitwing_core.control.layout import SPARE
+        import bitwing_board.tick as module
         tick, ticks = module.tick, [0]
         def tick_with_a_fault(block):
             tick(block)
-            block[SPARE] ^= ticks[0] == 70
+            block[len(block) - 1] ^= ticks[0] == 70
             ticks[0] += 1
         module.tick = tick_with_a_fault
     """
@@ -69,7 +68,7 @@ def test_one_wrong_bit_in_the_boards_state_is_caught_and_named_again_by_replay(b
             "hil", "quad", "--board", port, "--seconds", "0.5", "--log", tmp_path / "log", "--json"
         )
     assert (result.status, result.json["first_mismatch"]["tick"]) == (1, 70)
-    assert "spare_1 = 0x00000001" in result.json["first_mismatch"]["board"]
+    assert result.json["first_mismatch"]["board"].startswith("hover_power_w = ")
     replayed = bitwing("replay", tmp_path / "log", "--json")
     assert (replayed.status, replayed.json["first_mismatch"]) == (1, 70)
 
@@ -79,9 +78,11 @@ def test_a_users_tick_is_flown_flashed_and_replayed(bitwing, tmp_path):
     passes(
         bitwing, "quad", "hover", "virtual:m4f", "--kernel", OWN_TICK, "--seconds", 1, "--log", log
     )
-    assert bitwing("replay", log, "--kernel", OWN_TICK, "--json").json["passed"]
-    unknown = bitwing("replay", log, "--csv", table)
-    assert (unknown.status, "from other code" in unknown.out) == (1, True)
-    assert len(table.read_text().splitlines()) == 251
+    assert bitwing("replay", log, "--csv", table, "--json").json["passed"]
+    headings, *rows = table.read_text().splitlines()
+    assert (len(rows), "largest_roll_rate_rad_s" in headings) == (250, True)
     flashed = bitwing("flash", "quad", "--board", "virtual:m0", "--kernel", OWN_TICK)
-    assert (flashed.status, "own_tick. The ring holds the last 12." in flashed.out) == (0, True)
+    assert (flashed.status, "own_tick. The ring holds at least the last" in flashed.out) == (
+        0,
+        True,
+    )

@@ -8,14 +8,13 @@ import pytest
 from airframe_files import QUAD, STAND, saved
 from bitwing import Fix128
 from bitwing.airframe.reader import load_airframe
-from bitwing.compiler.checked import checked
 from bitwing.hil.flight import HELD_TICKS, Flight
 from bitwing.hil.scenario import load_scenario
 from bitwing.simulation.vehicle import trimmed_simulation
-from bitwing.vehicles.bake import bake_flyable
+from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core import flight
-from bitwing_core.control import layout as at
 from bitwing_core.scales import DENSITY_KG_M3
+from support import Signals
 
 DIAMETER_M, THRUST_N = 0.254, 2 * 9.80665 / 4
 STATED = {"thrust_coefficient": 0.09, "torque_coefficient": 0.006}
@@ -48,12 +47,9 @@ def hover_rev_per_s(coefficient):
 
 def climb_m_s2(path):
     """On the tick's half throttle, once the motors have settled. It starts at sea level."""
-    airframe = load_airframe(path)
-    baked, tick = bake_flyable(airframe)
+    aircraft = bake_aircraft(load_airframe(path))
     scenario = load_scenario("hover").model_copy(update={"height_m": Fix128(5)})
-    moments = list(
-        Flight(airframe, baked.control(), scenario, 0).fly(HELD_TICKS + 150, checked(tick))
-    )
+    moments = list(Flight(aircraft, scenario, 0).fly(HELD_TICKS + 150))
     return (moments[-1].signals["climb_m_s"] - moments[-51].signals["climb_m_s"]) / 0.2
 
 
@@ -71,7 +67,7 @@ def test_data_are_scaled_to_the_stated_coefficients_everywhere(bitwing, tmp_path
     simulated = trimmed_simulation(airframe, 0).state["power.speed_1_rad_s"]
     assert float(simulated) == pytest.approx(2 * math.pi * speed, rel=1e-5)
 
-    rotor = bake_flyable(airframe).baked["main"]
+    rotor = bake_aircraft(airframe).baked["main"]
     inputs = DENSITY_KG_M3.word(1.225), rotor.speed_rev_per_s.word(speed)
     flight.rotor_load(rotor.block, 0, *inputs, 0)
     on_board = [
@@ -142,8 +138,9 @@ def test_the_ground_has_one_altitude(bitwing, tmp_path, changes):
     path, table = saved(tmp_path, QUAD, changes), tmp_path / "flight.csv"
     # The standard atmosphere has 1.00655 kg/m^3 at 2,000 m.
     thinness = math.sqrt(1.225 / 1.00655)
-    block = bake_flyable(load_airframe(path)).baked.control().block
-    assert block[at.THINNESS] / 2**14 == pytest.approx(thinness, rel=1e-4)
+    aircraft = bake_aircraft(load_airframe(path))
+    baked = Signals(aircraft.tick, aircraft.new_block())["root_of_density_ratio_inverse"]
+    assert baked == pytest.approx(thinness, rel=1e-4)
     arguments = "--height-m", 1, "--seconds", "0.01", "--engine", "python", "--csv", table, "--json"
     notes = bitwing("simulate", path, *arguments).json["notes"]
     assert ["both use 2000" in note for note in notes] == [True] * (len(changes) - 1)

@@ -1,72 +1,200 @@
-"""What a user's own tick may do with its block."""
+"""A user's own tick: a list of stages, compiled and proved for its airframe."""
+
+import csv
+import math
+import textwrap
 
 import pytest
 
 from bitwing.airframe.reader import load_airframe
-from bitwing.vehicles.bake import bake_flyable
-from bitwing.verify.holding import hold_tick
-from bitwing.verify.made_up_flight import held_flights
-from bitwing.verify.ticks import tick_operation
+from bitwing.compiler.own import load_kernels
+from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core.control import layout as at
-from support import ROOT
+from support import ROOT, Signals
 
-EXAMPLE = (ROOT / "examples" / "own_tick.py").read_text()
-LAST_LINE = EXAMPLE.count("\n") + 1
+HEAD = """\
+from math import cos, sin, tau
+from typing import Annotated, NamedTuple
+from bitwing.kernels import *
+from bitwing_core.control import glider, multirotor
+from bitwing_core.control.clock import Timing
+from bitwing_core.control.glider.air_data import Flow, PitotSettings
+from bitwing_core.control.imu import Imu
+from bitwing_core.control.inputs import ImuSample
+from bitwing_core.control.outputs import Outputs
+"""
+FIRST_LINE = HEAD.count("\n") + 1
+TAIL = "tick = [*multirotor.SENSE, mine, *multirotor.STAGES[len(multirotor.SENSE):]]\n"
 NO_PORT = "--board", "/dev/no-such-port"
 
 
 @pytest.fixture
-def with_line(tmp_path):
-    def write(line):
-        (path := tmp_path / "mine.py").write_text(f"{EXAMPLE}    {line}\n")
+def with_stage(tmp_path):
+    def write(source, tail=TAIL):
+        (path := tmp_path / "mine.py").write_text(HEAD + textwrap.dedent(source) + "\n" + tail)
         return "--kernel", path
 
     return write
 
 
-@pytest.mark.parametrize("command", ["hil", "flash", "verify"])
-@pytest.mark.parametrize(
-    ("line", "what"),
-    [
-        ("for n in range(6): block[at.SPARE + n] = 1", "the input time_us"),
-        ("block[at.GYRO] = -block[at.GYRO]", "the input gyro_x_counts"),
-        ("block[at.TILT_GAIN] >>= 1", "a constant"),
-        ("block[0] = 0", "a constant"),
-    ],
-)
-def test_a_store_outside_the_state_is_refused_with_its_line(
-    bitwing, with_line, command, line, what
+REFUSED = {
+    "an input": (
+        "def mine(sample: ImuSample):\n  sample.gyro_counts = (0, 0, 0)",
+        1,
+        "`gyro_counts` is an input, which a tick may not change",
+    ),
+    "a setting": (
+        "def mine(timing: Timing):\n  timing.period_us = 5",
+        1,
+        "only the fields of a State",
+    ),
+    "a block": ("def mine(block: Words):\n  block[1] = 0", 0, "annotate `block` as a State"),
+    "another vehicle's settings": (
+        "def mine(pitot: PitotSettings): pass",
+        0,
+        "`pitot` is a PitotSettings, which neither this vehicle's settings nor an earlier stage gives",
+    ),
+    "a zero divisor": (
+        "def mine(imu: Imu):\n  imu.rate_rad_s /= imu.specific_force_g.z",
+        1,
+        "this divisor may be -8 to 8",
+    ),
+    "what cannot be proved": (
+        "def mine(imu: Imu, outputs: Outputs):\n  outputs.status |= root(imu.accepted_counts[0]) & 1",
+        1,
+        "root may be given -32,768 to 32,767",
+    ),
+}
+
+
+@pytest.mark.parametrize("command", ["hil", "flash", "verify", "build"])
+@pytest.mark.parametrize(("source", "line", "message"), REFUSED.values(), ids=REFUSED)
+def test_a_faulty_stage_is_refused_with_its_line(
+    bitwing, with_stage, command, source, line, message
 ):
-    result = bitwing(command, "quad", *NO_PORT, *with_line(line))
-    assert result.status == 2
-    assert f"mine.py:{LAST_LINE}: word " in result.err
-    assert f"is {what}, which a tick may not change" in result.err
+    options = ["--viper"] if command == "build" else NO_PORT
+    result = bitwing(command, "quad", *options, *with_stage(source))
+    assert (result.status, f"mine.py:{FIRST_LINE + line}: " in result.err) == (2, True), result.err
+    assert message in result.err
 
 
-def test_so_is_one_whose_index_is_computed_and_only_if_it_strays(bitwing, with_line):
-    strays = with_line("block[at.SPARE + 4 * block[at.MODE]] = 5")
-    for command in (["flash", "quad", *NO_PORT], ["hil", "quad", "--seconds", "0.2"]):
-        result = bitwing(*command, *strays)
-        assert (result.status, "is the input time_us" in result.err) == (1, True)
-    stays = with_line("block[at.SPARE + block[at.MODE]] = 5")
-    assert bitwing("verify", "--cases", 1, *stays).status == 0
+OLD_TICKS = [
+    "from bitwing_core.control.sensors import sense",
+    "from bitwing_core.control.multirotor import fly_rotors",
+    "@kernel\ndef tick(block: Words) -> None:\n  block[10] = 0",
+]
 
 
-def test_a_spare_word_that_runs_away_in_a_long_flight_is_found(bitwing, with_line):
-    # At full throttle it grows by 4,096 a tick, and so overflows after 2^19 ticks: 35 minutes.
-    result = bitwing("verify", *NO_PORT, *with_line("block[at.SPARE + 1] += block[at.STICKS + 3]"))
-    assert result.status == 1
-    assert f"mine.py:{LAST_LINE}: " in result.err
-    assert "throttle_channel=4095" in result.err
-    assert "at call 524,2" in result.err
+@pytest.mark.parametrize("source", OLD_TICKS)
+def test_a_tick_of_the_first_release_is_told_what_to_become(bitwing, with_stage, source):
+    result = bitwing("hil", "quad", *with_stage(source, ""))
+    assert (result.status, "list of stages" in result.err, "changelog" in result.err) == (
+        2,
+        True,
+        True,
+    )
 
 
-@pytest.mark.parametrize("name", ["quad", "glider"])
-def test_the_held_flights_are_armed_and_our_stages_bear_them(name):
-    baked, tick = bake_flyable(load_airframe(name))
-    for cases in held_flights(baked.control()):
-        operation = tick_operation(baked.control(), tick)
-        for case in cases:
-            operation.answer(case)
-        hold_tick(tick, operation.block)
-        assert operation.block[at.MODE] == at.ARMED
+def delay_line(length):
+    return f"""\
+        class Past(State):
+            rates: Annotated[tuple[float, ...], Real(-160, 160, step=2e-5), Size({length})]
+        def mine(past: Past, imu: Imu) -> None:
+            past.rates = (imu.rate_rad_s.x, *past.rates[:-1])
+    """
+
+
+def test_a_tick_keeps_as_much_state_as_it_declares_and_its_log_shows_it(
+    bitwing, with_stage, tmp_path
+):
+    log, table = tmp_path / "log", tmp_path / "log.csv"
+    flown = bitwing(
+        "hil", "quad", "--seconds", 1.2, "--log", log, *with_stage(delay_line(250)), "--json"
+    )
+    assert (flown.status, flown.json["mismatches"]) == (0, 0)
+    (tmp_path / "mine.py").unlink()
+    assert bitwing("replay", log, "--csv", table).status == 0
+    with table.open() as file:
+        rows = list(csv.DictReader(file))
+    assert [row["rates_250"] for row in rows[249:]] == [
+        row["roll_rate_rad_s"] for row in rows[:-249]
+    ]
+    assert len({row["rates_250"] for row in rows}) > 10
+
+
+def test_state_past_the_limit_is_refused(bitwing, with_stage):
+    result = bitwing("build", "--viper", *with_stage(delay_line(1000)))
+    assert (result.status, "more than 1,000 numbers" in result.err) == (2, True)
+
+
+def test_a_field_whose_name_is_taken_gets_its_records(with_stage):
+    _, path = with_stage("""\
+        class Mine(State):
+            mode: Annotated[int, Between(0, 9)]
+            collective: Annotated[float, Real(0, 1)]
+        def mine(state: Mine) -> None:
+            state.mode = 7
+    """)
+    aircraft = bake_aircraft(load_airframe("quad"), [load_kernels(path)])
+    signals = Signals(aircraft.tick, block := aircraft.new_block())
+    aircraft.tick.run(block)
+    assert (signals["mine_mode"], signals["mode"]) == (7, at.DISARMED)
+    assert (
+        aircraft.tick.signals["mine_collective"].place < aircraft.tick.signals["collective"].place
+    )
+
+
+NOTCH = """\
+    Rates = Annotated[Vector, Real(-400, 400, step=1e-4, within=0.01)]
+    class Notch(State):
+        first: Rates
+        second: Rates
+    def mine(state: Notch, imu: Imu, timing: Timing) -> None:
+        angle = tau * 50 * timing.period_us / 1e6
+        b0 = 1 / (1 + sin(angle) / 4)
+        rate = imu.rate_rad_s
+        imu.rate_rad_s = out = b0 * rate + state.first
+        state.first = -2 * cos(angle) * b0 * (rate - out) + state.second
+        state.second = b0 * rate - (2 * b0 - 1) * out
+"""
+
+
+@pytest.mark.parametrize(("hertz", "gain"), [(50, 0), (2, 1)])
+def test_a_notch_is_tuned_from_the_airframes_loop_rate(with_stage, hertz, gain):
+    aircraft = bake_aircraft(load_airframe("quad"), [load_kernels(with_stage(NOTCH)[1])])
+    signals, rates = Signals(aircraft.tick, block := aircraft.new_block()), []
+    for tick in range(500):
+        block[at.TIME], block[at.FRESH] = tick * 4000, at.FRESH_IMU
+        block[at.GYRO] = round(math.degrees(16.4) * math.sin(math.tau * hertz * tick / 250))
+        aircraft.tick.run(block)
+        rates.append(signals["roll_rate_rad_s"])
+    assert max(rates[250:]) == pytest.approx(gain, abs=0.005)
+
+
+def test_a_tick_is_verified_against_floats_and_fails_beyond_within(bitwing, with_stage):
+    sound = bitwing("verify", "--cases", 1, *with_stage(NOTCH), "--json")
+    assert (sound.status, sound.json["proved"]) == (0, {"tick": True})
+    assert 0 < sound.json["worst_errors"]["tick"] < 3
+    rough = with_stage(NOTCH.replace("step=1e-4", "step=0.1"))
+    assert bitwing("verify", "--cases", 1, *rough).status == 1
+    refused = bitwing("flash", "quad", *NO_PORT, *rough)
+    assert (refused.status, "from floats at case" in refused.err) == (1, True)
+
+
+def test_a_gliders_tick_takes_what_an_earlier_stage_returns(bitwing, with_stage):
+    source = """\
+        class Fastest(State):
+            speed_ratio: Annotated[float, Real(0, 4, step=1e-3)]
+        def mine(state: Fastest, flow: Flow) -> None:
+            state.speed_ratio = max(state.speed_ratio, flow.indicated_speed)
+    """
+    options = with_stage(source, "tick = [*glider.STAGES, mine]\n")
+    assert bitwing("hil", "glider", "--seconds", 0.3, *options).status == 0
+    (row,) = bitwing("bench", *options, "--json").json["rows"]
+    assert (row["name"], row["heap_bytes"], row["baseline_heap_bytes"] > 0) == ("tick", 0, True)
+
+
+def test_viper_shows_the_formats_of_a_ticks_fields(bitwing):
+    shown = bitwing("build", "--viper", "--kernel", ROOT / "examples" / "own_tick.py").out
+    (line,) = (each for each in shown.splitlines() if "largest_roll_rate_rad_s" in each)
+    assert line.split()[-5:] == ["0", "to", "40", "Q10", "0.00098"]

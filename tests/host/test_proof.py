@@ -7,8 +7,8 @@ from collections import Counter
 from itertools import combinations_with_replacement, product
 
 import pytest
-from bitwing.vehicles.bake import bake_flyable
 
+from bitwing.airframe.bake import bake
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.checked import KernelFault, checked
 from bitwing.compiler.lower import lower
@@ -419,7 +419,7 @@ def test_a_lookup_is_proved_for_every_place_that_its_table_may_start():
 
 @pytest.fixture(scope="module")
 def surfaces():
-    parts = bake_flyable(load_airframe("glider")).baked.parts
+    parts = bake(load_airframe("glider")).parts
     return [part.block for part in parts if part.kind == "surface"]
 
 

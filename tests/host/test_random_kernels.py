@@ -1,27 +1,22 @@
-"""Random kernels give CPython's words on a board, in `batch.run` and in replay."""
+"""Random kernels give CPython's words on a board, in `batch.run` and as plain programs."""
 
-import io
 import random
 from array import array
 
 import pytest
 
 from bitwing import batch
-from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.checked import KernelFault, checked
 from bitwing.compiler.lower import lower
 from bitwing.compiler.own import load_kernels, own_kernels
+from bitwing.compiler.plain import plain
 from bitwing.compiler.viper import viper_function
 from bitwing.deploy.install import ensure_code
 from bitwing.deploy.package import compile_module, own_files
-from bitwing.hil.lockstep import LogWriter
 from bitwing.link.board import open_board
-from bitwing.logs import replay
-from bitwing.vehicles.bake import bake_flyable
 from bitwing.verify.own_kernels import own_subjects
 from bitwing.verify.plan import sampled_jobs
 from bitwing.verify.run import run_jobs
-from bitwing_core.control import layout as at
 from bitwing_core.flight import STATUS
 from random_kernels import STATE_WORDS, RandomKernels
 from support import BOARDS
@@ -77,7 +72,7 @@ def test_a_board_agrees(name, seed, tmp_path):
 @seeds(1, 9)
 def test_a_batch_agrees(seed, state, tmp_path, monkeypatch):
     if not state:
-        monkeypatch.delattr(batch, "run_in_turn")
+        monkeypatch.delattr(batch.words, "run_in_turn")
     chooser = random.Random(seed)
     block = array("i", words(chooser, STATE_WORDS))
     source = RandomKernels(seed, state).source(3 if state else 6)
@@ -106,31 +101,11 @@ def test_a_batch_that_overflows_raises_and_never_gives_other_words(seed, state, 
     assert min(raised, agreed) > 0
 
 
-TICK = f"""
-from bitwing_core.control.layout import GYRO, SPARE
-@kernel
-def tick(block: Words) -> None:
- a, b, c = block[GYRO] << 16 | block[GYRO + 1] & 65535, block[GYRO + 2], block[SPARE]
- for law in LAWS:
-  c = block[SPARE] = law(view(block, {at.SPARE - STATE_WORDS}), a, b, c)
-"""
-
-
-@pytest.mark.parametrize("long_bytes", [10**9, 0], ids=["cpython", "numba"])
+@pytest.mark.parametrize("state", [False, True], ids=["stateless", "stateful"])
 @seeds(1, 9)
-def test_a_replay_agrees(seed, long_bytes, tmp_path, monkeypatch):
-    source = RandomKernels(f"replay {seed}").source(2) + TICK.replace("LAWS", "(law_0, law_1)")
-    baked, tick = bake_flyable(load_airframe("quad"), [loaded(tmp_path, source)])
-    block, file, chooser = baked.control().block[:], io.BytesIO(), random.Random(seed)
-    writer, states, traces = LogWriter(file, baked, block), [], []
-    for _ in range(300):
-        block[at.GYRO : at.ACCEL] = array("i", [word >> 16 for word in words(chooser, 3)])
-        tick(block)
-        writer.add()
-        states.append(block[: at.INPUTS].tolist())
-    writer.close()
-    monkeypatch.setattr(replay, "LONG_BYTES", long_bytes)
-    found = replay.Log(file, "log", [tick]).replay(lambda _, trace, __: traces.extend(trace))
-    assert (found.ticks, found.mismatches) == (300, 0)
-    assert [trace[: at.INPUTS].tolist() for trace in traces] == states
-    assert len(set(map(tuple, states))) > 100
+def test_a_program_on_cpython_agrees_with_its_source(seed, state, tmp_path):
+    chooser = random.Random(seed)
+    block = array("i", words(chooser, STATE_WORDS))
+    for kernel in own_kernels(loaded(tmp_path, RandomKernels(seed, state).source(4))).values():
+        cases = [words(chooser, 3) for _ in range(200)]
+        assert on_cpython(plain(lower(kernel)), block, cases) == on_cpython(kernel, block, cases)

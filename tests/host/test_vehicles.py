@@ -7,9 +7,9 @@ import pytest
 from airframe_files import GLIDER, MOTOR_GLIDER, PUSHER, QUAD, edited, ring_of_mounts, saved
 from bitwing.airframe.bake import image_of
 from bitwing.airframe.reader import load_airframe
-from bitwing.vehicles.bake import bake_flyable
+from bitwing.deploy.heading import described, packed
+from bitwing.vehicles.flyable import bake_aircraft, bake_for_board
 from bitwing_core.baked import read_image
-from bitwing_core.ring import heading
 from support import ROOT
 
 POWERED = "is a powered aeroplane"
@@ -40,7 +40,7 @@ def test_no_command_takes_a_motor_glider_for_a_glider(bitwing, tmp_path):
         )
     verified = bitwing("verify", path, "--operation", "glider_tick")
     assert (verified.status, POWERED in verified.err) == (2, True)
-    log.write_bytes(heading(image_of(bake_flyable(load_airframe("glider")).baked)))
+    log.write_bytes(packed(described(bake_aircraft(load_airframe("glider")))))
     assert bitwing("replay", log, "--airframe", path).status == 2
 
     shown = bitwing("show", path)
@@ -102,7 +102,7 @@ def test_a_part_that_the_tick_does_not_drive_is_named(
     bitwing, tmp_path, table, changes, tick, undriven
 ):
     built = bitwing("build", saved(tmp_path, table, changes), "--viper")
-    assert (built.status, tick in built.out) == (0, True)
+    assert (built.status, tick.replace(".", "/") in built.out) == (0, True)
     assert f"no output for {undriven}" in built.err
 
 
@@ -134,7 +134,7 @@ def test_the_most_parts_with_the_longest_names_read_back(tmp_path):
     rotors = dict.fromkeys(names[:16], edited(MAIN, {"sweep": None}))
     surfaces = dict.fromkeys(names[16:], GLIDER["surface"]["tail"])
     path = saved(tmp_path, QUAD, {"rotor": rotors, "surface": surfaces})
-    image = image_of(bake_flyable(load_airframe(path)).baked)
+    image = image_of(bake_for_board(load_airframe(path)))
     assert [part.name for part in read_image(io.BytesIO(image)).parts] == names
 
 

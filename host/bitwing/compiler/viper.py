@@ -18,6 +18,7 @@ from bitwing.compiler.program import (
 from bitwing.compiler.schedule import hoist_copies, nest, prune
 from bitwing.compiler.slots import REGISTERS, allocate
 from bitwing.compiler.source import WORD_MIN, KernelError
+from bitwing.compiler.windows import bases
 
 # Xtensa wraps frame offsets past 256 words without an error, and expressions need some of them.
 MAX_LOCALS = 200
@@ -50,6 +51,10 @@ class _Writer:
             raise KernelError(f"{program.place}: more than {MAX_LOCALS} values are live at once")
         # A local keeps its type, but casts are free, so any slot can hold anything.
         self.pointer_slots = {n for n, given in enumerate(program.parameters) if given.pointer}
+        # If the block's pointer moves, it is at word `base`, and a new local has the block's start.
+        self.bases = bases(program, self.nested)
+        self.base = 0
+        self.start = f"v{max(self.slots.values(), default=0) + 1}"
 
     def function(self, name: str) -> list[str]:
         parameters = ", ".join(
@@ -58,7 +63,29 @@ class _Writer:
         )
         returns = any(isinstance(statement, Return) for statement in walk(self.program.body))
         heading = f"def {name}({parameters}){' -> int' if returns else ''}:"
-        return ["@micropython.viper", heading, *(self.block(self.program.body) or ["    pass"])]
+        # The registers go to the locals that are named first.
+        given = len(self.program.parameters)
+        registers = [f"    v{n} = 0" for n in range(given, REGISTERS) if n in self.slots.values()]
+        return ["@micropython.viper", heading, *registers, *(self.body() or ["    pass"])]
+
+    def body(self) -> list[str]:
+        if self.bases is None:
+            return self.block(self.program.body)
+        lines = [f"    {self.start} = int(v0)"]
+        for statement, base in zip(self.program.body, self.bases, strict=True):
+            if base != self.base:
+                self.base = base
+                lines.append(f"    v0 = ptr32({self.start} + {4 * base})")
+            lines += self.block([statement])
+        return lines
+
+    def is_moved(self, value: Value) -> bool:
+        return self.bases is not None and value is self.program.parameters[0]
+
+    def element(self, words: Value, index: Value) -> str:
+        if self.is_moved(words) and isinstance(index, int) and index >= self.base:
+            return f"v0[{index - self.base}]"
+        return f"{self.words(words)}[{self.word(index)}]"
 
     def block(self, body: list[Statement]) -> list[str]:
         return [f"    {line}" for statement in body for line in self.statement(statement)]
@@ -71,7 +98,7 @@ class _Writer:
             case Return():
                 return [f"return {self.word(first)}"]
             case Store((words, index, value)):
-                return [f"{self.words(words)}[{self.word(index)}] = {self.word(value)}"]
+                return [f"{self.element(words, index)} = {self.word(value)}"]
         assert isinstance(statement, Let)
         slot = self.slots[statement.target]
         if statement.operation == "copy" and self.slot(first) == slot:
@@ -106,13 +133,17 @@ class _Writer:
         return self.nested.get(value) if isinstance(value, Variable) else None
 
     def slot(self, value: Value) -> int | None:
-        return self.slots.get(value) if isinstance(value, Variable) else None
+        if isinstance(value, int) or self.is_moved(value):
+            return None
+        return self.slots.get(value)
 
     def word(self, value: Value) -> str:
         if isinstance(value, int):
             return _literal(value)
         if value in self.nested:
             return self.expression(self.nested[value])
+        if self.is_moved(value):
+            return self.start
         slot = self.slots[value]
         return f"int(v{slot})" if slot in self.pointer_slots else f"v{slot}"
 
@@ -136,7 +167,7 @@ class _Writer:
             case "wrap":
                 return self.binary("*", left, right)
             case "load":
-                return f"{self.words(left)}[{self.word(right)}]"
+                return self.element(left, right)
             case "view" if isinstance(right, int):
                 return self.binary("+", left, right * 4)
             case "view":

@@ -174,6 +174,7 @@ class FloatTick:
     def run(self, screened: Sequence[int]) -> None:
         """One tick, on the inputs in a block that the integer tick has run on."""
         known = self.records
+        known[at.Outputs].status = 0
         known |= {kind: record_at(kind, screened, at.FRONT[kind]) for kind in at.INPUT_RECORDS}
         for stage in self._stages:
             result = stage(*(known[hint] for hint in self._needs[stage].values()))

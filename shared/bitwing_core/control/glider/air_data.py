@@ -23,6 +23,8 @@ PITOT_TIMEOUT_US = 200_000
 # Below the least, it is not flying.
 LEAST_PRESSURE, MOST_PRESSURE = 0.15, 15
 MAX_FLIGHT_RATE_RAD_S = 4
+MAX_SPEED_CHANGE = 0.5
+MAX_ENERGY_CHANGE_PA = 256
 SPEED_BANDWIDTH_RAD_S = 2
 LIFT_BANDWIDTH_RAD_S = 30
 VARIOMETER_BANDWIDTH_RAD_S = 2
@@ -106,16 +108,16 @@ def read_airspeed(
     pressure = clamp(measured, LEAST_PRESSURE, MOST_PRESSURE)
     indicated = coarse(sqrt(pressure), 2 * STEP)
     speed = coarse(indicated * air.true_speed_ratio, STEP)
-    change = speed - state.slow_speed_ratio
-    state.slow_speed_ratio += coarse(change, STEP) * clock.lag(SPEED_BANDWIDTH_RAD_S)
+    change = coarse(speed - state.slow_speed_ratio, STEP / 2)
+    state.slow_speed_ratio += change * clock.lag(SPEED_BANDWIDTH_RAD_S)
 
     is_flying = measured >= LEAST_PRESSURE
     speed_over_g_s = surge_g = 0.0
     if is_flying:
         reference_s = pitot.reference_m_s / GRAVITY_M_S2
         speed_over_g_s = min(coarse(speed * reference_s, STEP), 12)
-        surge = clamp(coarse(change * SPEED_BANDWIDTH_RAD_S, STEP), -1, 1)
-        surge_g = coarse(surge * reference_s, STEP)
+        change = clamp(change, -MAX_SPEED_CHANGE, MAX_SPEED_CHANGE)
+        surge_g = coarse(change * SPEED_BANDWIDTH_RAD_S * reference_s, STEP)
     state.airspeed_m_s = coarse(speed * pitot.reference_m_s, 0.005) if is_flying else 0
     rates = coarse(imu.rate_rad_s, STEP).clamped(MAX_FLIGHT_RATE_RAD_S)
     per_pressure, per_speed = coarse((1 / pressure, 1 / speed), STEP)
@@ -128,7 +130,7 @@ def feel_gravity_in_flight(imu: Imu, flow: Flow) -> Gravity:
     """In g. In a steady turn, the accelerometer alone would show level flight."""
     _, pitch_rate, yaw_rate = flow.rates_rad_s
     own_g = Vector(flow.surge_g, yaw_rate * flow.speed_over_g_s, -pitch_rate * flow.speed_over_g_s)
-    return Gravity(coarse(own_g - imu.specific_force_g, 4 * STEP))
+    return Gravity(coarse(own_g - imu.specific_force_g, STEP))
 
 
 def estimate_angle_of_attack(
@@ -165,7 +167,8 @@ def update_variometer(
         lag = clock.lag(VARIOMETER_BANDWIDTH_RAD_S)
         behind_pa = energy_pa - state.slow_energy_pa
         state.slow_energy_pa += behind_pa * lag
-        pa_per_s = clamp(behind_pa, -256, 256) * VARIOMETER_BANDWIDTH_RAD_S
         m_per_pa = coarse(air.true_speed_ratio**2, 2e-4) / (SEA_LEVEL_KG_M3 * GRAVITY_M_S2)
-        climb_m_s = coarse(pa_per_s * coarse(m_per_pa, 4e-5), 0.005)
+        m_s_per_pa = coarse(m_per_pa * VARIOMETER_BANDWIDTH_RAD_S, 4e-5)
+        behind_pa = clamp(behind_pa, -MAX_ENERGY_CHANGE_PA, MAX_ENERGY_CHANGE_PA)
+        climb_m_s = coarse(behind_pa * m_s_per_pa, 0.002)
         state.variometer_m_s += coarse(climb_m_s - state.variometer_m_s, 0.002) * lag

@@ -52,7 +52,7 @@ def hold_bank(
 ) -> float:
     """The aileron that leads to the bank with this sine."""
     square = coarse(sine**2, STEP)
-    cosine = coarse(1 - square / 2 - 3 / 16 * square**2, STEP)
+    cosine = coarse(1 - square * (1 / 2 + 3 / 16 * square), STEP)
     _, right, down = coarse(attitude.down, STEP)
     wanted_rad_s = clamp(coarse(BANK_GAIN_PER_S * (sine * down - cosine * right), STEP), -1, 1)
     error = wanted_rad_s - flow.rates_rad_s.x
