@@ -26,11 +26,18 @@ def pages_with(language):
 
 
 @pages_with("python")
-def test_snippets_run(page, tmp_path, capsys):
+def test_snippets_run(page, tmp_path, capsys, monkeypatch, bitwing):
+    monkeypatch.syspath_prepend(ROOT / "examples")
     for source in blocks(page, "python"):
         if source.startswith(ON_BOARD):
-            with installed_port() as port, open_board(port) as board:
-                printed = board.repl.run(NOTE + source.replace("print(", "note("), 10)
+            with installed_port() as port:
+                for path in re.findall(r"after flashing (\S+)", source):
+                    assert (
+                        bitwing("flash", "quad", "--board", port, "--kernel", ROOT / path).status
+                        == 0
+                    )
+                with open_board(port) as board:
+                    printed = board.repl.run(NOTE + source.replace("print(", "note("), 10)
         else:
             module_from(tmp_path, source, "snippet")
             printed = capsys.readouterr().out
@@ -53,6 +60,13 @@ def test_the_scenario_passes(bitwing, tmp_path):
     (path := tmp_path / "own.toml").write_text(text)
     assert load_scenario(str(path)).seconds == 2
     assert bitwing("hil", "quad", "--scenario", path, "--json").json["passed"]
+
+
+def test_the_tick_flies(bitwing, tmp_path):
+    (text,) = blocks(ROOT / "docs" / "own-tick.md", "python")
+    (path := tmp_path / "own.py").write_text(text)
+    assert bitwing("verify", "--kernel", path, "--cases", 1).status == 0
+    assert bitwing("hil", "quad", "--kernel", path, "--seconds", 3).status == 0
 
 
 def test_the_listed_settings_are_the_defaults(tmp_path, bitwing):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from bitwing.compiler.viper import viper_module
+from bitwing.compiler.modules import viper_module
 from bitwing.deploy.package import compile_module
 from bitwing.profiles import profile
 from bitwing.virtual.board import virtual_board
@@ -12,6 +12,7 @@ from bitwing_core import flight
 from bitwing_core.flight.polar import BASE, LIFT_CURVE, SEGMENTS, SLOPE
 from support import BOARDS, installed_port
 
+TICKS = "quad_tick", "glider_tick"
 KERNELS = {name for name in flight.__all__ if name.islower()}
 
 FLIP_A_BIT = """
@@ -35,7 +36,8 @@ def altered_kernels():
 def test_every_operation_agrees(bitwing, board):
     result = bitwing("verify", "--board", board, "--cases", 20_000, "--seed", 7, "--json")
     assert (result.status, result.json["cases"], result.json["mismatches"]) == (0, 20_000, 0)
-    assert set(result.json["worst_errors"]) == KERNELS | {"winding_temperature"}
+    assert set(result.json["worst_errors"]) == KERNELS | {"winding_temperature", *TICKS}
+    assert result.json["proved"] == dict.fromkeys(TICKS, True)
     assert {
         "quad_tick",
         "glider_tick",

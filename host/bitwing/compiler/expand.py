@@ -78,7 +78,10 @@ def _value(operation: str, operands: list[Value], path: Path) -> Value:
     if operation == "nearer":
         # It has no branch, which would be twice the code.
         value, low, high = operands
-        below = path.compute("neg", path.compute("<", value, low))
+        if isinstance(low, int) and isinstance(high, int) and low <= 0 <= high:
+            below = path.compute(">>", value, 31)  # The value is outside them, so its sign tells.
+        else:
+            below = path.compute("neg", path.compute("<", value, low))
         return path.compute("^", path.compute("&", below, path.compute("^", low, high)), high)
     if operation in OPERATIONS:
         return path.compute(operation, *operands)

@@ -106,7 +106,6 @@ def glider_records(airframe: Airframe) -> list[Any]:
     lift_gain = _PITCH_STIFFNESS / slope / pitch_power
     protected = PROTECTED_SHARE * most_lift
     gains = Gains(
-        g_over_speed_per_s=_gain(STANDARD_GRAVITY_M_S2 / best.speed_m_s),
         least_speed=_gain((lift / protected).sqrt() * Fix128("1.03")),
         trim_pitch=_gain((best.angle_of_attack_rad - best.descent_rad).sin_cos()[0]),
         pitch_per_speed=_gain(_SPEED_BANDWIDTH_RAD_S * best.speed_m_s / STANDARD_GRAVITY_M_S2),

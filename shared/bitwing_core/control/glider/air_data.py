@@ -71,6 +71,7 @@ class Flow(NamedTuple):
     per_pressure: float
     indicated_speed: float
     per_speed: float
+    g_over_speed_per_s: float
     speed_over_g_s: float
     surge_g: float
     rates_rad_s: Vector
@@ -111,18 +112,25 @@ def read_airspeed(
     change = coarse(speed - state.slow_speed_ratio, STEP / 2)
     state.slow_speed_ratio += change * clock.lag(SPEED_BANDWIDTH_RAD_S)
 
+    reference_s = pitot.reference_m_s / GRAVITY_M_S2
     is_flying = measured >= LEAST_PRESSURE
     speed_over_g_s = surge_g = 0.0
     if is_flying:
-        reference_s = pitot.reference_m_s / GRAVITY_M_S2
         speed_over_g_s = min(coarse(speed * reference_s, STEP), 12)
         change = clamp(change, -MAX_SPEED_CHANGE, MAX_SPEED_CHANGE)
         surge_g = coarse(change * SPEED_BANDWIDTH_RAD_S * reference_s, STEP)
     state.airspeed_m_s = coarse(speed * pitot.reference_m_s, 0.005) if is_flying else 0
-    rates = coarse(imu.rate_rad_s, STEP).clamped(MAX_FLIGHT_RATE_RAD_S)
-    per_pressure, per_speed = coarse((1 / pressure, 1 / speed), STEP)
+    per_speed = coarse(1 / speed, STEP)
     return Flow(
-        is_flying, pressure, per_pressure, indicated, per_speed, speed_over_g_s, surge_g, rates
+        is_flying=is_flying,
+        pressure=pressure,
+        per_pressure=coarse(1 / pressure, STEP),
+        indicated_speed=indicated,
+        per_speed=per_speed,
+        g_over_speed_per_s=coarse(per_speed / reference_s, STEP),
+        speed_over_g_s=speed_over_g_s,
+        surge_g=surge_g,
+        rates_rad_s=coarse(imu.rate_rad_s, STEP).clamped(MAX_FLIGHT_RATE_RAD_S),
     )
 
 

@@ -21,7 +21,6 @@ Integral = Annotated[float, Real(-0.25, 0.25, step=1e-7)]
 class Gains(NamedTuple):
     """For the best glide. A load or a speed is a ratio to that glide's, and a pitch is a sine."""
 
-    g_over_speed_per_s: float
     least_speed: float
     trim_pitch: float
     pitch_per_speed: float
@@ -110,7 +109,7 @@ def hold_pitch(
     lift = coarse(load * flow.per_pressure, STEP) * reference_lift
     lift = min(coarse(lift, STEP), gains.protected_lift)
     missing = clamp(coarse(lift - wing.lift_coefficient, STEP), -1, 1)
-    wanted_rad_s = coarse((load - down) * flow.per_speed, STEP) * gains.g_over_speed_per_s
+    wanted_rad_s = (load - down) * flow.g_over_speed_per_s
     error_rad_s = clamp(coarse(wanted_rad_s, STEP), -1, 1) - flow.rates_rad_s.y
     steady = gains.trim_elevator + (lift - reference_lift) * gains.elevator_per_lift
     feedback = coarse(missing * gains.lift_gain + error_rad_s * gains.pitch_rate_gain, STEP)
@@ -123,9 +122,7 @@ def hold_pitch(
 
 def coordinate_turn(attitude: Attitude, flow: Flow, gains: Gains) -> float:
     """The rudder that brings the yaw rate to that of a turn without slip."""
-    wanted_rad_s = (
-        coarse(coarse(attitude.down.y, STEP) * flow.per_speed, STEP) * gains.g_over_speed_per_s
-    )
+    wanted_rad_s = coarse(attitude.down.y, STEP) * flow.g_over_speed_per_s
     error = clamp(coarse(wanted_rad_s, STEP) - flow.rates_rad_s.z, -1, 1)
     return coarse(error * gains.yaw_rate_gain, STEP) * flow.per_pressure
 
