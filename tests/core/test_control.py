@@ -452,9 +452,8 @@ def test_a_flight_stays_with_the_same_stages_on_floats(name, scenario):
         pulses.append(np.subtract(flight.pulses, floats.records[at.Outputs].pulses_us[:4]))
         tilts.append(math.dist(flight.estimated_down(), floats.records[attitude.Attitude].down))
     # The floats fly open-loop, so their integrals sum up every rounding.
-    signals = aircraft.tick.signals
-    assert np.abs(pulses).max() < signals["pulse_1_us"].format.within
-    assert max(tilts) < signals["down_x"].format.within
+    assert np.abs(pulses).max() < 10
+    assert max(tilts) < aircraft.tick.signals["down_x"].format.within
 
 
 @pytest.mark.parametrize("name", ["quad", "hexa", "octo", "glider"])

@@ -37,6 +37,7 @@ def test_every_operation_agrees(bitwing, board):
     result = bitwing("verify", "--board", board, "--cases", 20_000, "--seed", 7, "--json")
     assert (result.status, result.json["cases"], result.json["mismatches"]) == (0, 20_000, 0)
     assert set(result.json["worst_errors"]) == KERNELS | {"winding_temperature", *TICKS}
+    assert max(result.json["worst_errors"][name] for name in TICKS) < 10  # Of a pulse, in us.
     assert result.json["proved"] == dict.fromkeys(TICKS, True)
     assert {
         "quad_tick",

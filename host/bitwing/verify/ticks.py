@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from types import ModuleType
 
 from bitwing.airframe.reader import load_airframe
@@ -23,8 +24,9 @@ from bitwing.verify.real import quantities
 from bitwing_board import TICK_MODULE
 from bitwing_core.baked import CONTROL_PART
 from bitwing_core.control import layout as at
+from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.control.recording import CHECKSUM
-from bitwing_core.fixed.state import numbers_of
+from bitwing_core.fixed.state import Slot, numbers_of
 from bitwing_core.ring import Ring
 
 _DIFFERENCES_SHOWN = 8
@@ -66,11 +68,14 @@ class TickOperation(Operation):
         checksum = self._ring.pages[0][CHECKSUM : CHECKSUM + 1]
         return bytes(block[at.STATUS : at.INPUTS] + block[at.STATE :] + checksum)
 
+    @cached_property
+    def _judged(self) -> list[Slot]:
+        state = self.aircraft.tick.state
+        return [slot for slot in state if slot.format.within or slot.name in PULSE_NAMES]
+
     @property
     def bounds(self) -> dict[str, float | None]:
-        return {
-            slot.name: slot.format.within for slot in self.aircraft.tick.state if slot.format.within
-        }
+        return {slot.name: slot.format.within for slot in self._judged}
 
     def errors(self, case: Case, answer: bytes) -> dict[str, float]:
         """In calm flight alone. In wild flight, floats and words take other sides of thresholds."""
@@ -88,10 +93,9 @@ class TickOperation(Operation):
             for kind, start in tick.starts.items()
             for place, number in enumerate(numbers_of(self._floats.records[kind]), start)
         }
-        judged = (slot for slot in tick.state if slot.format.within)
         return {
             slot.name: abs(slot.format.value(block[slot.place]) - floats[slot.place])
-            for slot in judged
+            for slot in self._judged
         }
 
     def describe(self, answer: bytes) -> str:

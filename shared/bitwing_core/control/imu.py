@@ -48,10 +48,14 @@ class ImuSettings(NamedTuple):
 
 class Imu(State):
     rate_rad_s: Annotated[
-        Vector, Real(-MAX_RATE_RAD_S, MAX_RATE_RAD_S, step=2e-5), by_axis("{}_rate_rad_s")
+        Vector,
+        Real(-MAX_RATE_RAD_S, MAX_RATE_RAD_S, step=2e-5, within=0.01),
+        by_axis("{}_rate_rad_s"),
     ]
     specific_force_g: Annotated[
-        Vector, Real(-8, 8, step=3e-4), Columns(tuple(f"specific_force_{axis}_g" for axis in "xyz"))
+        Vector,
+        Real(-8, 8, step=3e-4, within=0.005),
+        Columns(tuple(f"specific_force_{axis}_g" for axis in "xyz")),
     ]
     imu_age_us: Age = NEVER_US
     accepted_counts: Annotated[

@@ -18,11 +18,14 @@ PULSE_NAMES = tuple(f"pulse_{n}_us" for n in range(1, MAX_OUTPUTS + 1))
 
 
 class Outputs(State):
-    """`status` holds this tick's flags."""
+    """`status` holds this tick's flags.
+
+    The pulses have no `within`: gains multiply each rounding, so no bound suits every airframe.
+    """
 
     status: Annotated[int, Between(0, SMALL_MAX)]
     pulses_us: Annotated[
-        tuple[float, ...], Real(0, 3500, step=1, within=10), Size(MAX_OUTPUTS), Columns(PULSE_NAMES)
+        tuple[float, ...], Real(0, 3500, step=1), Size(MAX_OUTPUTS), Columns(PULSE_NAMES)
     ]
     mode: Annotated[int, Between(DISARMED, MANUAL)]
 

@@ -58,7 +58,7 @@ class WingSettings(NamedTuple):
 
 
 class Airspeed(State):
-    airspeed_m_s: Annotated[float, Real(0, 600, step=3e-4)]
+    airspeed_m_s: Annotated[float, Real(0, 600, step=3e-4, within=0.2)]
     slow_speed_ratio: Annotated[float, Real(0, 8, step=1e-6)] = 1
     pitot_age_us: Age = NEVER_US
 
@@ -79,7 +79,7 @@ class Flow(NamedTuple):
 
 class Wing(State):
     lift_coefficient: Annotated[float, Real(-4, 4, step=1e-6)]
-    angle_of_attack_deg: Annotated[float, Real(-180, 180, step=2e-3)]
+    angle_of_attack_deg: Annotated[float, Real(-180, 180, step=2e-3, within=0.2)]
     stall_margin_deg: Annotated[float, Real(0, 360, step=2e-3)]
 
 
@@ -87,7 +87,7 @@ class Variometer(State):
     """The energy is zero until the barometer's first reading."""
 
     slow_energy_pa: Annotated[float, Real(-140_000, 270_000, step=1e-3)]
-    variometer_m_s: Annotated[float, Real(-200, 200, step=1e-5)]
+    variometer_m_s: Annotated[float, Real(-200, 200, step=1e-5, within=0.05)]
 
 
 def read_airspeed(

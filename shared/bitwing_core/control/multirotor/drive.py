@@ -34,7 +34,9 @@ class DriveSettings(NamedTuple):
 
 class Drive(State):
     root_of_most_thrust: Annotated[
-        float, Real(1 / 3, MAX_THRUST**0.5, step=THRUST_STEP), Columns(("root_of_thrust_reach",))
+        float,
+        Real(1 / 3, MAX_THRUST**0.5, step=THRUST_STEP, within=0.005),
+        Columns(("root_of_thrust_reach",)),
     ] = 0.7
     hover_power_w: Annotated[float, Real(0, 500_000, step=1e-3)]
 

@@ -29,9 +29,9 @@ class GuidanceSettings(NamedTuple):
 class Setpoint(State):
     """`collective` is a part of the reference thrust. While it `idles`, nothing is controlled."""
 
-    wanted_down: Annotated[Vector, Real(-1, 1, step=3e-4)] = Vector(0, 0, 1)
+    wanted_down: Annotated[Vector, Real(-1, 1, step=3e-4, within=0.002)] = Vector(0, 0, 1)
     wanted_yaw_rate_rad_s: Annotated[float, Real(-3.2, 3.2, step=3e-4)]
-    collective: Annotated[float, Real(0, 3, step=1e-4)]
+    collective: Annotated[float, Real(0, 3, step=1e-4, within=0.005)]
     idles: bool = True
 
 
