@@ -12,14 +12,18 @@ from bitwing_board.recorder import Recorder, unsaved
 from bitwing_core.control.layout import (
     DISARMED,
     FRESH,
+    INPUTS,
     MAX_OUTPUTS,
     MODE,
     OUTPUT_COUNT,
     PERIOD,
     PULSES,
     SEAL,
+    STATE,
+    STATUS,
     TIME,
 )
+from bitwing_core.scales import Scale
 from bitwing_core.wire import ARMED_NOTICE
 
 if TYPE_CHECKING:
@@ -51,7 +55,7 @@ class FlightLoop:
                 f"the airframe has {self.block[OUTPUT_COUNT]} outputs, not {outputs.count}"
             )
         __import__(TICK_MODULE)
-        code = sys.modules[TICK_MODULE]
+        self._code = code = sys.modules[TICK_MODULE]
         # Viper checks no index, and a tick is proved only for its own block.
         if self.block[SEAL] != code.SEAL:
             raise ValueError("the tick is not this airframe's: run bitwing flash again")
@@ -66,6 +70,15 @@ class FlightLoop:
         self._ticks_to_save = 0
         self.recorder = Recorder(code, self.block, log_uart, log_baud)
         self.ticks = self.overruns = 0
+
+    def signal(self, name: str) -> tuple[int, Scale]:
+        """The place in `block` of a field of the tick's, by its name in logs, and its scale."""
+        names = self._code.NAMES.split()
+        if name not in names:
+            raise KeyError(name)
+        n = names.index(name)
+        outputs = INPUTS - STATUS
+        return STATUS + n if n < outputs else STATE + n - outputs, Scale(self._code.BITS[n] - 128)
 
     def run(self, ticks: int = -1) -> None:
         """For ever, or for this many ticks. However it ends, the motors stop first."""

@@ -19,12 +19,10 @@ SET_UP = MAIN.replace("loop.run()", "")
 FAKES = {"machine.py": (ROOT / "tests" / "board" / "fake_machine.py").read_text()}
 
 # Calibration takes a second of stillness, on the board's own clock.
-CALIBRATED = bake_aircraft(load_airframe("quad")).tick.signals["calibrated"].place
-PILOT = (
-    f"CALIBRATED = {CALIBRATED}"
-    + """
+PILOT = """
 import machine
 from bitwing_core.control import layout as at
+CALIBRATED, _ = loop.signal('calibrated')
 def wait_until_calibrated():
     while not loop.block[CALIBRATED]:
         loop.step()
@@ -147,6 +145,18 @@ def test_the_drivers_report_a_failed_imu_or_radio(fault, mode):
     with flying() as (_, _, run):
         code = f"take_off()\n{fault}\nimport time\nfor _ in range(70):\n time.sleep_ms(10)\n loop.step()"
         assert run(code + "\nresult = loop.block[at.MODE]") == mode
+
+
+def test_a_script_reads_the_ticks_fields_by_name_in_si():
+    with flying() as (_, _, run):
+        down, throttle, mode = run("""
+            take_off()
+            found = map(loop.signal, ("down_z", "throttle_stick", "mode"))
+            result = [scale.si(loop.block[place]) for place, scale in found]
+        """)
+        with pytest.raises(BoardException, match="KeyError: sideways"):
+            run("loop.signal('sideways')")
+    assert (down, throttle, mode) == pytest.approx((1, 0.5, 1), abs=0.01)
 
 
 def test_the_drivers_decode_counts_and_channels():

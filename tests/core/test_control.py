@@ -127,6 +127,32 @@ def test_it_does_not_arm_on_the_wrong_battery_upside_down_or_turning(field, valu
     assert bench.run(0.1, arm=HIGH) == at.DISARMED
 
 
+def test_it_does_not_arm_before_it_has_seen_gravity_or_once_its_imu_is_lost():
+    weightless = Bench("quad")
+    weightless.block[at.ACCEL + 2] = 0
+    weightless.run(3)
+    assert weightless.run(0.1, arm=HIGH) == at.DISARMED
+    deaf = Bench("glider")
+    deaf.run(2)
+    deaf.run(0.3, fresh=6)
+    assert deaf.run(0.1, fresh=6, arm=HIGH) == at.DISARMED
+
+
+@pytest.mark.parametrize("name", ["quad", "glider"])
+def test_the_switch_disarms_in_flight(name):
+    assert Bench(name).airborne().run(0.02, arm=LOW) == at.DISARMED
+
+
+def test_the_sticks_do_nothing_at_idle_or_in_failsafe():
+    bench = Bench("quad").airborne()
+    bench.run(0.1, roll=HIGH, yaw=HIGH, throttle=LOW)
+    assert len(set(bench.pulses)) == 1
+    bench.run(0.1, throttle=MIDDLE)
+    assert bench.signals["wanted_down_y"] == pytest.approx(0.5, abs=1e-3)
+    assert bench.run(0.6, fresh=1) == at.FAILSAFE
+    assert bench.signals["wanted_down_y"] == bench.signals["wanted_yaw_rate_rad_s"] == 0
+
+
 def test_a_lost_radio_lowers_the_thrust_and_then_stops_it_for_good():
     bench = Bench("quad").airborne()
     hover = bench.pulses[0]

@@ -1,7 +1,5 @@
 """The commands that work on an airframe, with no board."""
 
-import json
-import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +7,8 @@ from typing import Annotated
 import typer
 
 from bitwing.cli.common import AirframeArgument, AsJson, Plot, Seed, finish
-from bitwing.errors import InputError
 from bitwing.units import number
-from bitwing.userfiles import note_outputs, replacing
+from bitwing.userfiles import note_outputs
 
 MAX_SECONDS = 1_000_000
 
@@ -30,19 +27,9 @@ def new(
     as_json: AsJson = False,
 ) -> None:
     """Write a commented airframe file to start from."""
-    from bitwing.airframe.reader import BUNDLED, BUNDLED_FOLDER
+    from bitwing.airframe.template import new_airframe
 
-    if like not in BUNDLED:
-        raise InputError(f"--like is {like!r}; it must be {' or '.join(BUNDLED)}")
-    name = json.dumps("".join(filter(str.isprintable, file.stem))[:64] or like, ensure_ascii=False)
-    text = (BUNDLED_FOLDER / f"{like}.toml").read_text("utf-8")
-    if os.path.lexists(file):
-        raise InputError(f"cannot write {file}: it exists; name another file")
-    with replacing(file) as written:
-        written.write(text.replace(f'name = "{like}"', f"name = {name}").encode())
-    finish(
-        as_json, {"file": str(file)}, f"Wrote {file}. Edit it, then check it with `bitwing show`."
-    )
+    finish(as_json, *new_airframe(file, like))
 
 
 def show(
@@ -54,27 +41,11 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print how an airframe hovers or glides."""
-    from bitwing.airframe.notes import rotor_facts
-    from bitwing.airframe.reader import load_airframe
-    from bitwing.console import table_text
-    from bitwing.physics.atmosphere import standard_air
-    from bitwing.simulation.performance import figure_notes, figures
-    from bitwing.vehicles.kinds import flight_notes
+    from bitwing.vehicles import show as command
 
-    loaded = load_airframe(airframe)
     altitude = number("--altitude-m", altitude_m, -5000, 86000)
-    found = figures(
-        loaded,
-        standard_air(altitude, number("--temperature-offset-k", temperature_offset_k, -100, 100)),
-    )
-    rows = [
-        [f.label, f"{f.value:,.0f}" if f.value > 1000 else f"{f.value:.4g}", f.unit] for f in found
-    ]
-    facts = {"name": loaded.name} | {figure.key: float(figure.value) for figure in found}
-    notes = [*figure_notes(loaded, found), *flight_notes(loaded)]
-    rotors = {name: rotor_facts(section) for name, section in loaded.rotor.items()}
-    table = table_text([loaded.name, f"at {altitude} m", ""], rows)
-    finish(as_json, facts | {"rotors": rotors, "notes": notes}, "\n".join([table, *notes]))
+    warmer = number("--temperature-offset-k", temperature_offset_k, -100, 100)
+    finish(as_json, *command.show(airframe, altitude, warmer))
 
 
 def simulate(

@@ -33,9 +33,12 @@ class TickModule:
             "PAGE_WORDS": form.page_words,
             "ARRAY_WORDS": form.array_words,
             "LEAST_TICKS": space // form.record_words,
+            # The names of the state's words and, plus 128, their fraction bits, in little RAM.
+            "NAMES": " ".join(slot.name for slot in self._tick.state),
+            "BITS": bytes(min(max(slot.format.bits + 128, 0), 255) for slot in self._tick.state),
         }
         parts = [
-            "\n".join(f"{name} = {value}" for name, value in constants.items()),
+            "\n".join(f"{name} = {value!r}" for name, value in constants.items()),
             self._tick.listing + viper_function(self._tick.program, "tick"),
             viper_function(self._checkpoint, "checkpoint"),
             viper_function(self._record, "record"),
