@@ -89,6 +89,10 @@ def _words(slot: Slot, values: Any) -> Words:
     scaled = np.multiply(values, slot.words_per_unit, out=np.empty(np.shape(values)))
     if np.isnan(scaled).any():
         raise ValueError(f"a value of {slot.name} is not a number")
+    if slot.format.kind is bool:
+        scaled[scaled != 0] = 1
+    if slot.format.kind is int and (scaled != np.floor(scaled)).any():
+        raise ValueError(f"{slot.name} is an int, and a value of it is not whole")
     low, high = slot.format.words
     scaled += 0.5
     np.floor(scaled.clip(low - 1, high + 1, out=scaled), out=scaled)

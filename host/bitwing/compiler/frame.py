@@ -194,7 +194,7 @@ class Frame:
 
     def loop_items(self, items: ast.expr, path: Path) -> tuple[Any, ...] | range:
         values = self.sequence(self.value(items, path))
-        if len(values) > MAX_UNROLL and not is_ours(self.function):
+        if len(values[: MAX_UNROLL + 1]) > MAX_UNROLL and not is_ours(self.function):
             raise Refusal(f"a loop runs over at most {MAX_UNROLL} items")
         return values
 
@@ -277,7 +277,7 @@ class Frame:
             if not isinstance(item, ast.Starred):
                 values.append(self.value(item, path))
             elif isinstance(inner := self.value(item.value, path), tuple):
-                values += inner
+                values.extend(inner)
             else:
                 raise Refusal("only a tuple can be spread with `*`")
         return tuple(values)
@@ -340,7 +340,7 @@ class Frame:
             if not inspect.isfunction(callee):
                 raise Refusal(f"kernels cannot call {getattr(callee, '__name__', 'this')}")
             arguments = _signature(callee).bind(*given, **named)
-        except (TypeError, ValueError) as error:
+        except (OverflowError, TypeError, ValueError) as error:
             reason = "it needs constants" if callee in (range, len) else error
             raise Refusal(f"cannot call {callee.__name__.lstrip('_')}: {reason}") from None
         arguments.apply_defaults()

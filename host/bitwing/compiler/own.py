@@ -40,6 +40,8 @@ def load_kernels(path: Path) -> ModuleType:
     module.__file__ = str(path)
     linecache.checkcache(str(path))
     sys.path.insert(0, str(path.parent))
+    # A dataclass looks its module up while it is being made.
+    sys.modules.setdefault(path.stem, module)
     try:
         exec(compile(source, str(path), "exec"), vars(module))
     except Exception as error:
@@ -50,6 +52,8 @@ def load_kernels(path: Path) -> ModuleType:
         raise KernelError(f"{path}:{line}: {_explained(error)}") from None
     finally:
         sys.path.remove(str(path.parent))
+        if sys.modules.get(path.stem) is module:
+            del sys.modules[path.stem]
     if not own_tick([module]) and not own_kernels(module):
         raise KernelError(f"{path} defines no function marked with @kernel, and no `{OWN_TICK}`")
     for kernel in own_kernels(module).values():

@@ -43,7 +43,7 @@ OPERATIONS: dict[str, Callable[..., int]] = {
 }
 COMMUTATIVE = {"+", "*", "&", "|", "^", "==", "!="}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "<<": 0, ">>": 0, "&": -1, "|": 0, "^": 0}
-UNLIKE = "the branches give different kinds of value, or one gives none"
+UNLIKE = "the branches give different kinds of value, or one gives none; make them alike"
 
 Result = TypeVar("Result")
 

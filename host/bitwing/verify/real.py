@@ -1,6 +1,7 @@
 """A kernel in real numbers. Its cases run on the board, on the desktop's integers and on floats."""
 
 import random
+import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -8,7 +9,7 @@ from typing import Any
 
 from bitwing.compiler.plain import plain
 from bitwing.compiler.real.kernel import RealKernel, compile_kernel
-from bitwing.compiler.source import Function
+from bitwing.compiler.source import Function, KernelError
 from bitwing.verify.operation import UNUSED, Case, Quantity
 from bitwing.verify.stateful import AFRESH, StatefulOperation
 from bitwing_core.fixed.formats import flattened, rebuilt
@@ -70,11 +71,20 @@ class RealOperation(StatefulOperation):
         compiled, signature = self.compiled, self.compiled.signature
         given = map(_value_of, compiled.inputs, case)
         inputs = {name: rebuilt(shape, given) for name, shape in signature.inputs.items()}
-        result = self.kernel(**self._states, **inputs)
+        try:
+            result = self.kernel(**self._states, **inputs)
+        except Exception as error:
+            raise KernelError(self._failure_on_floats(error)) from None
         numbers = [each for state in self._states.values() for each in numbers_of(state)]
         numbers += flattened(signature.result, result) if signature.result else []
         slots = compiled.state + compiled.results
         return {slot.name: number for slot, number in zip(slots, numbers, strict=True)}
+
+    def _failure_on_floats(self, error: Exception) -> str:
+        file, _, first = self.compiled.program.place.rpartition(":")
+        frames = traceback.extract_tb(error.__traceback__)
+        line = [first, *(frame.lineno for frame in frames if frame.filename == file)][-1]
+        return f"{file}:{line}: it must also run on floats, and there: {error}"
 
 
 def _value_of(slot: Slot, word: int) -> Any:

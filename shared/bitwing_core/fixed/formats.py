@@ -82,6 +82,8 @@ Shape = Format | Group
 def real_format(declared: Real) -> Format:
     """The coarsest that keeps the step."""
     low, high, step, within = declared
+    if not all(hasattr(each, "__float__") for each in (low, high, step or 0, within or 0)):
+        raise BadDeclaration("Real takes numbers, as in Real(-10, 10, step=0.01)")
     if not -math.inf < low < high < math.inf:
         raise BadDeclaration(f"Real({low}, {high}) needs a finite low end below its high end")
     if not all(each is None or 0 < each < math.inf for each in (step, within)):
@@ -120,7 +122,10 @@ def shape_of(
         kind, hints = tuple, {str(n): each for n, each in enumerate(_items(hint, notes), 1)}
     else:
         name = getattr(hint, "__name__", hint)
-        raise BadDeclaration(f"it must be a float, an int, a bool, a Vector or a tuple, not {name}")
+        raise BadDeclaration(
+            f"it must be a float, an int, a bool, a Vector or a tuple[...] of them, not {name}; "
+            "what a kernel remembers goes in one subclass of State"
+        )
     return Group(kind, {key: shape_of(hints[key], scope, notes, is_result) for key in hints})
 
 

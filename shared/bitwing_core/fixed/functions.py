@@ -1,7 +1,7 @@
 """The notation's functions, as they run on floats. The compiler has its own form of each."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 Numbers = TypeVar("Numbers", bound=float | Sequence[float])
@@ -19,7 +19,7 @@ def sqrt(value: float) -> float:
 
 def length(*components: float | Sequence[float]) -> float:
     """The length of a vector, given whole or as its components."""
-    whole = (each if isinstance(each, Sequence) else [each] for each in components)
+    whole = (each if isinstance(each, Iterable) else [each] for each in components)
     return math.hypot(*(component for each in whole for component in each))
 
 

@@ -2,11 +2,12 @@
 
 import inspect
 from functools import wraps
+from types import SimpleNamespace
 from typing import Any, NamedTuple, cast, get_args, get_type_hints
 
 from bitwing_core.fixed import words
 from bitwing_core.fixed.formats import BadDeclaration, Real, Shape, saturated, shape_of
-from bitwing_core.fixed.state import State, is_state
+from bitwing_core.fixed.state import State, is_state, words_of
 from bitwing_core.fixed.words import Function, Words
 
 
@@ -23,12 +24,19 @@ def kernel(function: Function) -> Function:
 
     A kernel in real numbers still runs on floats, with its inputs and result held to their ranges.
     """
-    try:
-        hints = get_type_hints(function, include_extras=True)
-    except NameError:
-        hints = {}  # The compiler reads an integer kernel's annotations later.
-    if not any(map(_is_real, hints.values())):
+    hints: dict[str, Any] = {}
+    unknown = None
+    for name, written in function.__annotations__.items():
+        try:
+            holder = SimpleNamespace(__annotations__={name: written})
+            hints |= get_type_hints(holder, function.__globals__, include_extras=True)
+        except NameError as error:
+            unknown = error  # The compiler reads an integer kernel's annotations later.
+    takes_bool = any(hint is bool for name, hint in hints.items() if name != "return")
+    if not takes_bool and not any(map(_is_real, hints.values())):
         return words.kernel(function)
+    if unknown:
+        raise BadDeclaration(f"in an annotation, {unknown}; define it above the kernel")
     signature = _signature(function, hints)
     parameters = inspect.signature(function)
 
@@ -66,9 +74,21 @@ def _signature(function: Any, hints: dict[str, Any]) -> Signature:
         if each.kind is not each.POSITIONAL_OR_KEYWORD or each.default is not each.empty:
             raise BadDeclaration(f"`{name}` must be a plain parameter, with no default")
     states = {name: hints[name] for name in parameters if is_state(hints.get(name))}
+    for kind in states.values():
+        _check_start(kind)
     inputs = {name: shape(name, f"`{name}`") for name in parameters if name not in states}
     returns = hints.get("return", type(None)) is not type(None)
     return Signature(states, inputs, shape("return", "the result") if returns else None)
+
+
+def _check_start(kind: type[State]) -> None:
+    try:
+        words_of(kind())
+    except (AttributeError, TypeError):
+        raise BadDeclaration(
+            f"{kind.__name__}() must give the state as it starts; "
+            "a State needs no `__init__` and no @dataclass, only defaults"
+        ) from None
 
 
 def signature_of(function: object) -> Signature | None:

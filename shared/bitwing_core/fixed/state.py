@@ -55,6 +55,9 @@ class State:
     if not TYPE_CHECKING:
 
         def __setattr__(self, name, value):
+            if isinstance(getattr(type(self), name, None), property):
+                object.__setattr__(self, name, value)
+                return
             if name not in self.__fields__:
                 raise AttributeError(f"{type(self).__name__} has no field `{name}`")
             vars(self)[name] = saturated(self.__fields__[name].shape, value)
@@ -68,6 +71,8 @@ def _field(name: str, hint: Any, default: object, scope: dict[str, Any]) -> Fiel
     shape = shape_of(hint, scope)
     start = rebuilt(shape, repeat(0)) if default is None else default
     for (_, each), number in zip(leaves(shape, name), flattened(shape, start), strict=True):
+        if not hasattr(number, "__float__"):
+            raise BadDeclaration("its default must be a plain number, or a tuple of them")
         if not each.low <= number <= each.high:
             raise BadDeclaration(
                 f"it would start at {number:g}; "
@@ -119,7 +124,10 @@ def words_of(record: State) -> list[int]:
 def record_at(kind: type[State], block: Sequence[int], start: int) -> State:
     """The record that a block holds from this place on, in floats."""
     numbers = (slot.format.value(block[start + slot.place]) for slot in kind.__words__)
-    return kind(**{name: rebuilt(field.shape, numbers) for name, field in kind.__fields__.items()})
+    record = kind()
+    for name, field in kind.__fields__.items():
+        setattr(record, name, rebuilt(field.shape, numbers))
+    return record
 
 
 def is_state(hint: object) -> bool:

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from bitwing_core.fixed.functions import clamp
 
+# What `sum` starts from.
+_NOTHING: object = 0
+
 
 class Vector(NamedTuple):
     """Three components. Vectors add and subtract, and a number multiplies or divides one."""
@@ -32,7 +35,7 @@ class Vector(NamedTuple):
         return self * (1 / divisor)
 
     def __radd__(self, other: Sequence[float]) -> "Vector":
-        return self + other
+        return self if other is _NOTHING else self + other
 
     def __rmul__(self, factor: float) -> "Vector":  # type: ignore[override]
         return self * factor

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from bitwing.compiler.paths import COMMUTATIVE, OPERATIONS, UNLIKE, Refusal
+from bitwing.compiler.paths import COMMUTATIVE, OPERATIONS, UNLIKE, Refusal, merge
 from bitwing.compiler.program import Let, Value, Variable
 from bitwing.compiler.real.bounded import BoundedPath, check_divisor
 from bitwing.compiler.real.spans import COMPARISONS, Span, span_of, union
@@ -16,13 +16,16 @@ from bitwing_core.fixed.formats import Format
 Number = Any
 # No quantity in SI comes near these, and their squares are still floats.
 _LARGEST, _SMALLEST = 1e60, 1e-60
+_LONGEST_SHIFT = 1000
 _ON_CONSTANTS: dict[str, Any] = OPERATIONS | {
     "/": operator.truediv,
     "min": min,
     "max": max,
     "abs": abs,
 }
-_GIVE_INTS = {*COMPARISONS, "floor"}
+# Far more than a board has room for.
+MAX_VALUES = 10_000
+_GIVE_INTS = {*COMPARISONS, "floor", "round"}
 # These take ints as well as real numbers, and give what they are given.
 _SELECTIONS = {"min", "max", "abs", "clamp"}
 _ONLY_FOR_INTS = {"<<", ">>", "&", "|", "^", "outside", "nearer", "wrap"}
@@ -33,7 +36,7 @@ class Formula(Let):
     """Besides Python's operators, `operation` may be one of these:
 
     min, max, abs, clamp, sqrt, length, floor     as their names say
-    real, fraction                                an int as a real number; what `floor` leaves
+    real, round                                   an int as a real number, and the reverse
     sine, cosine, angle                           with angles in turns
     coarse                                        of a value and a step
     entry                                         of an index, and the constants that it picks from
@@ -54,10 +57,13 @@ def number(value: object) -> Number:
     """The value, if it is a number."""
     if isinstance(value, Variable):
         return value
-    if not hasattr(value, "__float__"):
-        raise Refusal(f"expected a number, not {type(value).__name__}")
-    if not abs(float(value)) < _LARGEST:
-        raise Refusal(f"{value} is no number that a word could hold")
+    if not hasattr(value, "__float__") or getattr(value, "shape", None):
+        is_many = hasattr(value, "__len__") and not isinstance(value, str)
+        remedy = "; work on its items, as in a comprehension, or take its length()"
+        raise Refusal(f"expected a number, not {type(value).__name__}{remedy if is_many else ''}")
+    if not abs(value if isinstance(value, int) else float(value)) < _LARGEST:
+        shown = "this constant" if isinstance(value, int) else value
+        raise Refusal(f"{shown} is no number that a word could hold; use a smaller, finite one")
     if hasattr(value, "__index__"):
         return int(value.__index__())
     return float(value) if abs(float(value)) > _SMALLEST else 0.0
@@ -81,6 +87,8 @@ class RealPath(BoundedPath):
     named: dict[Variable, tuple[Line, str]] = field(default_factory=dict)
 
     def let(self, operation: str, *operands: Number) -> Variable:
+        if len(self.spans) > MAX_VALUES:
+            raise Refusal(f"it unrolls to more than {MAX_VALUES:,} operations; shorten its loops")
         target = Variable(made_by=(operation, *operands))
         is_known = (not isinstance(each, Variable) or each in self.spans for each in operands)
         spans = tuple(map(self.span, operands)) if all(is_known) else ()
@@ -107,6 +115,8 @@ class RealPath(BoundedPath):
     def compute(self, operation: str, *arguments: object) -> Number:
         operands = list(map(number, arguments))
         if not any(isinstance(each, Variable) for each in operands) and operation in _ON_CONSTANTS:
+            if operation == "<<" and operands[1] > _LONGEST_SHIFT:
+                raise Refusal("this constant is too large for any word to hold")
             try:
                 return number(_ON_CONSTANTS[operation](*operands))
             except (ArithmeticError, TypeError, ValueError) as error:
@@ -116,8 +126,8 @@ class RealPath(BoundedPath):
             return super().compute(operation, *operands)
         if operation in _ONLY_FOR_INTS:
             raise Refusal(f"`{operation}` is for ints; the compiler scales real numbers itself")
-        if operation in ("//", "%"):
-            return self._divide_whole(operation, *operands)
+        if operation == "/" and (size := self._size_apart_from_zero(operands[1])):
+            return self._divide_by_size(operands[0], operands[1], size)
         return self._real(operation, operands, on_reals or operation not in _SELECTIONS)
 
     def _real(self, operation: str, operands: list[Number], gives_real: bool) -> Number:
@@ -188,11 +198,17 @@ class RealPath(BoundedPath):
                 return self.compute("*", inner, float(earlier * factor))
         return None
 
-    def _divide_whole(self, operation: str, a: Number, b: Number) -> Number:
-        ratio = self.compute("/", a, b)
-        if operation == "//":
-            return self.compute("real", self.compute("floor", ratio))
-        return self.compute("*", self.compute("fraction", ratio), b)
+    def _size_apart_from_zero(self, value: Number) -> Variable | None:
+        """Its `abs`, if only a test of that has shown that it is not zero."""
+        if self.span(value).low >= 0 or self.span(value).high <= 0:
+            return None
+        sizes = (each for each in self.narrowed if each.made_by == ("abs", value))
+        return next((each for each in sizes if self.span(each).low > 0), None)
+
+    def _divide_by_size(self, dividend: Number, divisor: Variable, size: Variable) -> Number:
+        negative, positive = self.fork(self.compute("<", divisor, 0))
+        signed = merge([(negative, negative.compute("neg", dividend)), (positive, dividend)])
+        return self.compute("/", signed, size)
 
     def assume(self, test: Value, holds: bool) -> None:
         super().assume(test, holds)
@@ -228,13 +244,13 @@ class RealPath(BoundedPath):
 
 
 def _check(operation: str, spans: list[Span]) -> None:
-    if operation == "/":
+    if operation in ("/", "//", "%"):
         check_divisor(spans[1])
+    if operation in ("//", "%") and spans[0].size / spans[1].least_size >= 1 << 30:
+        raise Refusal(f"{spans[0]} may hold {spans[1]} too many times to count; clamp it")
     if operation == "sqrt" and spans[0].low < 0:
         raise Refusal(f"sqrt may be given {spans[0]}, and so a negative; write sqrt(max(x, 0))")
-    if operation == "floor" and spans[0].size >= 1 << 30:
+    if operation in ("floor", "round") and spans[0].size >= 1 << 30:
         raise Refusal(f"this value may be {spans[0]}, too large for an int; clamp it")
-    if operation in ("sine", "cosine", "fraction") and spans[0].size >= 1 << 20:
-        raise Refusal(
-            f"this may be {spans[0]} whole turns, and so would lose its fraction; wrap it"
-        )
+    if operation in ("sine", "cosine") and spans[0].size >= 1 << 20:
+        raise Refusal(f"this angle may be {spans[0]} turns, too many to keep a fraction; clamp it")

@@ -5,34 +5,30 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
-from bitwing.compiler.paths import Refusal, word
+from bitwing.compiler.paths import Refusal
 from bitwing.compiler.program import Variable
 from bitwing.compiler.real.algebra import Number, RealPath, is_real, number
-from bitwing.compiler.real.spans import Span, around
+from bitwing.compiler.real.sequences import Once, items_of
+from bitwing.compiler.real.spans import Span
 from bitwing_core.fixed import functions
 
 _MOST_POWER = 16
-_MOST_ITEMS = 4096
-
-
-def items_of(value: Any) -> tuple[Any, ...]:
-    """Of a tuple, a range or any other constant that can be looped over."""
-    if isinstance(value, Variable | str) or not hasattr(value, "__len__"):
-        raise Refusal("expected a vector, a tuple or a fixed range")
-    if len(value) > _MOST_ITEMS:
-        raise Refusal(f"a sequence has at most {_MOST_ITEMS:,} items")
-    return value if isinstance(value, tuple) else tuple(value)
 
 
 def _arguments(given: tuple[Any, ...]) -> tuple[Any, ...]:
     return items_of(given[0]) if len(given) == 1 else given
 
 
-def _extreme(operation: str, path: RealPath, *given: Any) -> Number:
-    return reduce(partial(path.compute, operation), _arguments(given))
+def _extreme(operation: str, path: RealPath, *given: Any, **named: Any) -> Number:
+    if named:
+        raise Refusal(f"{operation} takes no `{next(iter(named))}` here; compare with `if`")
+    neutral = math.inf if operation == "min" else -math.inf
+    return reduce(partial(path.compute, operation), [x for x in _arguments(given) if x != neutral])
 
 
 def _clamp(path: RealPath, value: Number, low: Number, high: Number) -> Number:
+    if low == -math.inf or high == math.inf:
+        return _extreme("min", path, _extreme("max", path, value, low), high)
     value, low, high = map(number, (value, low, high))
     span = path.span(value)
     if isinstance(low, Variable) or isinstance(high, Variable):
@@ -44,8 +40,12 @@ def _clamp(path: RealPath, value: Number, low: Number, high: Number) -> Number:
     return path.compute("clamp", value, low, high)
 
 
+def _whole(part: Any) -> tuple[Any, ...]:
+    return items_of(part) if hasattr(part, "__len__") else (part,)
+
+
 def _length(path: RealPath, *components: Any) -> Number:
-    items = [each for part in components for each in (part if isinstance(part, tuple) else [part])]
+    items = [each for part in components for each in _whole(part)]
     while len(items) > 3:
         items[:3] = [_length(path, *items[:3])]
     return path.compute("length", *items, *[0.0] * (3 - len(items)))
@@ -60,6 +60,31 @@ def _atan2(path: RealPath, y: Number, x: Number) -> Number:
     return path.compute("*", path.compute("angle", y, x), math.tau)
 
 
+def _tan(path: RealPath, angle_rad: Number) -> Number:
+    sine, cosine = _sin_cos(path, angle_rad)
+    if not path.span(cosine).least_size:
+        span = path.span(angle_rad)
+        raise Refusal(f"tan may be given {span}, and so a right angle; clamp it short of that")
+    return path.compute("/", sine, cosine)
+
+
+def _asin(path: RealPath, sine: Number) -> Number:
+    if not Span(-1, 1).holds(span := path.span(sine)):
+        raise Refusal(f"this sine or cosine may be {span}; write clamp(x, -1, 1)")
+    square = path.compute("*", path.compute("-", 1, sine), path.compute("+", 1, sine))
+    return _atan2(path, sine, path.compute("sqrt", square))
+
+
+def _copysign(path: RealPath, size: Number, sign: Number) -> Number:
+    """A word has no negative zero."""
+    doubled = path.compute("*", path.compute("<", sign, 0), 2)
+    return path.compute("*", path.compute("abs", size), path.compute("-", 1, doubled))
+
+
+def _distance(path: RealPath, a: Any, b: Any) -> Number:
+    return _length(path, *(path.compute("-", *pair) for pair in _zip(path, a, b, strict=True)))
+
+
 def _coarse(path: RealPath, value: Any, step: float) -> Any:
     if isinstance(step, Variable) or not number(step) > 0:
         raise Refusal("the step of coarse must be a constant above zero")
@@ -68,19 +93,47 @@ def _coarse(path: RealPath, value: Any, step: float) -> Any:
     return path.compute("coarse", value, step) if is_real(value) else value
 
 
+def _ratio(path: RealPath, value: Number) -> tuple[Number, Number]:
+    """What was divided by what, so that `int(15.0 / 5)` is 3 however a fifth is rounded."""
+    made_by: tuple[Any, ...] = getattr(value, "made_by", ())
+    match () if path.cursor.lines[-1].is_notation else made_by:
+        case "/", dividend, divisor if path.span(divisor).low > 0:
+            return dividend, divisor
+        case "*", dividend, float(factor) if factor < 1 and 1 / round(1 / factor) == factor:
+            return dividend, round(1 / factor)
+        case "neg", inner:
+            dividend, divisor = _ratio(path, inner)
+            return path.compute("neg", dividend), divisor
+    return value, 1
+
+
+def _floor_of(path: RealPath, dividend: Number, divisor: Number) -> Number:
+    whole = dividend if divisor == 1 else path.compute("//", dividend, divisor)
+    return path.compute("floor", whole) if is_real(whole) else number(whole)
+
+
 def _floor(path: RealPath, value: Number) -> Number:
-    return path.compute("floor", value) if is_real(value) else number(value)
+    return _floor_of(path, *_ratio(path, value))
+
+
+def _ceil(path: RealPath, value: Number) -> Number:
+    return path.compute("neg", _floor(path, path.compute("neg", value)))
 
 
 def _int(path: RealPath, value: Number) -> Number:
     """Towards zero."""
-    above = _floor(path, path.compute("max", value, 0))
-    below = _floor(path, path.compute("max", path.compute("neg", value), 0))
-    return path.compute("-", above, below) if is_real(value) else value
+    if not is_real(value):
+        return number(value)
+    dividend, divisor = _ratio(path, value)
+    above = _floor_of(path, path.compute("max", dividend, 0), divisor)
+    below = _floor_of(path, path.compute("max", path.compute("neg", dividend), 0), divisor)
+    return path.compute("-", above, below)
 
 
-def _round(path: RealPath, value: Number) -> Number:
-    return _floor(path, path.compute("+", value, 0.5)) if is_real(value) else value
+def _round(path: RealPath, number: Number, ndigits: Number = None) -> Number:
+    if ndigits is not None:
+        raise Refusal("round takes no digits here; write round(x * 10) / 10, or declare a step")
+    return path.compute("round", number) if is_real(number) else number
 
 
 def _bool(path: RealPath, value: Any) -> Number:
@@ -88,8 +141,8 @@ def _bool(path: RealPath, value: Any) -> Number:
     return truth if Span(0, 1).holds(path.span(truth)) else path.compute("!=", truth, 0)
 
 
-def _sum(path: RealPath, items: Any, start: Number = 0) -> Number:
-    return reduce(partial(path.compute, "+"), items_of(items), start)
+def _total(operation: str, empty: int, path: RealPath, items: Any) -> Number:
+    return reduce(partial(path.compute, operation), items_of(items), empty)
 
 
 def _logical(operation: str, path: RealPath, items: Any) -> Number:
@@ -100,7 +153,10 @@ def _logical(operation: str, path: RealPath, items: Any) -> Number:
 def power(path: RealPath, base: Number, exponent: Number) -> Number:
     """To a constant whole or half power."""
     if isinstance(exponent, Variable) or 2 * exponent % 1 or abs(exponent) > _MOST_POWER:
-        raise Refusal(f"a power must be a constant whole or half number, up to {_MOST_POWER}")
+        raise Refusal(
+            f"a power must be a constant whole or half number, up to {_MOST_POWER}; "
+            "put any other in a Table"
+        )
     if exponent < 0:
         return path.compute("/", 1, power(path, base, -exponent))
     if exponent % 1:
@@ -111,27 +167,12 @@ def power(path: RealPath, base: Number, exponent: Number) -> Number:
     return path.compute("*", path.compute("*", half, half), base if exponent % 2 else 1)
 
 
-def entry(path: RealPath, constants: tuple[Any, ...], index: Variable) -> Number:
-    """The one of these numbers that a variable picks."""
-    span = path.span(index)
-    if index.real or any(isinstance(each, Variable | tuple) for each in constants):
-        raise Refusal("a variable index must be an int, and can pick only among constant numbers")
-    if not Span(0, len(constants) - 1).holds(span):
-        raise Refusal(f"this index may be {span}, and there are {len(constants)} items; clamp it")
-    values = list(map(number, constants))
-    kind = float if any(map(is_real, values)) else int
-    if kind is int:
-        values = list(map(word, values))
-    picked = Span(*map(kind, around(*values[span.low : span.high + 1])))
-    return path.formula("entry", (index, *values), picked)
-
-
 def _single(operation: str) -> Callable[[RealPath, Number], Number]:
     return lambda path, value: path.compute(operation, value)
 
 
 def _zip(_: RealPath, *sequences: Any, strict: bool = False) -> tuple[Any, ...]:
-    return tuple(zip(*map(items_of, sequences), strict=strict))
+    return Once(zip(*map(items_of, sequences), strict=strict))
 
 
 # Each takes the path, and then the function's own arguments.
@@ -149,11 +190,24 @@ CALLS: dict[object, Callable[..., Any]] = {
     math.atan2: _atan2,
     math.radians: lambda path, angle: path.compute("*", angle, math.pi / 180),
     math.degrees: lambda path, angle: path.compute("*", angle, 180 / math.pi),
+    math.tan: _tan,
+    math.asin: _asin,
+    math.acos: lambda path, cosine: path.compute("-", math.pi / 2, _asin(path, cosine)),
+    math.atan: lambda path, slope: _atan2(path, slope, 1.0),
     math.floor: _floor,
+    math.ceil: _ceil,
+    math.trunc: _int,
+    math.fabs: _single("abs"),
+    math.copysign: _copysign,
+    math.dist: _distance,
+    math.fsum: partial(_total, "+", 0),
+    math.prod: partial(_total, "*", 1),
+    math.pow: power,
+    pow: power,
+    divmod: lambda path, a, b: (path.compute("//", a, b), path.compute("%", a, b)),
     abs: _single("abs"),
     min: partial(_extreme, "min"),
     max: partial(_extreme, "max"),
-    sum: _sum,
     any: partial(_logical, "|"),
     all: partial(_logical, "&"),
     float: _single("real"),
@@ -161,8 +215,8 @@ CALLS: dict[object, Callable[..., Any]] = {
     round: _round,
     bool: _bool,
     zip: _zip,
-    enumerate: lambda _, items, start=0: tuple(enumerate(items_of(items), start)),
-    reversed: lambda _, items: items_of(items)[::-1],
+    enumerate: lambda _, items, start=0: Once(enumerate(items_of(items), start)),
+    reversed: lambda _, items: Once(items_of(items)[::-1]),
     tuple: lambda _, items=(): tuple(items_of(items)),
     list: lambda _, items=(): tuple(items_of(items)),
 }

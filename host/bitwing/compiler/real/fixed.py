@@ -53,7 +53,8 @@ def rescaled(path: BoundedPath, x: Fixed, bits: int, tolerance: float = math.inf
     if isinstance(x.word, int):
         return x.word << -drop if drop <= 0 else ((x.word >> (drop - 1)) + 1) >> 1
     if drop <= 0:
-        return path.compute("<<", x.word, -drop)
+        # A test may have shown it to be zero, which fits any scale however long the shift.
+        return path.compute("<<", x.word, -drop) if path.span(x.word).size else 0
     if math.ldexp(1, -bits) <= tolerance:
         return path.compute(">>", x.word, min(drop, 31))
     if drop < 31 and path.span(x.word).high + (1 << (drop - 1)) <= WORD_MAX:
@@ -185,6 +186,19 @@ def extreme(path: BoundedPath, operation: str, a: Fixed, b: Fixed, tolerance: fl
 
 def floor(path: BoundedPath, x: Fixed) -> Value:
     return math.floor(real_span(path, x).low) if is_constant(x) else rescaled(path, x, 0)
+
+
+def nearest(path: BoundedPath, x: Fixed) -> Value:
+    """As Python rounds: a half goes to the even side."""
+    if is_constant(x):
+        return round(float(real_span(path, x).low))
+    if x.bits <= 0:
+        return rescaled(path, x, 0)
+    bits = min(x.bits, 30)
+    word = rescaled(path, x, bits)
+    whole, rest = path.compute(">>", word, bits), path.compute("&", word, (1 << bits) - 1)
+    rest = path.compute("+", rest, path.compute("&", whole, 1))
+    return path.compute("+", whole, path.compute(">", rest, 1 << (bits - 1)))
 
 
 def negated(path: BoundedPath, x: Fixed) -> Fixed:

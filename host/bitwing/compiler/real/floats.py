@@ -24,7 +24,7 @@ _FORMS = {
     "copy": "{}",
     "neg": "(-{})",
     "abs": "abs({})",
-    "fraction": "({} % 1.0)",
+    "round": "round({})",
     "sqrt": "sqrt({})",
     "floor": "floor({})",
     "sine": f"sin({{}} * {math.tau})",

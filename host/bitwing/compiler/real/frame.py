@@ -2,20 +2,23 @@
 
 import ast
 import inspect
-import math
 import operator as operators
-from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from collections.abc import Iterator
+from functools import partial, reduce
+from typing import Any
 
-from bitwing.compiler.exits import End
-from bitwing.compiler.frame import Frame
 from bitwing.compiler.paths import Refusal
-from bitwing.compiler.program import Variable
-from bitwing.compiler.real.calls import CALLS, entry, items_of, power
+from bitwing.compiler.program import Program, Variable
+from bitwing.compiler.real.calls import CALLS, power
+from bitwing.compiler.real.constants import folded, is_constant, is_pure, refusing
 from bitwing.compiler.real.records import Record, each_fitted
+from bitwing.compiler.real.sequences import Once, entry, items_of
+from bitwing.compiler.real.statements import StatementFrame
+from bitwing.compiler.real.syntax import refusal_of
 from bitwing_core.fixed.formats import Shape, rebuilt
 from bitwing_core.fixed.signature import Signature, signature_of
-from bitwing_core.fixed.table import Table
+from bitwing_core.fixed.table import Table, lookup
+from bitwing_core.fixed.vector import Vector
 
 # Each operator that a vector or a constant may have, by its name in `operator`.
 _METHODS: dict[type[ast.AST], str] = {
@@ -29,13 +32,6 @@ _METHODS: dict[type[ast.AST], str] = {
     ast.Is: "is_",
     ast.IsNot: "is_not",
 }
-_PURE = (pow, divmod, sorted, Table)
-
-
-def _is_constant(value: object) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_constant, value))
-    return not isinstance(value, Variable | Record)
 
 
 def _method(value: object, name: str) -> Any:
@@ -44,43 +40,29 @@ def _method(value: object, name: str) -> Any:
     return method if isinstance(value, tuple) and inspect.isfunction(method) else None
 
 
-def _natively(function: Callable[..., Any], *given: Any, **named: Any) -> Any:
-    try:
-        return function(*given, **named)
-    except (ArithmeticError, TypeError, ValueError) as error:
-        reason = str(error).rpartition("() ")[2]
-        raise Refusal(reason) from None
-
-
-class RealFrame(Frame):
-    """Its paths are `RealPath`s. A list is a tuple here, so nothing can change one."""
+class RealFrame(StatementFrame):
+    """Adds the notation's expressions and calls to its statements."""
 
     def value(self, node: ast.expr, path: Any) -> Any:
+        if reason := refusal_of(node):
+            raise Refusal(reason)
         match node:
             case ast.List(items):
                 return self.spread(items, path)
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
                 names = path.names
                 path.names = dict(names)
-                made = tuple(self.comprehend(item, loops, path))
+                made = self.counted(tuple(self.comprehend(item, loops, path)))
                 path.names = names
-                return made
+                return made if isinstance(node, ast.ListComp) else Once(made)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 value = self.value(operand, path)
                 if isinstance(sign, ast.UAdd):
                     return value
                 if method := _method(value, "neg"):
                     return self.call(method, [value], {}, path)
-                return path.compute("neg", value)
+                return -value if isinstance(value, float) else path.compute("neg", value)
         return super().value(node, path)
-
-    def branch(self, node: ast.If, path: Any) -> list[End]:
-        match node:
-            case ast.If(ast.BoolOp(ast.And(), [first, *others]), body, []):
-                # One test within another is quicker than working out their joint truth.
-                rest = ast.BoolOp(ast.And(), others) if len(others) > 1 else others[0]
-                node = ast.If(first, [ast.copy_location(ast.If(rest, body, []), node)], [])
-        return super().branch(node, path)
 
     def comprehend(
         self, item: ast.expr, loops: list[ast.comprehension], path: Any
@@ -91,18 +73,15 @@ class RealFrame(Frame):
         first, *others = loops
         for value in self.loop_items(first.iter, path):
             self.spend()
-            super().assign(first.target, value, path)
+            self.assign(first.target, value, path)
             tests = [path.truth(self.value(test, path)) for test in first.ifs]
-            if not _is_constant(tuple(tests)):
+            if not is_constant(tuple(tests)):
                 raise Refusal("a comprehension's `if` must be constant; write `a if test else 0`")
             if all(tests):
                 yield from self.comprehend(item, others, path)
 
     def sequence(self, value: Any) -> tuple[Any, ...] | range:
-        return value if isinstance(value, range) else items_of(value)
-
-    def place_in(self, words: ast.expr, index: ast.expr, path: Any) -> NoReturn:
-        raise Refusal("an item cannot be set; make the whole anew, as with a comprehension")
+        return items_of(value)
 
     def look_up(self, name: str, path: Any) -> Any:
         value = super().look_up(name, path)
@@ -110,6 +89,10 @@ class RealFrame(Frame):
 
     def operate(self, operator: ast.AST, left: Any, right: Any, path: Any) -> Any:
         name = _METHODS.get(type(operator), "")
+        if isinstance(left, Vector) and isinstance(right, tuple) and name in ("mul", "truediv"):
+            raise Refusal("a number multiplies or divides a Vector; for two, use dot or cross")
+        if isinstance(operator, ast.MatMult):
+            raise Refusal("kernels cannot use `@`; write [dot(row, vector) for row in matrix]")
         if method := _method(left, name):
             return self.call(method, [left, right], {}, path)
         if method := _method(right, f"r{name}"):
@@ -117,36 +100,18 @@ class RealFrame(Frame):
         if isinstance(operator, ast.In | ast.NotIn):
             found = CALLS[any](path, [path.compute("==", left, each) for each in items_of(right)])
             return found if isinstance(operator, ast.In) else path.compute("==", found, 0)
-        joins = (
-            name in ("add", "mul") and isinstance(left, tuple) and not isinstance(right, Variable)
-        )
-        if joins or name.startswith("is_") or (name and _is_constant((left, right))):
-            return _natively(getattr(operators, name), left, right)
+        if name.startswith("is_") and Variable in (type(left), type(right)):
+            if left is not None and right is not None:
+                raise Refusal("`is` does not compare numbers; write `==`")
+            return name == "is_not"
+        joins = name in ("add", "mul") and Variable not in (type(left), type(right))
+        if joins or name.startswith("is_") or (name and is_constant((left, right))):
+            return folded(getattr(operators, name), left, right)
         if name == "pow":
             return power(path, left, right)
         if name == "truediv":
             return path.compute("/", left, right)
         return super().operate(operator, left, right, path)
-
-    def assign(self, target: ast.expr, value: Any, path: Any) -> None:
-        match target:
-            case ast.Attribute(owner, name) if isinstance(
-                record := self.value(owner, path), Record
-            ):
-                record.store(name, value, path)
-            case ast.Attribute():
-                raise Refusal("only the fields of a State can be set")
-            case _:
-                super().assign(target, value, path)
-                if isinstance(target, ast.Name):
-                    self.note_name(target.id, value, path)
-
-    def note_name(self, name: str, value: Any, path: Any) -> None:
-        if isinstance(value, tuple):
-            for n, item in enumerate(value):
-                self.note_name(f"{name}[{n}]", item, path)
-        elif isinstance(value, Variable) and not self.cursor.lines[-1].is_notation:
-            path.named.setdefault(value, (self.cursor.lines[-1], name))
 
     def attribute(self, holder: Any, name: str, path: Any) -> Any:
         if not isinstance(holder, Record):
@@ -154,8 +119,7 @@ class RealFrame(Frame):
         if name in holder.kind.__fields__:
             return holder.load(name, path)
         if not hasattr(holder.kind, name):
-            fields = ", ".join(holder.kind.__fields__)
-            raise Refusal(f"{holder.kind.__name__} has no field `{name}`, only {fields}")
+            raise holder.lack_of(name)
         member = inspect.getattr_static(holder.kind, name)
         if isinstance(member, property):
             return self.call(member.fget, [holder], {}, path)
@@ -163,7 +127,9 @@ class RealFrame(Frame):
 
     def item(self, container: Any, index: ast.expr, path: Any) -> Any:
         if isinstance(container, dict):
-            return _natively(_by_key, container, self.value(index, path))
+            return refusing(_by_key, container, self.value(index, path))
+        if isinstance(index, ast.Tuple) and hasattr(container, "ndim"):
+            return reduce(lambda row, each: self.item(row, each, path), _axes(index), container)
         items = items_of(container)
         if isinstance(index, ast.Slice):
             return super().item(items, index, path)
@@ -173,20 +139,34 @@ class RealFrame(Frame):
         return super().item(items, ast.Constant(at), path)
 
     def call(self, callee: Any, given: list[Any], named: dict[str, Any], path: Any) -> Any:
-        if inspect.ismethod(callee) and isinstance(callee.__self__, Record):
+        if inspect.ismethod(callee) and callee.__name__ == "_replace":
+            return refusing(callee, *given, **named)
+        if inspect.ismethod(callee):
             return self.call(callee.__func__, [callee.__self__, *given], named, path)
+        if callee is sum:
+            return refusing(self.total, path, *given, **named)
+        if callee is lookup and given and not isinstance(given[0], Table):
+            raise Refusal("lookup takes a Table and then x, as in lookup(Table(xs, ys), x)")
         is_known = callable(callee) and callee in CALLS
-        is_pure = getattr(callee, "__module__", "") == math.__name__ or callee in _PURE
-        if (is_known or is_pure) and _is_constant((*given, *named.values())):
-            result = _natively(callee, *given, **named)
-            return tuple(result) if isinstance(result, Iterator | list) else result
+        if (is_known or is_pure(callee)) and is_constant((*given, *named.values())):
+            return folded(callee, *given, **named)
         if is_known:
-            return _natively(CALLS[callee], path, *given, **named)
-        if is_pure:
-            raise Refusal(f"{callee.__name__} takes only constants; put its values in a Table")
+            return refusing(CALLS[callee], path, *given, **named)
+        if is_pure(callee) or getattr(callee, "__module__", "") == "numpy":
+            raise Refusal(_only_for_constants(callee))
         if signature := signature_of(callee):
             return self.call_kernel(callee.__wrapped__, signature, given, named, path)
+        if callee is len:
+            return folded(len, *given)
+        is_inlined = inspect.isfunction(callee) or isinstance(callee, Program)
+        if callable(callee) and not (is_inlined or callee is range or hasattr(callee, "_fields")):
+            name = getattr(callee, "__name__", "this")
+            raise Refusal(f"kernels cannot call {name}; do that outside, and pass the value in")
         return super().call(callee, given, named, path)
+
+    def total(self, path: Any, items: Any, /, start: Any = 0) -> Any:
+        """Of numbers or of vectors."""
+        return reduce(partial(self.operate, ast.Add(), path=path), items_of(items), start)
 
     def call_kernel(
         self, source: Any, signature: Signature, given: list[Any], named: dict[str, Any], path: Any
@@ -196,11 +176,31 @@ class RealFrame(Frame):
         def held(value: Any, shape: Shape, name: str) -> Any:
             return rebuilt(shape, iter(each_fitted(path, value, shape, name)))
 
-        arguments = _natively(inspect.signature(source).bind, *given, **named).arguments
+        arguments = refusing(inspect.signature(source).bind, *given, **named).arguments
+        for name, kind in signature.states.items():
+            if not issubclass(getattr(arguments[name], "kind", object), kind):
+                raise Refusal(f"`{name}` of {source.__name__} must be a {kind.__name__}")
         for name, shape in signature.inputs.items():
             arguments[name] = held(arguments[name], shape, name)
         result = super().call(source, [], dict(arguments), path)
         return signature.result and held(result, signature.result, "returned")
+
+
+def _only_for_constants(function: Any) -> str:
+    name = function.__name__
+    if function is Table:
+        return "a Table's points must be constants"
+    if function is sorted:
+        return "sorted takes only constants; use min and max"
+    if getattr(function, "__module__", "numpy") == "numpy":
+        return f"kernels cannot call NumPy's {name} here; use `math`, or `bitwing.kernels`"
+    return f"{name} takes only constants; put its values in a Table"
+
+
+def _axes(index: ast.Tuple) -> list[ast.expr]:
+    if any(isinstance(each, ast.Slice) for each in index.elts):
+        raise Refusal("an array is sliced on one axis at a time; write [row[0] for row in matrix]")
+    return index.elts
 
 
 def _by_key(constants: dict[Any, Any], key: object) -> Any:

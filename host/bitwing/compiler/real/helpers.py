@@ -9,6 +9,7 @@ from bitwing.compiler.real.bounded import BoundedPath
 from bitwing.compiler.real.fixed import (
     Fixed,
     exactly,
+    floor,
     limited,
     most_bits,
     needed_bits,
@@ -31,6 +32,7 @@ from bitwing_core.fixed.roots import (
 from bitwing_core.fixed.trigonometry import TURN, angle_and_length, sine_cosine
 from bitwing_core.fixed.words import SMALL_MAX
 
+_FINEST = 1e-100
 _TURN_BITS = TURN.bit_length() - 1
 
 
@@ -97,6 +99,20 @@ def _by_reciprocal(path: BoundedPath, a: Fixed, b: Fixed, tolerance: float) -> F
     (word,), bits = _filling(path, [largest], SMALL_MAX)
     rest = limited(path, path.compute("-", most_shift, shift), 0, 31)
     return Fixed(path.compute(">>", word, rest), bits)
+
+
+def divide_whole(path: BoundedPath, operation: str, a: Fixed, b: Fixed, divisor: Span) -> Fixed:
+    """`operation` is // or %. It is exact if a word has room for `a` in steps of b's last bit."""
+    # Viper adds the divisor to a negative numerator first.
+    room = most_bits(real_span(path, a).size + real_span(path, b).size, SMALL_MAX)
+    if b.bits <= room and path.span(b.word).least_size:
+        bits = min(max(a.bits, b.bits), room)
+        whole = path.compute(operation, rescaled(path, a, bits), rescaled(path, b, bits))
+        return Fixed(whole, bits if operation == "%" else 0)
+    ratio = divide(path, a, b, divisor, _FINEST)
+    if operation == "//":
+        return Fixed(floor(path, ratio), 0)
+    return multiply(path, fraction(path, ratio), b, _FINEST)
 
 
 def square_root(path: BoundedPath, x: Fixed, tolerance: float) -> Fixed:

@@ -1,5 +1,6 @@
 """Compiles a kernel in real numbers. On the board it takes a block, and a word an input."""
 
+import ast
 from array import array
 from binascii import crc32
 from dataclasses import dataclass, replace
@@ -80,6 +81,8 @@ def compile_kernel(kernel: Function) -> RealKernel:
             for name, kind in signature.states.items()
         }
         value = frame.result(names, path)
+    returns = [node for node in ast.walk(frame.node) if isinstance(node, ast.Return)]
+    with frame.blame(returns[0] if len(returns) == 1 else frame.node):
         shape = _closed(signature.result, value, path)
         results = _give(value, shape, parameters[0], path) if shape else []
     formulas, program, formats = scaled(kernel.__name__, place, parameters, path)
@@ -137,7 +140,7 @@ def _closed(shape: Shape | None, value: Any, path: RealPath) -> Shape | None:
         raise Refusal(f"it may return {span}; beyond +-2^30 that uses the heap, so clamp it")
     try:
         return (
-            real_format(Real(low, high if high > low else low + 1))
+            real_format(Real(low, high if high > low else low + (abs(low) or 1)))
             if shape.kind is float
             else Format(int, low, high)
         )

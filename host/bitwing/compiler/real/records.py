@@ -24,9 +24,14 @@ def fitted(path: RealPath, value: Number, format: Format, name: str) -> Number:
         return path.compute("!=", path.truth(value), 0) if _may_not_be_bool(path, value) else value
     if format.kind is int and is_real(value):
         raise Refusal(f"`{name}` is an int, and this is a real number; use round()")
+    if format.is_open:
+        return value
     span, allowed = path.span(value), declared_span(format)
     if span.high < allowed.low or span.low > allowed.high:
-        raise Refusal(f"this is always beyond `{name}`'s range: it is {span}, and that {allowed}")
+        raise Refusal(
+            f"this is always beyond `{name}`'s range: it is {span}, and that {allowed}; "
+            "widen the range, or check the units"
+        )
     if format.kind is int and allowed.holds(span):
         return value
     held = Span(*(format.held(end) for end in span))
@@ -60,6 +65,12 @@ class Record:
         found = (slot for slot in self.kind.__words__ if slot.field == name)
         return [(self.start + slot.place, slot.format) for slot in found]
 
+    def lack_of(self, name: str) -> Refusal:
+        fields = ", ".join(self.kind.__fields__)
+        others = f", only {fields}" if fields else ""
+        remedy = f"declare it as in `{name}: Annotated[float, Real(-10, 10)]`"
+        return Refusal(f"{self.kind.__name__} has no field `{name}`{others}; {remedy}")
+
     def load(self, name: str, path: RealPath) -> Any:
         """A word that this path has loaded or stored is not loaded again, so its range is kept."""
         numbers = []
@@ -72,8 +83,7 @@ class Record:
 
     def store(self, name: str, value: Any, path: RealPath) -> None:
         if name not in self.kind.__fields__:
-            fields = ", ".join(self.kind.__fields__)
-            raise Refusal(f"{self.kind.__name__} has no field `{name}`, only {fields}")
+            raise self.lack_of(name)
         if self.why_fixed:
             raise Refusal(f"`{name}` is {self.why_fixed}")
         numbers = each_fitted(path, value, self.kind.__fields__[name].shape, name)

@@ -25,7 +25,7 @@ from bitwing.compiler.real.algebra import Formula, is_real
 from bitwing.compiler.real.bounded import BoundedPath
 from bitwing.compiler.real.fixed import Fixed, exactly, limited, real_span, rescaled
 from bitwing.compiler.real.products import multiply
-from bitwing.compiler.real.spans import COMPARISONS, Span, around
+from bitwing.compiler.real.spans import COMPARISONS, Span, around, span_of
 from bitwing.compiler.real.tolerance import fine, tolerances
 from bitwing.compiler.schedule import prune
 from bitwing.compiler.source import WORD_MAX, WORD_MIN, KernelError, blamed
@@ -215,10 +215,12 @@ def _on_reals(let: Formula, numbers: list[Fixed], tolerance: float, path: Bounde
         case "coarse":
             bits = min(a.bits, fixed.needed_bits(constants[0]))
             return Fixed(rescaled(path, a, bits), bits)
-        case "floor":
-            return Fixed(fixed.floor(path, a), 0)
-        case "fraction":
-            return helpers.fraction(path, a)
+        case "floor" | "round":
+            whole = (fixed.floor if operation == "floor" else fixed.nearest)(path, a)
+            # Roundings must not take an int beyond the range that the source gives it.
+            return Fixed(limited(path, whole, *span_of(operation, [*let.spans], False)), 0)
+        case "//" | "%":
+            return helpers.divide_whole(path, operation, a, b, let.spans[1])
         case "sqrt":
             return helpers.square_root(path, a, tolerance)
         case "length":

@@ -53,6 +53,7 @@ _MONOTONIC: dict[str, Any] = {
     "neg": operator.neg,
     "sqrt": math.sqrt,
     "floor": math.floor,
+    "round": round,
     "real": float,
 }
 
@@ -72,6 +73,8 @@ def span_of(operation: str, spans: list[Span], same: bool) -> Span:
     if operation in ("&", "|", "^"):
         return _bitwise(operation, a, b)
     match operation:
+        case "%" if isinstance(a.low, float) or isinstance(b.low, float):
+            return around(0.0, *b)
         case "%":
             return around(0, b.high - 1) if b.low > 0 else around(b.low + 1, 0)
         case "abs":
@@ -80,8 +83,6 @@ def span_of(operation: str, spans: list[Span], same: bool) -> Span:
             return around(*(min(max(end, spans[1].low), b.high) for end in a))
         case "coarse":
             return a
-        case "fraction":
-            return Span(0.0, 1.0)
         case "length":
             return Span(*(math.hypot(*ends) for ends in zip(*map(_magnitudes, spans), strict=True)))
         case "sine" | "cosine":

@@ -43,8 +43,10 @@ def _allowed(formula: Formula, tolerance: float) -> Sequence[float]:
             return [math.ldexp(0.5, -formula.format.bits)]
         case "coarse", _, step:
             return [step.low]
-        case "floor", value:
+        case "floor" | "round", value:
             return [min(fine(value), 2.0**-8)]
+        case "//" | "%", _, _:
+            return [0, 0]
         case "*", a, b:
             return [tolerance / b.size, tolerance / a.size]
         case "/", a, b:
