@@ -7,11 +7,9 @@ from contextlib import contextmanager
 import pytest
 import serial
 
-from bitwing.airframe.reader import load_airframe
 from bitwing.link.board import open_board
 from bitwing.link.files import file_hash, hashes, read_file
 from bitwing.link.repl import BoardException
-from bitwing.vehicles.flyable import bake_aircraft
 from support import ROOT, installed_port
 
 MAIN = (ROOT / "examples" / "main.py").read_text()
@@ -36,7 +34,6 @@ def take_off():
     steps(20, arm=1811)
     steps(20, throttle=992)
 """
-)
 
 
 @contextmanager

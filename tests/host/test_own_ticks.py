@@ -122,6 +122,13 @@ def test_a_tick_keeps_as_much_state_as_it_declares_and_its_log_shows_it(
     assert len({row["rates_250"] for row in rows}) > 10
 
 
+def test_the_most_state_fits_a_pico(bitwing, with_stage):
+    average = "    imu.rate_rad_s = Vector(sum(past.rates) / len(past.rates), 0, 0)\n"
+    source = textwrap.dedent(delay_line(940)) + average
+    result = bitwing("hil", "quad", "--seconds", 0.12, *with_stage(source), "--json")
+    assert (result.json["ticks"], result.json["mismatches"]) == (30, 0)
+
+
 def test_state_past_the_limit_is_refused(bitwing, with_stage):
     result = bitwing("build", "--viper", *with_stage(delay_line(1000)))
     assert (result.status, "more than 1,000 numbers" in result.err) == (2, True)

@@ -7,9 +7,12 @@ import pytest
 
 from bitwing import batch
 from bitwing.compiler.checked import KernelFault, checked
+from bitwing.compiler.expand import expanded
 from bitwing.compiler.lower import lower
 from bitwing.compiler.own import load_kernels, own_kernels
 from bitwing.compiler.plain import plain
+from bitwing.compiler.reloading import reloading
+from bitwing.compiler.schedule import prune
 from bitwing.compiler.viper import viper_function
 from bitwing.deploy.install import ensure_code
 from bitwing.deploy.package import compile_module, own_files
@@ -99,6 +102,17 @@ def test_a_batch_that_overflows_raises_and_never_gives_other_words(seed, state, 
                 agreed += 1
                 assert found == on_cpython(kernel, block, cases)
     assert min(raised, agreed) > 0
+
+
+@seeds(2, 30)
+def test_reloading_from_the_block_changes_no_result(seed, tmp_path):
+    chooser = random.Random(seed)
+    block = array("i", words(chooser, STATE_WORDS))
+    for kernel in own_kernels(loaded(tmp_path, RandomKernels(seed).source(8))).values():
+        program = reloading(expanded(lower(kernel)))
+        program.body = prune(program.body, set())
+        cases = [words(chooser, 3) for _ in range(100)]
+        assert on_cpython(plain(program), block, cases) == on_cpython(kernel, block, cases)
 
 
 @pytest.mark.parametrize("state", [False, True], ids=["stateless", "stateful"])

@@ -25,7 +25,7 @@ def viper_module(module: ModuleType, kernels: Mapping[str, Function] | None = No
     if kernels is None:
         kernels = {name: value for name, value in values.items() if is_kernel(value)}
     if any(map(signature_of, kernels.values())):
-        constants.insert(0, "from bitwing_core.interface import Interface as _Interface")
+        constants.insert(0, "from bitwing_board.own import Interface as _Interface")
     functions = [
         _with_interface(compile_kernel(kernel), name)
         if signature_of(kernel)

@@ -15,6 +15,7 @@ from bitwing.compiler.program import (
     Variable,
     walk,
 )
+from bitwing.compiler.reloading import reloading
 from bitwing.compiler.schedule import hoist_copies, nest, prune
 from bitwing.compiler.slots import REGISTERS, allocate
 from bitwing.compiler.source import WORD_MIN, KernelError
@@ -42,19 +43,27 @@ def _literal(value: int) -> str:
 
 class _Writer:
     def __init__(self, program: Program) -> None:
-        self.program = program = expanded(program)
-        program.body = prune(program.body, set())
-        self.nested = nest(self.program.body, _MAX_DEPTH)
-        hoist_copies(self.program.body, self.nested)
-        self.slots = allocate(self.program, self.nested)
-        if max(self.slots.values(), default=0) >= MAX_LOCALS:
-            raise KernelError(f"{program.place}: more than {MAX_LOCALS} values are live at once")
+        if not self.fits(expanded(program)) and not self.fits(reloading(expanded(program))):
+            raise KernelError(
+                f"{program.place}: more than {MAX_LOCALS} values are live at once; "
+                "work on shorter tuples, and store each before the next"
+            )
+        program = self.program
         # A local keeps its type, but casts are free, so any slot can hold anything.
         self.pointer_slots = {n for n, given in enumerate(program.parameters) if given.pointer}
         # If the block's pointer moves, it is at word `base`, and a new local has the block's start.
         self.bases = bases(program, self.nested)
         self.base = 0
         self.start = f"v{max(self.slots.values(), default=0) + 1}"
+
+    def fits(self, program: Program) -> bool:
+        """Gives its values their locals, and says whether there are enough."""
+        self.program = program
+        program.body = prune(program.body, set())
+        self.nested = nest(program.body, _MAX_DEPTH)
+        hoist_copies(program.body, self.nested)
+        self.slots = allocate(program, self.nested)
+        return max(self.slots.values(), default=0) < MAX_LOCALS
 
     def function(self, name: str) -> list[str]:
         parameters = ", ".join(

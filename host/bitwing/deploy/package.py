@@ -31,6 +31,7 @@ from bitwing_board import AIRFRAME_FILE, HEADING_FILE, TICK_MODULE
 from bitwing_core import flight
 from bitwing_core.baked import BakedAirframe
 from bitwing_core.control import layout
+from bitwing_core.fixed.signature import signature_of
 from bitwing_core.flight import heat
 
 PACKAGES = ("bitwing_core", "bitwing_board")
@@ -39,12 +40,13 @@ OWN_FOLDER = OWN_PACKAGE.replace(".", "/") + "/"
 AIRFRAME_PATH = f"bitwing_board/{AIRFRAME_FILE}"
 HEADING_PATH = f"bitwing_board/{HEADING_FILE}"
 TICK_PATH = TICK_MODULE.replace(".", "/") + ".mpy"
-# These are compiled into viper modules, and benchmarks go to RAM when they are run.
+# These are compiled into viper modules, or go to a board only when they are needed.
 _NOT_COPIED = (
     "bitwing_core/fixed/",
     "bitwing_core/flight/",
     "bitwing_core/control/",
     "bitwing_board/bench/",
+    OWN_FOLDER,
 )
 
 
@@ -126,8 +128,12 @@ def _own_sources(modules: Sequence[ModuleType]) -> dict[str, str]:
 
 
 def own_files(architecture: str, modules: Sequence[ModuleType]) -> dict[str, bytes]:
-    sources = _own_sources(modules).items()
-    return {f"{name}.mpy": compile_module(name, source, architecture) for name, source in sources}
+    """The user's kernels and, for those in real numbers, their converter."""
+    sources = _own_sources(modules)
+    if any(signature_of(kernel) for each in modules for kernel in own_kernels(each).values()):
+        converter = files("bitwing_board") / "own" / "__init__.py"
+        sources[f"{OWN_FOLDER}__init__"] = strip(converter.read_text("utf-8"))
+    return {f"{name}.mpy": compile_module(name, sources[name], architecture) for name in sources}
 
 
 def package_files(

@@ -174,7 +174,7 @@ class RealFrame(StatementFrame):
         """As on floats, its inputs and its result are held to their ranges."""
 
         def held(value: Any, shape: Shape, name: str) -> Any:
-            return rebuilt(shape, iter(each_fitted(path, value, shape, name)))
+            return rebuilt(shape, each_fitted(path, value, shape, name))
 
         arguments = refusing(inspect.signature(source).bind, *given, **named).arguments
         for name, kind in signature.states.items():

@@ -149,7 +149,7 @@ def _closed(shape: Shape | None, value: Any, path: RealPath) -> Shape | None:
 
 
 def _give(value: Any, shape: Shape, block: Variable, path: RealPath) -> list[Slot]:
-    numbers = each_fitted(path, value, shape, RETURNED)
+    numbers = list(each_fitted(path, value, shape, RETURNED))
     if len(numbers) > MAX_RESULTS:
         raise Refusal(f"a kernel returns up to {MAX_RESULTS} numbers; keep the rest in a State")
     results = []

@@ -1,5 +1,6 @@
 """The records of a block, as the source sees them: each field is loaded or stored by its name."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,14 +43,14 @@ def _may_not_be_bool(path: RealPath, value: Number) -> bool:
     return is_real(value) or not Span(0, 1).holds(path.span(value))
 
 
-def each_fitted(path: RealPath, value: Any, shape: Shape, name: str) -> list[Number]:
-    """The same for each number of a tuple."""
+def each_fitted(path: RealPath, value: Any, shape: Shape, name: str) -> Iterator[Number]:
+    """The same for each number of a tuple, as it is asked for: then few are live at once."""
     try:
         numbers = flattened(shape, value)
     except TypeError as error:
         raise Refusal(f"this does not suit `{name}`: {error}") from None
     pairs = zip(leaves(shape, name), numbers, strict=True)
-    return [fitted(path, each, format, leaf) for (leaf, format), each in pairs]
+    return (fitted(path, each, format, leaf) for (leaf, format), each in pairs)
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""Converts between SI numbers and the words of a kernel in real numbers, by name.
+"""Your own kernels are installed here, with this converter between their words and SI.
 
 It works in floats, which use the heap: convert while setting up or displaying, not in the loop.
 """
