@@ -2,6 +2,9 @@
 
 Each NAME-version-1.bwlog is NAME-format-1.toml flown through its kind's scenario here, with seed 3,
 by commit b3b94bc. The .csv.xz beside it is what that commit exported from it.
+
+own-tick-version-1.bwlog is the quad, flown likewise for 0.7 s by the examples/own_tick.py of the last
+release that wrote version 1. Its exports are that release's, without --kernel and with it.
 """
 
 import csv
@@ -9,36 +12,54 @@ import lzma
 
 import pytest
 
-from support import ROOT
+from bitwing.logs import replay
+from flight_logs import ENGINES, STORED, rows_of
 
-STORED = ROOT / "tests" / "stored"
 TICKS = ["quad", "hexa", "octo", "glider"]
 
 
-def test_a_log_of_version_1_opens_whole(bitwing, tmp_path):
+@pytest.fixture(params=ENGINES)
+def engine(request, monkeypatch):
+    monkeypatch.setattr(replay, "LONG_BYTES", ENGINES[request.param])
+
+
+def test_a_log_of_version_1_opens_whole(bitwing, tmp_path, engine):
     found = bitwing("replay", STORED / "version-1.bwlog", "--csv", tmp_path / "out.csv", "--json")
     assert (found.json["ticks"], found.json["gaps"], found.json["mismatches"]) == (150, 0, 0)
     with (tmp_path / "out.csv").open() as file:
         times = [float(row["time_us"]) for row in csv.DictReader(file)]
     assert (len(times), times[-1] - times[-101]) == (150, 100 * 4000)
-    # If the tick's arithmetic changes on purpose, this log becomes one from other code.
     assert found.json["same_code"]
 
 
 @pytest.mark.parametrize("name", TICKS)
-def test_a_log_of_each_tick_replays_and_exports_the_values_that_it_first_did(
-    bitwing, tmp_path, name
+def test_a_log_of_each_tick_replays_and_exports_just_what_it_first_did(
+    bitwing, tmp_path, name, engine
 ):
     found = bitwing(
         "replay", STORED / f"{name}-version-1.bwlog", "--csv", tmp_path / "out.csv", "--json"
     )
     assert (found.status, found.json["ticks"], found.json["gaps"]) == (0, 900, 0)
-    with (
-        lzma.open(STORED / f"{name}-version-1.csv.xz", "rt") as old,
-        (tmp_path / "out.csv").open() as new,
-    ):
-        for first, now in zip(csv.DictReader(old), csv.DictReader(new), strict=True):
-            assert first.items() <= now.items()
+    first = lzma.decompress((STORED / f"{name}-version-1.csv.xz").read_bytes())
+    assert (tmp_path / "out.csv").read_bytes().splitlines() == first.splitlines()
+
+
+def test_a_log_of_a_users_tick_exports_all_that_it_recorded(bitwing, tmp_path, engine):
+    found = bitwing("replay", STORED / "own-tick-version-1.bwlog", "--csv", tmp_path / "out.csv")
+    assert (found.status, "175 ticks of inputs, 0 gaps" in found.out) == (1, True)
+    rows, inputs = rows_of(tmp_path / "out.csv"), rows_of(STORED / "own-tick-version-1.csv.xz")
+    for now, first in zip(rows, inputs, strict=True):
+        assert list(now.items())[: len(first)] == list(first.items())
+
+    states = rows_of(STORED / "own-tick-version-1-with-kernel.csv.xz")
+    names = states[0].keys() - inputs[0].keys() - {"roll_deg", "pitch_deg"}
+    assert [n for n, row in enumerate(rows) if row["checkpoint_mode"]] == [0, 64, 128]
+    assert [n for n, row in enumerate(rows) if row["closing_mode"]] == [174]
+    assert float(rows[-1]["closing_spare_1"]) > 0
+    for name in names:
+        assert rows[64][f"checkpoint_{name}"] == states[63][name]
+        assert rows[128][f"checkpoint_{name}"] == states[127][name]
+        assert rows[174][f"closing_{name}"] == states[174][name]
 
 
 @pytest.mark.parametrize("name", TICKS)

@@ -2,14 +2,14 @@
 
 from array import array
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bitwing.compiler.lower import lower, lowered
-from bitwing.compiler.plain import PlainLoop
+from bitwing.compiler.plain import PlainLoop, WrappingLoop
 from bitwing.compiler.program import Program
 from bitwing.logs.flown import Flown, Kept
 from bitwing.logs.scanner import MAX_PAGE_WORDS, Page
@@ -26,10 +26,10 @@ _CURSOR, _CHECKSUM, _FOLLOWS, _TRACING, _UNPROVED, _MISMATCHES, _FIRST, _WORK_WO
 
 
 @lru_cache(maxsize=16)
-def loop_of(program: Program, long: bool) -> "PlainLoop | NativeLoop":
+def loop_of(program: Program, long: bool, proved: bool = True) -> "PlainLoop | NativeLoop":
     """Of a program that takes arrays, and then the number of the call."""
     if not long:
-        return PlainLoop(program)
+        return PlainLoop(program) if proved else WrappingLoop(program)
     from bitwing.compiler.native import NativeLoop  # LLVM is slow to load.
 
     return NativeLoop(program)
@@ -61,10 +61,9 @@ def _step(
         _resume(block, page, work, form.kept, form.inputs)
         return
     expected = form.restore(block, page, work)
-    if form.has_tick:
-        if not work[_UNPROVED]:
-            form.tick(block)
-        if work[_UNPROVED] or state_check(block, places) != expected:
+    if form.has_tick and not work[_UNPROVED]:
+        form.tick(block)
+        if state_check(block, places) != expected:
             if not work[_MISMATCHES]:
                 work[_FIRST] = n - 1
             # A checkpoint that differs has been counted as the first tick.
@@ -93,17 +92,24 @@ class Engine:
     """For the pages that follow one heading."""
 
     def __init__(self, flown: Flown, long: bool) -> None:
-        self.flown = flown
+        self.flown, self._long = flown, long
         self._page = array("i", bytes(4 * MAX_PAGE_WORDS))
         self._page_bytes = memoryview(self._page).cast("B")
         self._trace = array("i", bytes(4 * COUNT_MASK * flown.width))
         self._work = new_block(_WORK_WORDS)
+        self._seal = loop_of(lowered(_seal), long).on(self._page, self._work)
+        # How many rows of the trace the last page filled, or None if it could not be run.
+        self._rows: int | None = None
+
+    @cached_property
+    def _step(self) -> Callable[[int], int]:
+        """Compiled for the first whole page, so a heading with none costs little."""
+        flown = self.flown
         inputs = tuple(each.place for each in flown.inputs)
         has_tick = flown.program is not None
         form = _Form(flown.kept, inputs, flown.width, flown.restore, has_tick, flown.program)
-        self._seal: Callable[[int], int] = loop_of(lowered(_seal), long).on(self._page, self._work)
-        arrays = flown.block[:], self._page, self._work, self._trace
-        self._step: Callable[[int], int] = loop_of(_stepper(form), long).on(*arrays)
+        loop = loop_of(_stepper(form), self._long, flown.is_proved)
+        return loop.on(flown.block[:], self._page, self._work, self._trace)
 
     def take(self, page: Page, content: memoryview) -> bool:
         """Whether it is a whole page of this tick. `run` works on the page taken last."""
@@ -120,10 +126,14 @@ class Engine:
         If it `follows` the page before, its checkpoint must be the state that that left.
         """
         work = self._work
-        work[_FOLLOWS], work[_TRACING] = follows and self.flown.program is not None, tracing
-        if self._step(page.ticks + 1) <= page.ticks or work[_CURSOR] != page.words:
+        work[_FOLLOWS] = follows and self.flown.program is not None and self._rows is not None
+        work[_TRACING] = tracing
+        faulted = self._step(page.ticks + 1) <= page.ticks
+        if faulted or work[_UNPROVED] or work[_CURSOR] != page.words:
             # Only a page or constants that no board wrote can do this.
+            self._rows = None
             return max(page.ticks, 1), 0
+        self._rows = page.ticks
         return work[_MISMATCHES], work[_FIRST]
 
     def checkpoint(self) -> Trace:
@@ -133,7 +143,9 @@ class Engine:
         row[places] = self._page[CHECKPOINT : CHECKPOINT + len(places)]
         return row
 
-    def trace(self, count: int) -> Trace:
-        """The block's first words after each tick of the page that ran last."""
+    def trace(self) -> Trace | None:
+        """The block's first words after each tick of the last page. None if it could not be run."""
+        if self._rows is None:
+            return None
         width = self.flown.width
-        return np.frombuffer(self._trace, np.int32, count * width).reshape(count, width).copy()
+        return np.frombuffer(self._trace, np.int32, self._rows * width).reshape(-1, width).copy()

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from bitwing.compiler.real.tick import Tick
-from bitwing.logs.flown import Columns, Flown, Signal
+from bitwing.errors import InputError
+from bitwing.logs.flown import Columns, Flown
 from bitwing.logs.replay import Sink, Ticks
 from bitwing.logs.ulog import ulog_writer
 from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
@@ -16,6 +17,7 @@ from bitwing_core.control.inputs import TIME_MASK
 from bitwing_core.control.outputs import PULSE_NAMES
 
 _DOWN = ("down_x", "down_y", "down_z")
+_MOST_LINES = 16
 
 
 def tilt_deg(down: Floats) -> dict[str, Floats]:
@@ -27,25 +29,28 @@ def tilt_deg(down: Floats) -> dict[str, Floats]:
 
 
 class _Table:
-    """A log without its tick gives its inputs, and its state only where it has a checkpoint."""
+    """A log without its tick gives its inputs, and its state only where it has a checkpoint.
+
+    The `checkpoint_` columns have the state before their row's tick.
+    The `closing_` columns have the state after a flight's last.
+    """
 
     def __init__(self, flown: Flown, variant: Tick | None) -> None:
-        unused = PULSE_NAMES[flown.outputs :]
-        state = [each for each in flown.state if each.name not in unused]
-        known: list[Signal] = state if flown.program else []
+        used, unused = PULSE_NAMES[: flown.outputs], PULSE_NAMES[flown.outputs :]
+        known = [each for each in flown.state if flown.program and each.name not in unused]
         self._recorded = Columns([*known, *flown.inputs])
         self._down = Columns([each for name in _DOWN for each in known if each.name == name])
-        self._checkpoint = Columns([] if flown.program else state, "checkpoint_")
+        checkpointed = () if flown.program else flown.state
+        self._checkpoint = Columns(checkpointed, "checkpoint_")
+        self._closing = Columns(checkpointed, "closing_")
         # Of a variant: its pulses, and the fields that only it has.
-        logged = {each.name for each in flown.state} - set(PULSE_NAMES[: flown.outputs]) | set(
-            unused
-        )
-        own = [each for each in variant.state if each.name not in logged] if variant else []
+        left_out = {*(each.name for each in flown.state), *unused}.difference(used)
+        own = [each for each in variant.state if each.name not in left_out] if variant else []
         self._changed = Columns(own, "changed_")
         self._has_tilt = len(self._down.names) == len(_DOWN)
         tilt = ["roll_deg", "pitch_deg"] if self._has_tilt else []
         self.names = ["time_s", "tick", *self._recorded.names, *tilt, *self._changed.names]
-        self.names += self._checkpoint.names
+        self.names += self._checkpoint.names + self._closing.names
         self._clock_place = flown.inputs[0].place
         self._last_us: int | None = None
         self._elapsed_us = 0
@@ -65,9 +70,15 @@ class _Table:
             parts += tilt_deg(self._down.of(ticks.recorded)).values()
         if ticks.changed is not None:
             parts.append(self._changed.of(ticks.changed))
-        checkpoints = np.full((len(clock), len(self._checkpoint.names)), np.nan)
-        checkpoints[:1] = self._checkpoint.of(ticks.checkpoint[None])
+        count = len(self._checkpoint.names)
+        checkpoints = np.full((len(clock), 2 * count), np.nan)
+        checkpoints[:1, :count] = self._checkpoint.of(ticks.checkpoint[None])
         return times, np.column_stack([*parts, checkpoints])
+
+    def close(self, rows: Floats, closing: Ticks) -> None:
+        """Puts the closing checkpoint in the last of these rows, if it follows that one's tick."""
+        if self._closing.names and rows[-1, self.names.index("tick")] + 1 == closing.first:
+            rows[-1:, -len(self._closing.names) :] = self._closing.of(closing.checkpoint[None])
 
 
 @contextmanager
@@ -83,14 +94,26 @@ def exporting(
         write_csv = stack.enter_context(csv_writer(csv, table.names))
         write_ulog = stack.enter_context(ulog_writer(ulog, flown.airframe, table.names[1:]))
 
+        # A page's rows wait for the next page, which may close their flight.
+        waiting: list[tuple[Any, Floats]] = []
+
+        def flush() -> None:
+            for times, rows in waiting:
+                write_csv(rows)
+                write_ulog(times, rows[:, 1:])
+                if picture:
+                    kept.add(rows)
+            waiting.clear()
+
         def sink(ticks: Ticks) -> None:
-            times, rows = table.rows(ticks)
-            write_csv(rows)
-            write_ulog(times, rows[:, 1:])
-            if picture:
-                kept.add(rows)
+            if len(ticks.recorded):
+                flush()
+                waiting.append(table.rows(ticks))
+            elif waiting:
+                table.close(waiting[-1][1], ticks)
 
         yield sink
+        flush()
     if picture and len(kept.rows):
         _draw(picture, flown, dict(zip(table.names, kept.rows.T, strict=True)))
 
@@ -106,13 +129,10 @@ def _draw(picture: Path, flown: Flown, columns: dict[str, Floats]) -> None:
         "mode": ["mode"],
     }
     panels = [
-        Panel(label, {name: columns[name] for name in group if name in columns})
+        Panel(label, {name: columns[name] for name in group[:_MOST_LINES] if name in columns})
         for label, group in groups.items()
     ]
-    plot(
-        picture,
-        flown.airframe,
-        "time, s",
-        columns["time_s"],
-        [each for each in panels if each.lines],
-    )
+    panels = [each for each in panels if each.lines]
+    if not panels:
+        raise InputError(f"{picture}: the log has none of the signals that a plot shows; use --csv")
+    plot(picture, flown.airframe, "time, s", columns["time_s"], panels)

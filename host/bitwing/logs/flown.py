@@ -3,12 +3,15 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bitwing.compiler.program import Program
 from bitwing.output import Floats
+
+MAX_TEXT_LENGTH = 1000
 
 
 class Signal(NamedTuple):
@@ -59,6 +62,11 @@ class Flown:
     flags: tuple[Flag, ...] = ()
 
     @property
+    def is_proved(self) -> bool:
+        """A tick of version 1 is not, since it takes its constants from the log."""
+        return self.version > 1
+
+    @cached_property
     def width(self) -> int:
         """How many of the block's first words hold all its signals."""
         return 1 + max([each.place for each in self.kept] + [each.place for each in self.inputs])
@@ -66,7 +74,7 @@ class Flown:
     @property
     def columns(self) -> tuple[object, ...]:
         """Alike for flights that can share an export."""
-        return self.vehicle, self.outputs, self.state, self.inputs, self.program is None
+        return self.vehicle, self.outputs, self.state, self.inputs
 
 
 class Columns:
@@ -80,6 +88,11 @@ class Columns:
     def of(self, words: Any) -> Floats:
         values: Floats = words[:, self._places] / self._scales
         return values
+
+
+def printable(text: str) -> str:
+    """A log's text, with nothing in it that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text[:MAX_TEXT_LENGTH])
 
 
 class BadHeading(ValueError):

@@ -24,7 +24,10 @@ GAPS_LISTED = 100
 
 
 class Ticks(NamedTuple):
-    """A page's worth, with a row of the block's words for each. `changed` is the variant's."""
+    """A page's worth, with a row of the block's words for each. `changed` is the variant's.
+
+    The page that closes a flight has a checkpoint, but no rows.
+    """
 
     first: int
     recorded: Trace
@@ -62,13 +65,17 @@ class Log:
 
     def __init__(self, file: BinaryIO, name: str) -> None:
         self.file, self.name = file, name
+        if not file.seekable():
+            raise InputError(f"{name} is a pipe or a port; save the log to a file first")
         self.size = file.seek(0, 2)
         file.seek(0)
+        searched = 0
         for found in scan(file, name, lambda *_: False):
             if isinstance(found, Flown):
                 self.flown = found
                 return
-            if file.tell() > HEADING_SEARCH_BYTES:
+            searched += found if isinstance(found, int) else 0
+            if searched > HEADING_SEARCH_BYTES:
                 break
         file.seek(0)
         if version := later_version(file.read(heading.START.size)):
@@ -106,6 +113,8 @@ class _Run:
         # The number of the next tick, while a flight is open.
         self._expected: int | None = None
         self._has_pages = False
+        # Whether the last page could be run, and so left the variant with a state to go on from.
+        self._has_run = False
         self._changes_of_tick = 0
         self._start(log.flown)
 
@@ -119,13 +128,19 @@ class _Run:
         return self._engine.take(page, content)
 
     def heading(self, flown: Flown) -> None:
-        """A later flight in the same file may have other settings or code, but the same signals."""
+        """A later flight in the same file may have other settings or code, and so other signals."""
         if flown is self._engine.flown:
             return
         self._changes_of_tick += flown.program is not self._engine.flown.program
-        if flown.columns != self._log.flown.columns:
+        first = self._log.flown
+        if (flown.program is None) != (first.program is None):
             raise InputError(
-                f"{self._log.name} holds flights of more than one aircraft or tick; split it"
+                f"{self._log.name} holds flights with their ticks and flights without; split it"
+            )
+        if (self._sink or self._variant) and flown.columns != first.columns:
+            raise InputError(
+                f"{self._log.name} holds flights with different signals; "
+                "split it to export them, or to try a change"
             )
         if self._changes_of_tick > MAX_CHANGES_OF_TICK:
             raise InputError(
@@ -148,12 +163,16 @@ class _Run:
         if mismatches and not findings.mismatches:
             findings.first_mismatch = page.first_tick + place
         findings.mismatches += mismatches
-        if tracing:
-            recorded, checkpoint = engine.trace(page.ticks), engine.checkpoint()
-            trial = self._trial
-            changed = trial.run(page.first_tick, follows, checkpoint, recorded) if trial else None
-            if self._sink and page.ticks:
-                self._sink(Ticks(page.first_tick, recorded, checkpoint, changed))
+        recorded = engine.trace() if tracing else None
+        if recorded is not None:
+            self._pass_on(page.first_tick, follows and self._has_run, recorded)
+        self._has_run = recorded is not None
+
+    def _pass_on(self, first_tick: int, follows: bool, recorded: Trace) -> None:
+        checkpoint, trial = self._engine.checkpoint(), self._trial
+        changed = trial.run(first_tick, follows, checkpoint, recorded) if trial else None
+        if self._sink:
+            self._sink(Ticks(first_tick, recorded, checkpoint, changed))
 
     def finish(self) -> Findings:
         if self._expected is not None or not self._has_pages:

@@ -14,6 +14,10 @@ from bitwing_core.control import recording as at
 CHUNK_BYTES = 1 << 21
 MAX_HEADING_BYTES = 1 << 18
 MAX_PAGE_WORDS = 1 << 14
+# A false start is a page or a heading that is read and found to be damaged. They can overlap, so
+# their bytes are limited to an allowance, plus a multiple of those passed.
+_FALSE_START_ALLOWANCE, _FALSE_START_RATIO = 1 << 22, 16
+_FALSE_HEADING_BYTES = 1 << 15
 _READERS = {1: version_1.read_heading, 2: version_2.read_heading}
 _VERSIONS = {version_1.MAGIC_WORD: 1, at.MAGIC_WORD: 2}
 _MAGICS = tuple(struct.pack("<i", word) for word in _VERSIONS)
@@ -66,9 +70,11 @@ def scan(
 ) -> Iterator[Flown | Page | int]:
     """Each heading, each page that `is_whole` accepts, and each count of other bytes."""
     data, position, ended = b"", 0, False
+    passed = false_start_bytes = 0
     while True:
         if not ended and len(data) - position < MAX_HEADING_BYTES:
             more = file.read(CHUNK_BYTES)
+            passed += position
             data, position, ended = data[position:] + more, 0, not more
             window = memoryview(data)
             continue
@@ -76,15 +82,22 @@ def scan(
             return
         if data.startswith(_MAGICS, position) and len(data) - position >= _PAGE_START.size:
             page = _page(data, position)
-            end = position + 4 * page.words if page else 0
-            if page and end <= len(data) and is_whole(page, window[position:end]):
-                yield page
-                position = end
+            if page and (end := position + 4 * page.words) <= len(data):
+                if is_whole(page, window[position:end]):
+                    yield page
+                    position = end
+                    continue
+                false_start_bytes += end - position
+        elif data.startswith(heading.MAGIC, position):
+            if found := _heading(data, position, name):
+                yield found[0]
+                position += found[1]
                 continue
-        elif data.startswith(heading.MAGIC, position) and (found := _heading(data, position, name)):
-            yield found[0]
-            position += found[1]
-            continue
+            false_start_bytes += _FALSE_HEADING_BYTES
+        if false_start_bytes > _FALSE_START_ALLOWANCE + _FALSE_START_RATIO * (passed + position):
+            raise InputError(
+                f"{name} has too many broken pages or headings before byte {passed + position:,}"
+            )
         match = _ANY_MAGIC.search(data, position + 1)
         following = match.start() if match else len(data) - (0 if ended else len(heading.MAGIC))
         yield following - position

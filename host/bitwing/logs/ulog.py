@@ -26,6 +26,15 @@ def _information(key: str, text: str) -> bytes:
     return _message(b"I", bytes([len(typed)]) + typed + text.encode())
 
 
+def _field_name(name: str, names: Sequence[str]) -> str:
+    """ULog keeps these names for itself."""
+    if name == "timestamp" or name.startswith("_padding"):
+        name = f"tick_{name}"
+        while name in names:
+            name += "_"
+    return name
+
+
 @contextmanager
 def ulog_writer(
     path: Path | None, airframe: str, names: Sequence[str]
@@ -43,7 +52,7 @@ def ulog_writer(
             ("values", "<f8", len(names)),
         ]
     )
-    fields = "".join(f"double {name};" for name in names)
+    fields = "".join(f"double {_field_name(name, names)};" for name in names)
     if len(fields.encode()) > _MOST_MESSAGE_BYTES:
         raise InputError(
             f"{path}: the log's {len(names):,} signals are too many for ULog; use --csv"

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from bitwing.compiler.encoding import encoded
 from bitwing.compiler.lower import lower
@@ -55,7 +55,7 @@ def _settings(flown: Flown, source: Stages) -> tuple[Any, ...]:
         return tuple(
             TypeAdapter(kind).validate_python(flown.settings[kind.__name__]) for kind in kinds
         )
-    except ValidationError:
+    except (ValidationError, PydanticUserError):
         raise InputError(f"the log's settings do not suit these stages; {_GIVE_AIRFRAME}") from None
 
 
@@ -68,7 +68,8 @@ def choose_variant(
         raise InputError(NO_OWN_TICK)
     # With other settings, a single file is the code to try, whether it flew or not.
     if not (airframe and len(sources) == 1):
-        changed = [each for each in sources if not _flew(each[1], flown)]
+        flew = _has_flown if airframe else _flew
+        changed = [each for each in sources if not flew(each[1], flown)]
         sources = changed or (sources[:1] if airframe else [])
     if len(sources) > 1:
         raise InputError("more than one file has a tick that is not the log's; give one at a time")
@@ -102,6 +103,7 @@ def _with_settings(flown: Flown, airframe: str, modules: Sequence[ModuleType]) -
 
 
 def _has_flown(source: Stages, flown: Flown) -> bool:
+    """As `_flew`, but False if the log's settings cannot tell."""
     try:
         return _flew(source, flown)
     except InputError:

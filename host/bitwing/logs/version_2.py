@@ -12,7 +12,7 @@ from bitwing.compiler.program import Program
 from bitwing.compiler.proof import Unproved, prove
 from bitwing.compiler.real.tick import MAX_NAME_LENGTH
 from bitwing.deploy.heading import START
-from bitwing.logs.flown import BadHeading, Flown, Kept, Signal
+from bitwing.logs.flown import MAX_TEXT_LENGTH, BadHeading, Flown, Kept, Signal, printable
 from bitwing_core.baked import new_block
 from bitwing_core.control.recording import CHECK_BITS
 from bitwing_core.control.screening import Reading
@@ -46,9 +46,9 @@ _Readings = Annotated[tuple[_Field, ...], Field(min_length=1, max_length=_MAX_RE
 
 
 class _Description(BaseModel):
-    airframe: Annotated[str, Field(max_length=1000)]
+    airframe: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
     vehicle: _Name
-    tick: Annotated[str, Field(max_length=1000)]
+    tick: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
     outputs: Annotated[int, Field(ge=0, le=MAX_WORDS)]
     seal: _Word
     state: Annotated[tuple[_Field, ...], Field(min_length=1, max_length=MAX_WORDS)]
@@ -110,7 +110,7 @@ def _checked(said: _Description) -> Flown:
     prove(program, ranges)
     return Flown(
         version=2,
-        airframe="".join(letter if letter.isprintable() else "?" for letter in said.airframe),
+        airframe=printable(said.airframe),
         vehicle=said.vehicle,
         tick_name=said.tick,
         outputs=said.outputs,

@@ -4,23 +4,27 @@ frozen.json.xz has what such a log leaves unsaid: its signals, the form of its r
 programs of the four ticks that bitwing had. Logs that were flown depend on it, so it never changes.
 """
 
-import io
 import json
 import lzma
+import struct
+from array import array
+from binascii import crc32
 from functools import cache, lru_cache
 from importlib.resources import files
+from operator import index
 from typing import Any
 
 from bitwing.compiler.encoding import decoded
 from bitwing.compiler.lower import lower
 from bitwing.compiler.program import Program
-from bitwing.logs.flown import Flag, Flown, Kept, Signal
-from bitwing_core.baked import new_block, read_image
+from bitwing.logs.flown import Flag, Flown, Kept, Signal, printable
 from bitwing_core.fixed.words import ANY_WORD, Words
 
 MAGIC_WORD = int.from_bytes(b"\xb7BW\x1a", "little")
 STATE_WORDS, RECORD_WORDS, PAGE_TICKS = 61, 9, 64
-_START_BYTES = 16
+# After the log's magic and version: the baked airframe's magic, and its header's length and CRC.
+_START = struct.Struct("<16x4sII")
+_IMAGE_MAGIC = b"BWA1"
 # Places in its block.
 _INPUTS, _OUTPUT_COUNT, _HASH = 62, 80, 82
 _MAX_OUTPUTS = 8
@@ -48,20 +52,29 @@ def _restore(block: Words, page: Words, cursor: Words, unpack: Any) -> Any:
 
 def read_heading(data: bytes) -> tuple[Flown, int] | None:
     """The heading that the data begins with, and its length. None if it is cut off or damaged."""
-    stream = io.BytesIO(data[_START_BYTES:])
-    try:
-        baked = read_image(stream)
-        control = baked.control()
-        flown = _flown(str(baked.name), control.kind, str(control.name), bytes(control.block))
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
+    if len(data) < _START.size:
         return None
-    return (flown, _START_BYTES + stream.tell()) if flown else None
+    magic, length, checksum = _START.unpack_from(data)
+    header = data[_START.size : _START.size + length]
+    if magic != _IMAGE_MAGIC or crc32(header) != checksum:
+        return None
+    try:
+        airframe, parts = json.loads(header)
+        tick, vehicle = parts[-1][:2]
+        sizes = [4 * index(words) for _, _, _, _, words in parts]
+        start = _START.size + length
+        end = start + sum(sizes)
+        if min(sizes) < 0 or data[end : end + 4] != struct.pack("<I", crc32(data[start:end])):
+            return None
+        flown = _flown(str(airframe), vehicle, str(tick), data[end - sizes[-1] : end])
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+        return None
+    return (flown, end + 4) if flown else None
 
 
 @lru_cache(maxsize=8)
 def _flown(airframe: str, vehicle: str, tick: str, words: bytes) -> Flown | None:
-    block = new_block(0)
-    block.frombytes(words)
+    block = array("i", words)
     if vehicle not in ("multirotor", "glider") or len(block) < _HASH + 2:
         return None
     frozen, digest = _frozen(), block[_HASH : _HASH + 2].tolist()
@@ -69,7 +82,7 @@ def _flown(airframe: str, vehicle: str, tick: str, words: bytes) -> Flown | None
     signals = [Signal(*each[:3]) for each in frozen["signals"] if each[3] in ("", vehicle)]
     return Flown(
         version=1,
-        airframe="".join(letter if letter.isprintable() else "?" for letter in airframe),
+        airframe=printable(airframe),
         vehicle=vehicle,
         tick_name=f"bitwing_core.control.{name}" if name else tick,
         outputs=min(max(block[_OUTPUT_COUNT], 0), _MAX_OUTPUTS),
