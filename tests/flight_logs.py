@@ -107,7 +107,9 @@ def joined(start, pages):
 def version_1_parts(start):
     """The JSON header and the words of a heading of version 1."""
     (length,) = struct.unpack_from("<I", start, 20)
-    return json.loads(start[28 : 28 + length]), np.frombuffer(start[28 + length : -4], "<i4").tolist()
+    return json.loads(start[28 : 28 + length]), np.frombuffer(
+        start[28 + length : -4], "<i4"
+    ).tolist()
 
 
 def version_1_heading(header, words):

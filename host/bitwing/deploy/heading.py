@@ -5,6 +5,7 @@ import lzma
 import struct
 from typing import TYPE_CHECKING, Any
 
+from bitwing.errors import InputError
 from bitwing_core.control import layout as at
 from bitwing_core.control.inputs import SENSORS, Timer
 from bitwing_core.fixed.state import Slot
@@ -16,6 +17,8 @@ MAGIC = b"bitwing log\n"
 VERSION = 2
 # The magic, the version, and the length of the compressed description.
 START = struct.Struct(f"<{len(MAGIC)}sII")
+# A field's words per unit lie between this and its reciprocal.
+MAX_SCALE = 1e80
 
 
 def packed(description: dict[str, Any]) -> bytes:
@@ -44,6 +47,14 @@ def described(aircraft: "Aircraft") -> dict[str, Any]:
 
 
 def _field(slot: Slot) -> list[object]:
+    """Refuses one that replay would, before any flight depends on it."""
+    if not slot.name.isidentifier():
+        raise InputError(f"a log cannot call `{slot.field}` {slot.name!r}; name it like rate_rad_s")
+    if not 1 / MAX_SCALE < slot.words_per_unit < MAX_SCALE:
+        raise InputError(
+            f"a log cannot hold `{slot.field}` at {slot.words_per_unit:g} words per unit; "
+            f"the range is {1 / MAX_SCALE:g} to {MAX_SCALE:g}"
+        )
     return [slot.name, slot.place, slot.words_per_unit, *slot.format.words]
 
 

@@ -82,11 +82,14 @@ class Columns:
 
     def __init__(self, signals: Sequence[Any], prefix: str = "") -> None:
         self.names = [prefix + each.name for each in signals]
-        self._places = [each.place for each in signals]
-        self._scales = np.array([each.words_per_unit for each in signals])
+        self._places = np.array([each.place for each in signals], np.intp)
+        self.scales = np.array([each.words_per_unit for each in signals], float)
 
-    def of(self, words: Any) -> Floats:
-        values: Floats = words[:, self._places] / self._scales
+    def words_of(self, rows: Any) -> Any:
+        return rows.take(self._places, axis=1)
+
+    def of(self, rows: Any) -> Floats:
+        values: Floats = self.words_of(rows) / self.scales
         return values
 
 

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ from bitwing_core.control.recording import COUNT_MASK
 from bitwing_core.fixed.words import Words, view
 
 _GIVE_AIRFRAME = "give its airframe's file with --airframe"
+_LARGEST_SETTING = 1e30
 
 
 class Variant(NamedTuple):
@@ -51,12 +53,20 @@ def _settings(flown: Flown, source: Stages) -> tuple[Any, ...]:
         hint for each in needs_of(source.stages).values() for hint in each.values()
     )
     kinds = [hint for hint in hints if hasattr(hint, "_fields") and hint.__name__ in flown.settings]
-    try:
-        return tuple(
+    with suppress(ValidationError, PydanticUserError):
+        settings = tuple(
             TypeAdapter(kind).validate_python(flown.settings[kind.__name__]) for kind in kinds
         )
-    except (ValidationError, PydanticUserError):
-        raise InputError(f"the log's settings do not suit these stages; {_GIVE_AIRFRAME}") from None
+        if _is_modest(settings):
+            return settings
+    raise InputError(f"the log's settings do not suit these stages; {_GIVE_AIRFRAME}")
+
+
+def _is_modest(value: object) -> bool:
+    """Whether the compiler can fold it: each number in it is finite, and far from overflow."""
+    if isinstance(value, tuple):
+        return all(map(_is_modest, value))
+    return not isinstance(value, int | float) or abs(value) < _LARGEST_SETTING
 
 
 def choose_variant(
@@ -151,6 +161,7 @@ class Trial:
             (each, tick.signals[each.name]) for each in flown.state if each.name in tick.signals
         ]
         self._columns = [Columns([pair[side] for pair in self._shared]) for side in (0, 1)]
+        self._has_same_scales = np.array_equal(*(side.scales for side in self._columns))
 
     def run(self, first_tick: int, follows: bool, checkpoint: Trace, recorded: Trace) -> Trace:
         """The variant's block after each of a page's ticks."""
@@ -179,8 +190,8 @@ class Trial:
         for flag in (each for each in self._flown.flags if each.name in signals):
             block[signals[flag.name].place] = bool(checkpoint[flag.place] & flag.mask)
 
-    def _compare(self, first_tick: int, *sides: Trace) -> None:
-        recorded, changed = (
-            side.of(words) for side, words in zip(self._columns, sides, strict=True)
-        )
-        self._changes.compare(first_tick, self._columns[0].names, recorded, changed)
+    def _compare(self, first_tick: int, recorded: Trace, changed: Trace) -> None:
+        old, new = self._columns
+        before, after = old.words_of(recorded), new.words_of(changed)
+        if not (self._has_same_scales and np.array_equal(before, after)):
+            self._changes.compare(first_tick, old.names, before / old.scales, after / new.scales)

@@ -11,7 +11,7 @@ from bitwing.compiler.lower import lower
 from bitwing.compiler.program import Program
 from bitwing.compiler.proof import Unproved, prove
 from bitwing.compiler.real.tick import MAX_NAME_LENGTH
-from bitwing.deploy.heading import START
+from bitwing.deploy.heading import MAX_SCALE, START
 from bitwing.logs.flown import MAX_TEXT_LENGTH, BadHeading, Flown, Kept, Signal, printable
 from bitwing_core.baked import new_block
 from bitwing_core.control.recording import CHECK_BITS
@@ -37,7 +37,7 @@ _Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH), AfterValidator(_identi
 class _Field(NamedTuple):
     name: _Name
     place: Annotated[int, Field(ge=1, lt=MAX_WORDS)]
-    words_per_unit: Annotated[float, Field(gt=1e-80, lt=1e80)]
+    words_per_unit: Annotated[float, Field(gt=1 / MAX_SCALE, lt=MAX_SCALE)]
     low: _Word
     high: _Word
 
