@@ -12,11 +12,12 @@ import pytest
 from bitwing.compiler.encoding import MAX_STATEMENTS
 from bitwing.deploy import heading
 from bitwing.errors import InputError
-from bitwing.logs import engine, version_2
+from bitwing.logs import version_2
+from bitwing.logs.engine import Engine
 from bitwing.logs.replay import MAX_CHANGES_OF_TICK, Log
 from bitwing.logs.scanner import MAX_PAGE_WORDS
 from bitwing_core.control import layout as at
-from bitwing_core.control.recording import CHECKPOINT, COUNT_BITS, EXTENT, MAGIC_WORD
+from bitwing_core.control.recording import CHECKPOINT, COUNT_BITS, COUNT_MASK, EXTENT, MAGIC_WORD
 from flight_logs import (
     ENGINES,
     OWN_TICK,
@@ -260,31 +261,14 @@ def test_a_bad_heading_is_refused_before_anything_can_run(name):
         Log(io.BytesIO(with_description(change)), "the log")
 
 
-@pytest.mark.parametrize("long", [False, True], ids=ENGINES)
-def test_the_tick_never_runs_from_a_checkpoint_beyond_its_ranges(long):
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("mode", [-1, 4])
+def test_the_tick_never_runs_from_a_checkpoint_beyond_its_ranges(engine, mode, monkeypatch):
     start, pages = version_2_log()
-    page = list(pages[1])
-    page[CHECKPOINT + at.MODE - at.STATUS] = 4
-    data = joined(start, [page])
-    found, rows = traced(data, list(ENGINES)[long])
-    assert (found.mismatches, rows) == (found.ticks, [])
-
-    # Every tick sets the time of the last, so that shows whether any ran.
-    flown, blocks = Log(io.BytesIO(data), "the log").flown, []
-
-    class Watched:
-        def __init__(self, *arguments):
-            self.loop = loop_of(*arguments)
-
-        def on(self, *arrays):
-            blocks.append(arrays[0])
-            return self.loop.on(*arrays)
-
-    loop_of = engine.loop_of
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engine, "loop_of", Watched)
-        traced(data, list(ENGINES)[long])
-    assert [blocks[-1][each.place] for each in flown.kept] == page[CHECKPOINT:][: len(flown.kept)]
+    pages[1][CHECKPOINT + at.MODE - at.STATUS] = mode
+    monkeypatch.setattr(Engine, "_step", lambda *_: pytest.fail("the tick ran"))
+    found, rows = traced(joined(start, pages[1:2]), engine)
+    assert (found.mismatches, rows) == (pages[1][EXTENT] & COUNT_MASK, [])
 
 
 def test_a_page_that_cannot_be_run_exports_no_rows_of_the_page_before():
@@ -335,6 +319,16 @@ def test_many_headings_and_pages_replay_but_many_changes_of_tick_do_not():
     other = with_description(lambda each: each.update(airframe="other"))
     with pytest.raises(InputError, match=f"changes its tick over {MAX_CHANGES_OF_TICK} times"):
         replayed((start + other) * MAX_CHANGES_OF_TICK)
+
+
+@pytest.mark.parametrize(
+    "setting", [10**400, "1" + "0" * 400, float("nan"), None], ids=["huge", "text", "nan", "null"]
+)
+def test_settings_that_cannot_be_compiled_are_refused(bitwing, tmp_path, setting):
+    data = with_description(lambda each: each["settings"]["Timing"].update(period_us=setting))
+    (tmp_path / "log").write_bytes(data)
+    result = bitwing("replay", tmp_path / "log", "--kernel", OWN_TICK)
+    assert (result.status, "settings do not suit these stages" in result.err) == (2, True)
 
 
 def test_a_later_version_is_named():

@@ -76,6 +76,22 @@ def _type(variable: Variable) -> Any:
     return _WORDS if variable.pointer else WORD
 
 
+def _reaches(body: list[Statement]) -> list[int | None]:
+    """For each access at a constant index, the last in that array that is then sure to be used."""
+    last: dict[Value, int] = {}
+    reaches: list[int | None] = []
+    for statement in reversed(body):
+        match statement:
+            case Store((words, int(index), _)) | Let(_, "load", (words, int(index))):
+                last[words] = max(last.get(words, -1), index)
+                reaches.append(last[words])
+            case _:
+                if any(isinstance(each, Return) for each in walk([statement])):
+                    last.clear()
+                reaches.append(None)
+    return reaches[::-1]
+
+
 class _Functions:
     """One for each program. It returns whether there was a fault, and then its results."""
 
@@ -110,7 +126,8 @@ class _Body:
         self.merged = {each: self.cell(_type(each)) for each in counts if counts[each] > 1}
         # Noted without a branch, which would be far slower to compile.
         self.overflowed = self.cell(_BIT)
-        self.checked = {} if self.guarded else self.check_lengths(program)
+        # For each array, the last index that is known to be within it.
+        self.checked: dict[Value, int] = {}
         self.run(program.body)
         if not b.block.is_terminated:
             self.finish([])
@@ -120,23 +137,12 @@ class _Body:
         self.b.store(kind(None), cell)
         return cell
 
-    def check_lengths(self, program: Program) -> dict[Value, int]:
-        """One check of each array covers its constant indices, up to the last that every call uses.
-
-        A later one is checked where it stands, since no call need reach it.
-        """
-        last: dict[Value, int] = {each: -1 for each in program.parameters if each.pointer}
-        for statement in program.body:
-            if any(isinstance(each, Return) for each in walk([statement])):
-                break
-            match statement:
-                case Store((words, int(index), _)) | Let(_, "load", (words, int(index))):
-                    if words in last:
-                        last[words] = max(last[words], index)
-        for words, index in last.items():
+    def check_length(self, words: Value, last: int) -> None:
+        """One check covers many constant indices. A branch for each is far slower to compile."""
+        if last > self.checked.get(words, -1) and not self.guarded and words not in self.merged:
             length = self.b.extract_value(self.value(words), 1)
-            self.stop_if(self.b.icmp_signed("<=", length, SIZE(index)))
-        return last
+            self.stop_if(self.b.icmp_signed("<=", length, SIZE(last)))
+            self.checked = {**self.checked, words: last}
 
     def value(self, value: Value) -> Any:
         if isinstance(value, int):
@@ -165,14 +171,18 @@ class _Body:
 
     def run(self, body: list[Statement]) -> None:
         b = self.b
-        for statement in body:
+        for statement, reach in zip(body, _reaches(body), strict=True):
+            if reach is not None:
+                self.check_length(statement.operands[0], reach)
             operands = list(map(self.value, statement.operands))
             match statement:
                 case If(_, then, otherwise):
+                    checked = self.checked
                     with b.if_else(b.icmp_signed("!=", operands[0], WORD(0))) as sides:
                         for side, branch in zip(sides, (then, otherwise), strict=True):
                             with side:
                                 self.run(branch)
+                            self.checked = checked
                 case Return():
                     return self.finish(operands)
                 case Store():

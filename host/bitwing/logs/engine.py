@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from bitwing.compiler.lower import lower, lowered
 from bitwing.compiler.plain import PlainLoop, WrappingLoop
 from bitwing.compiler.program import Program
-from bitwing.logs.flown import Flown, Kept
+from bitwing.logs.flown import Flown
 from bitwing.logs.scanner import MAX_PAGE_WORDS, Page
 from bitwing_core.baked import new_block
 from bitwing_core.control.recording import CHECKPOINT, COUNT_MASK, FLAGS, sealed, state_check
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 Trace = NDArray[np.int32]
 # The words in which a page's work is asked for and answered. CURSOR is first, for `restore`.
-_CURSOR, _CHECKSUM, _FOLLOWS, _TRACING, _UNPROVED, _MISMATCHES, _FIRST, _WORK_WORDS = range(8)
+_CURSOR, _CHECKSUM, _DIFFERS, _TRACING, _UNPROVED, _MISMATCHES, _FIRST, _WORK_WORDS = range(8)
 
 
 @lru_cache(maxsize=16)
@@ -39,43 +40,35 @@ def _seal(page: Words, work: Words, n: int) -> None:
     work[_CHECKSUM] = sealed(work[_CHECKSUM], page[FLAGS + n])
 
 
-def _resume(block: Words, page: Words, work: Words, kept: Any, inputs: Any) -> None:
-    differs = unproved = 0
-    for n in range(len(kept)):
-        place, low, high = kept[n]
-        word = page[CHECKPOINT + n]
-        differs |= word ^ block[place]
-        unproved |= outside(word, low, high)
-        block[place] = word
-    for place in inputs:
-        block[place] = 0
-    work[_CURSOR], work[_UNPROVED] = CHECKPOINT + len(kept), unproved
-    work[_MISMATCHES], work[_FIRST] = work[_FOLLOWS] and differs != 0, 0
+def _resume(block: Words, page: Words, work: Words, kept: Words, n: int) -> None:
+    """Takes one word of the checkpoint. `kept` has each one's place and range."""
+    place, word = kept[3 * n], page[CHECKPOINT + n]
+    work[_DIFFERS] |= word ^ block[place]
+    work[_UNPROVED] |= outside(word, kept[3 * n + 1], kept[3 * n + 2])
+    block[place] = word
 
 
-def _step(
-    block: Words, page: Words, work: Words, trace: Words, n: int, form: Any, places: Any
-) -> None:
-    """Call 0 takes the page's checkpoint, and each of the others a record."""
+def _step(block: Words, page: Words, work: Words, trace: Words, n: int, form: Any) -> None:
+    """Runs one record. A page's first is written as if every input had been zero."""
     if n == 0:
-        _resume(block, page, work, form.kept, form.inputs)
-        return
+        for place in form.inputs:
+            block[place] = 0
     expected = form.restore(block, page, work)
-    if form.has_tick and not work[_UNPROVED]:
+    if form.has_tick:
         form.tick(block)
-        if state_check(block, places) != expected:
+        if state_check(block, form.kept) != expected:
             if not work[_MISMATCHES]:
-                work[_FIRST] = n - 1
+                work[_FIRST] = n
             # A checkpoint that differs has been counted as the first tick.
-            work[_MISMATCHES] = 1 if n == 1 else work[_MISMATCHES] + 1
+            work[_MISMATCHES] = 1 if n == 0 else work[_MISMATCHES] + 1
     if work[_TRACING]:
-        row = view(trace, (n - 1) * form.width)
+        row = view(trace, n * form.width)
         for place in range(form.width):
             row[place] = block[place]
 
 
 class _Form(NamedTuple):
-    kept: tuple[Kept, ...]
+    kept: tuple[int, ...]
     inputs: tuple[int, ...]
     width: int
     restore: Program
@@ -85,7 +78,7 @@ class _Form(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _stepper(form: _Form) -> Program:
-    return lower(_step, form=form, places=tuple(each.place for each in form.kept))
+    return lower(_step, form=form)
 
 
 class Engine:
@@ -97,6 +90,9 @@ class Engine:
         self._page_bytes = memoryview(self._page).cast("B")
         self._trace = array("i", bytes(4 * COUNT_MASK * flown.width))
         self._work = new_block(_WORK_WORDS)
+        self._block = flown.block[:]
+        kept = array("i", chain.from_iterable(flown.kept))
+        self._resume = loop_of(lowered(_resume), long).on(self._block, self._page, self._work, kept)
         self._seal = loop_of(lowered(_seal), long).on(self._page, self._work)
         # How many rows of the trace the last page filled, or None if it could not be run.
         self._rows: int | None = None
@@ -107,9 +103,10 @@ class Engine:
         flown = self.flown
         inputs = tuple(each.place for each in flown.inputs)
         has_tick = flown.program is not None
-        form = _Form(flown.kept, inputs, flown.width, flown.restore, has_tick, flown.program)
+        kept = tuple(each.place for each in flown.kept)
+        form = _Form(kept, inputs, flown.width, flown.restore, has_tick, flown.program)
         loop = loop_of(_stepper(form), self._long, flown.is_proved)
-        return loop.on(flown.block[:], self._page, self._work, self._trace)
+        return loop.on(self._block, self._page, self._work, self._trace)
 
     def take(self, page: Page, content: memoryview) -> bool:
         """Whether it is a whole page of this tick. `run` works on the page taken last."""
@@ -125,11 +122,13 @@ class Engine:
 
         If it `follows` the page before, its checkpoint must be the state that that left.
         """
-        work = self._work
-        work[_FOLLOWS] = follows and self.flown.program is not None and self._rows is not None
-        work[_TRACING] = tracing
-        faulted = self._step(page.ticks + 1) <= page.ticks
-        if faulted or work[_UNPROVED] or work[_CURSOR] != page.words:
+        work, count = self._work, len(self.flown.kept)
+        follows = follows and self.flown.program is not None and self._rows is not None
+        work[_DIFFERS] = work[_UNPROVED] = work[_FIRST] = 0
+        self._resume(count)
+        work[_CURSOR], work[_TRACING] = CHECKPOINT + count, tracing
+        work[_MISMATCHES] = follows and work[_DIFFERS] != 0
+        if work[_UNPROVED] or self._step(page.ticks) < page.ticks or work[_CURSOR] != page.words:
             # Only a page or constants that no board wrote can do this.
             self._rows = None
             return max(page.ticks, 1), 0

@@ -15,7 +15,7 @@ from bitwing_core.control.recording import CLOSES, OPENS
 from bitwing_core.ring import TICK_MASK
 
 # CPython replays a log this long in about the time that LLVM takes to load and compile.
-LONG_BYTES = 200_000
+LONG_BYTES = 300_000
 # A heading is repeated at the end of each flight, and no ring is near this large.
 HEADING_SEARCH_BYTES = 1 << 28
 # Each must be proved and compiled, which takes up to a second.
