@@ -6,29 +6,31 @@ from typing import Any
 from llvmlite import binding, ir
 
 WORD, SIZE = ir.IntType(32), ir.IntType(64)
-# LLVM's time to choose instructions well grows as the square of a block's length. Beyond this
-# many stores in a row, it would take seconds.
-_MOST_STORES_IN_A_BLOCK = 200
+# LLVM's time to optimise grows as the square of each of these. Beyond them it takes seconds.
+_MOST_INSTRUCTIONS, _MOST_STORES_IN_A_BLOCK = 12_000, 200
 
 
-def _has_long_block(source: Any) -> bool:
-    blocks = (block for function in source.functions for block in function.blocks)
-    stores = (sum(each.opname == "store" for each in block.instructions) for block in blocks)
-    return max(stores) > _MOST_STORES_IN_A_BLOCK
+def _is_slow_to_optimise(source: Any) -> bool:
+    blocks = [block.instructions for function in source.functions for block in function.blocks]
+    stores = max(sum(each.opname == "store" for each in block) for block in blocks)
+    return sum(map(len, blocks)) > _MOST_INSTRUCTIONS or stores > _MOST_STORES_IN_A_BLOCK
 
 
 def entry_point(source: Any, name: str, optimise: bool) -> Any:
     """The module's function of this name, which takes words, sizes and addresses."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    effort = 0 if optimise and _has_long_block(source) else 2
+    hurried = optimise and _is_slow_to_optimise(source)
     machine = binding.Target.from_default_triple().create_target_machine(
-        binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten(), opt=effort, jit=True
+        binding.get_host_cpu_name(),
+        binding.get_host_cpu_features().flatten(),
+        opt=0 if hurried else 2,
+        jit=True,
     )
     module = binding.parse_assembly(str(source))
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
-    if optimise:
+    if optimise and not hurried:
         passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(1))
         passes.getModulePassManager().run(module, passes)
     engine = binding.create_mcjit_compiler(module, machine)
