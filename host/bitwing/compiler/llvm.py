@@ -7,7 +7,7 @@ from llvmlite import binding, ir
 
 WORD, SIZE = ir.IntType(32), ir.IntType(64)
 # LLVM's time to optimise grows as the square of each of these. Beyond them it takes seconds.
-_MOST_INSTRUCTIONS, _MOST_STORES_IN_A_BLOCK = 12_000, 200
+_MOST_INSTRUCTIONS, _MOST_STORES_IN_A_BLOCK = 20_000, 400
 
 
 def _is_slow_to_optimise(source: Any) -> bool:

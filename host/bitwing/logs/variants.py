@@ -161,7 +161,7 @@ class Trial:
             (each, tick.signals[each.name]) for each in flown.state if each.name in tick.signals
         ]
         self._columns = [Columns([pair[side] for pair in self._shared]) for side in (0, 1)]
-        self._has_same_scales = np.array_equal(*(side.scales for side in self._columns))
+        self._has_same_scales = np.array_equal(self._columns[0].scales, self._columns[1].scales)
 
     def run(self, first_tick: int, follows: bool, checkpoint: Trace, recorded: Trace) -> Trace:
         """The variant's block after each of a page's ticks."""
