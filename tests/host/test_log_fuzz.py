@@ -214,7 +214,6 @@ def test_any_log_ends_in_a_result_or_a_plain_error(bitwing, tmp_path, monkeypatc
     assert not (tmp_path / "trapped").exists()
     # Most logs must get past their heading, or this would test little.
     assert statuses[0] + statuses[1] > count // 10
-    print(make.__name__, dict(statuses))
 
 
 @rounds(30, 600)

@@ -91,6 +91,7 @@ class Engine:
         self._trace = array("i", bytes(4 * COUNT_MASK * flown.width))
         self._work = new_block(_WORK_WORDS)
         self._block = flown.block[:]
+        self._places = np.array([each.place for each in flown.kept])
         kept = array("i", chain.from_iterable(flown.kept))
         self._resume = loop_of(lowered(_resume), long).on(self._block, self._page, self._work, kept)
         self._seal = loop_of(lowered(_seal), long).on(self._page, self._work)
@@ -138,8 +139,7 @@ class Engine:
     def checkpoint(self) -> Trace:
         """The recorded state before the page's first tick, each word at its place in a block."""
         row = np.zeros(self.flown.width, np.int32)
-        places = [each.place for each in self.flown.kept]
-        row[places] = self._page[CHECKPOINT : CHECKPOINT + len(places)]
+        row[self._places] = np.frombuffer(self._page, np.int32, len(self._places), 4 * CHECKPOINT)
         return row
 
     def trace(self) -> Trace | None:
