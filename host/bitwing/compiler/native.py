@@ -64,8 +64,12 @@ class NativeLoop:
         given: list[Any] = []
         for each in arrays:
             length = memoryview(each).nbytes // 4
-            given += [(ctypes.c_int32 * length).from_buffer(each), length]
-        return lambda count: self._repeat(*given, count)
+            words = (ctypes.c_int32 * length).from_buffer(each)
+            given += [ctypes.byref(words), ctypes.c_int64(length)]
+        # They are converted already, so the call need not check their types each time.
+        call = ctypes.cast(self._repeat, ctypes.CFUNCTYPE(ctypes.c_int32))
+        call.__dict__["code"] = self._repeat  # The code lives as long as that does.
+        return lambda count: call(*given, int(count))
 
 
 def _words(builder: Any, address: Any, length: Any) -> Any:
