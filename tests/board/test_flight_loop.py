@@ -81,7 +81,7 @@ def test_it_boots_disarmed_arms_flies_and_saves_a_log_that_replays(bitwing, tmp_
     assert 330 < replayed["ticks"] < 350
 
 
-@pytest.mark.parametrize("ticks", [5000, pytest.param(100_000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("ticks", [6500, pytest.param(100_000, marks=pytest.mark.soak)])
 def test_the_armed_loop_runs_with_the_heap_locked_and_a_wrapped_ring_replays(
     bitwing, tmp_path, ticks
 ):

@@ -139,3 +139,5 @@ def test_the_disk_cache_serves_again_and_sees_an_edit_in_a_users_other_file(tmp_
     assert run("K = 3  # a comment\ndef stretch(x): return x * K") == ("30", False)
     assert run("K = 4\ndef stretch(x): return x * K") == ("40", True)
     assert run("K = 4\ndef stretch(x): return x + K") == ("18", True)
+    (tmp_path / "law.py").rename(tmp_path / "moved.py")
+    assert run("from moved import stretch") == ("18", True)

@@ -71,7 +71,7 @@ JUNK = [*WORDS, *TEXTS, *NAMES, *NUMBERS, None, True, [], {}, [[]], [0] * 2000]
 
 
 def version_2_log():
-    return taken_apart(recorded(ticks=70)[0])
+    return taken_apart(recorded(ticks=100)[0])
 
 
 def version_1_log(name="quad"):
@@ -273,7 +273,11 @@ def test_the_tick_never_runs_from_a_checkpoint_beyond_its_ranges(engine, mode, m
 def test_a_page_that_cannot_be_run_exports_no_rows_of_the_page_before():
     start, pages = version_2_log()
     found, rows = traced(joined(start, [pages[0], [*pages[1], 0]]), "cpython")
-    assert (found.ticks, found.mismatches, found.first_mismatch) == (70, 70 - len(rows), len(rows))
+    assert (found.ticks, found.mismatches, found.first_mismatch) == (
+        100,
+        100 - len(rows),
+        len(rows),
+    )
 
 
 def test_text_in_a_log_stays_text(bitwing, tmp_path):
@@ -283,7 +287,7 @@ def test_text_in_a_log_stays_text(bitwing, tmp_path):
     result = bitwing(
         "replay", tmp_path / "log", "--csv", tmp_path / "a.csv", "--plot", tmp_path / "a.svg"
     )
-    assert (result.status, result.out.startswith("=$\\x$?[2J: 70 ticks")) == (0, True)
+    assert (result.status, result.out.startswith("=$\\x$?[2J: 100 ticks")) == (0, True)
     assert "=" not in str(rows_of(tmp_path / "a.csv"))
 
 

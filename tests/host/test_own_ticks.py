@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 import textwrap
 
 import pytest
@@ -122,11 +123,19 @@ def test_a_tick_keeps_as_much_state_as_it_declares_and_its_log_shows_it(
     assert len({row["rates_250"] for row in rows}) > 10
 
 
-def test_the_most_state_fits_a_pico(bitwing, with_stage):
+def moving_average(length):
     average = "    imu.rate_rad_s = Vector(sum(past.rates) / len(past.rates), 0, 0)\n"
-    source = textwrap.dedent(delay_line(940)) + average
-    result = bitwing("hil", "quad", "--seconds", 0.12, *with_stage(source), "--json")
+    return textwrap.dedent(delay_line(length)) + average
+
+
+def test_an_average_of_300_samples_fits_a_picos_ram(bitwing, with_stage):
+    result = bitwing("hil", "quad", "--seconds", 0.12, *with_stage(moving_average(300)), "--json")
     assert (result.json["ticks"], result.json["mismatches"]) == (30, 0)
+
+
+def test_a_tick_too_large_for_the_board_says_so(bitwing, with_stage):
+    result = bitwing("hil", "quad", "--seconds", 0.12, *with_stage(moving_average(940)))
+    assert (result.status, "too little RAM for this" in result.err) == (3, True)
 
 
 def test_state_past_the_limit_is_refused(bitwing, with_stage):
@@ -203,5 +212,5 @@ def test_a_gliders_tick_takes_what_an_earlier_stage_returns(bitwing, with_stage)
 
 def test_viper_shows_the_formats_of_a_ticks_fields(bitwing):
     shown = bitwing("build", "--viper", "--kernel", ROOT / "examples" / "own_tick.py").out
-    (line,) = (each for each in shown.splitlines() if "largest_roll_rate_rad_s" in each)
+    (line,) = (each for each in shown.splitlines() if re.match("#.*largest_roll_rate_rad_s", each))
     assert line.split()[-5:] == ["0", "to", "40", "Q10", "0.00098"]

@@ -114,7 +114,7 @@ def assert_replays_exactly(data, blocks):
 
 
 def test_a_log_cut_at_any_byte_gives_its_whole_pages_and_one_gap():
-    data = recorded(ticks=70)[0]
+    data = recorded(ticks=100)[0]
     heading, pages = taken_apart(data)
     flown = pages[:-1]
     ends = list(itertools.accumulate((4 * len(page) for page in flown), initial=len(heading)))[1:]
@@ -127,7 +127,7 @@ def test_a_log_cut_at_any_byte_gives_its_whole_pages_and_one_gap():
     for size in [*range(len(heading), ends[0]), *range(ends[0], len(data), 23), *near_ends]:
         whole = sum(ticks_in(page) for page, end in zip(flown, ends, strict=True) if end <= size)
         assert counts(replayed(data[:size])) == (whole, 0, 1)
-    assert counts(replayed(data)) == (70, 0, 0)
+    assert counts(replayed(data)) == (100, 0, 0)
 
 
 def test_damage_anywhere_is_a_gap_or_harmless_and_never_a_mismatch():

@@ -64,6 +64,8 @@ class Reach:
         if isinstance(value, FunctionType):
             if value not in self.functions and _is_plain_python(value):
                 self.functions[value] = None
+                # Numba imports the module by name when it loads the code.
+                self._facts.append(value.__module__)
                 self._value(value.__defaults__, ())
                 self._value(tuple(cell.cell_contents for cell in value.__closure__ or ()), ())
                 self._code(value.__code__, value.__globals__)

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from bitwing.link.repl import SILENCE_S, BoardException, BoardRestarted
+from bitwing.link.repl import SILENCE_S, BoardException, BoardRestarted, raised_text
 from bitwing.link.transport import Transport
 from bitwing_core import wire
 
@@ -55,7 +55,7 @@ class FrameLink:
                 pending.popleft()
                 if reply.kind == wire.FAILED:
                     cause = reply.payload.decode(errors="replace")
-                    raise BoardException(f"the board on {self._transport.port} raised {cause}")
+                    raise BoardException(raised_text(self._transport.port, cause))
                 return reply.payload
             heard = heard or noise
             if not heard and time.monotonic() - started > SILENCE_S / 2:

@@ -64,6 +64,14 @@ class BoardException(BoardError):
     """Code raised an exception on the board."""
 
 
+def raised_text(port: str, cause: str) -> str:
+    """The message of a `BoardException`."""
+    text = f"the board on {port} raised {cause}"
+    if cause.startswith("MemoryError"):
+        return f"{text}. It has too little RAM for this; give it less state, or smaller kernels."
+    return text
+
+
 class BoardSilent(BoardError):
     """No MicroPython prompt answers."""
 
@@ -133,7 +141,7 @@ class Repl:
             self._ready = True
             if not succeeded:
                 kind = BoardRestarted if result.startswith("NameError") else BoardException
-                raise kind(f"the board on {self.transport.port} raised {result}")
+                raise kind(raised_text(self.transport.port, result))
             return result
         raise BoardError(f"link fault on {self.transport.port}: {cause}")
 

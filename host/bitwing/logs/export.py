@@ -135,4 +135,4 @@ def _draw(picture: Path, flown: Flown, columns: dict[str, Floats]) -> None:
     panels = [each for each in panels if each.lines]
     if not panels:
         raise InputError(f"{picture}: the log has none of the signals that a plot shows; use --csv")
-    plot(picture, flown.airframe, "time, s", columns["time_s"], panels)
+    plot(picture, flown.title, "time, s", columns["time_s"], panels)

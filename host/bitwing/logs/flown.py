@@ -66,6 +66,11 @@ class Flown:
         """A tick of version 1 is not, since it takes its constants from the log."""
         return self.version > 1
 
+    @property
+    def title(self) -> str:
+        """The airframe's name, with nothing in it that a terminal would obey."""
+        return "".join(letter if letter.isprintable() else "?" for letter in self.airframe)
+
     @cached_property
     def width(self) -> int:
         """How many of the block's first words hold all its signals."""
@@ -91,11 +96,6 @@ class Columns:
     def of(self, rows: Any) -> Floats:
         values: Floats = self.words_of(rows) / self.scales
         return values
-
-
-def printable(text: str) -> str:
-    """A log's text, with nothing in it that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text[:MAX_TEXT_LENGTH])
 
 
 class BadHeading(ValueError):

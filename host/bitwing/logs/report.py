@@ -77,7 +77,7 @@ def replay_text(flown: Flown, findings: Findings, variant: Variant | None) -> st
         lines.append(f"{findings.damaged_bytes:,} bytes are damaged.")
     if findings.mismatches:
         lines.append(f"The first tick that differs is {findings.first_mismatch:,}.")
-    name = f"{flown.airframe}, as recorded" if variant else flown.airframe
+    name = f"{flown.title}, as recorded" if variant else flown.title
     if flown.program:
         counts = f"{findings.ticks:,} ticks, {findings.mismatches:,} mismatches"
     else:

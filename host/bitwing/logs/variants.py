@@ -105,7 +105,7 @@ def _with_settings(flown: Flown, airframe: str, modules: Sequence[ModuleType]) -
     aircraft = bake_aircraft(load_airframe(airframe), modules)
     if (aircraft.vehicle.kind, aircraft.vehicle.output_count) != (flown.vehicle, flown.outputs):
         raise InputError(
-            f"{aircraft.baked.name} needs another tick than the one that flew {flown.airframe}"
+            f"{aircraft.baked.name} needs another tick than the one that flew {flown.title}"
         )
     name = " and ".join([*(str(module.__file__) for module in modules), airframe])
     source = Stages(aircraft.tick.name, name, tuple(aircraft.tick.stages))

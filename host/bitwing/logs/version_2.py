@@ -12,7 +12,7 @@ from bitwing.compiler.program import Program
 from bitwing.compiler.proof import Unproved, prove
 from bitwing.compiler.real.tick import MAX_NAME_LENGTH
 from bitwing.deploy.heading import MAX_SCALE, START
-from bitwing.logs.flown import MAX_TEXT_LENGTH, BadHeading, Flown, Kept, Signal, printable
+from bitwing.logs.flown import MAX_TEXT_LENGTH, BadHeading, Flown, Kept, Signal
 from bitwing_core.baked import new_block
 from bitwing_core.control.recording import CHECK_BITS
 from bitwing_core.control.screening import Reading
@@ -110,7 +110,7 @@ def _checked(said: _Description) -> Flown:
     prove(program, ranges)
     return Flown(
         version=2,
-        airframe=printable(said.airframe),
+        airframe=said.airframe,
         vehicle=said.vehicle,
         tick_name=said.tick,
         outputs=said.outputs,

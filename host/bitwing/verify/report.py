@@ -1,6 +1,5 @@
 """What `bitwing verify` prints."""
 
-import math
 import shlex
 from collections.abc import Sequence
 from typing import Any
@@ -61,18 +60,27 @@ def _example(mismatch: Mismatch, command: Sequence[str], given: Sequence[str]) -
     }
 
 
-def _row(name: str, tally: Tally) -> list[str]:
-    """With several errors, it shows the one that is nearest to its bound."""
+def _rows(name: str, tally: Tally) -> list[list[str]]:
+    """Of several errors, it shows the one nearest to its bound, and the largest that has none."""
     proof = {None: "", "": "proved"}.get(tally.doubt, "tested")
     counts = [name, f"{tally.cases:,}", f"{tally.mismatches:,}", proof]
     if not tally.errors:
-        return counts
+        return [counts]
     bounds, output = tally.operation.bounds, tally.operation.outputs[0]
     sizes = {field: error.size for field, error in tally.errors.items()}
-    field = max(sizes, key=lambda each: (sizes[each] / (bounds[each] or math.inf), sizes[each]))
+    shares = {field: size / bound for field, size in sizes.items() if (bound := bounds[field])}
+    unbounded = {field: size for field, size in sizes.items() if field not in shares}
+    fields = [max(each, key=each.__getitem__) for each in (shares, unbounded) if each]
     unit = "of full scale" if output.full_scale else "rad" if output.periodic else ""
-    bound = f"{bounds[field]:.1e}" if bounds[field] else "none"
-    return [*counts, f"{sizes[field]:.1e}", bound, f"{field}, from floats" if field else unit]
+    return [
+        [
+            *(counts if field == fields[0] else [""] * len(counts)),
+            f"{sizes[field]:.1e}",
+            f"{bounds[field]:.1e}" if bounds[field] else "none",
+            f"{field}, from floats" if field else unit,
+        ]
+        for field in fields
+    ]
 
 
 def unproved_lines(facts: dict[str, Any]) -> list[str]:
@@ -83,7 +91,7 @@ def unproved_lines(facts: dict[str, Any]) -> list[str]:
 def text(outcome: Outcome, facts: dict[str, Any]) -> str:
     headings = ["operation", "cases", "mismatches", "", "worst error", "bound", ""]
     tallies = sorted(outcome.tallies.items(), key=lambda item: not item[1].errors)
-    rows = [_row(name, tally) for name, tally in tallies]
+    rows = [row for name, tally in tallies for row in _rows(name, tally)]
     lines = [table_text(headings, rows), "", *unproved_lines(facts)]
     for example in facts["examples"]:
         lines.append(f"Mismatch in {example['operation']}")

@@ -19,7 +19,7 @@ OPENS, CLOSES = 1, 2
 PAGE_TICKS = 128
 CHECK_BITS = 16
 _HASH_FACTOR = 0x2C1B3C6D
-_LEAST_RECORD_SPACE = 448
+_LEAST_RECORD_SPACE = 616
 # A page has room for records this many times as long as its checkpoint, if they can fill it.
 _RECORDS_PER_CHECKPOINT = 7
 

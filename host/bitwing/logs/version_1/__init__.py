@@ -17,7 +17,7 @@ from typing import Any
 from bitwing.compiler.encoding import decoded
 from bitwing.compiler.lower import lower
 from bitwing.compiler.program import Program
-from bitwing.logs.flown import Flag, Flown, Kept, Signal, printable
+from bitwing.logs.flown import MAX_TEXT_LENGTH, Flag, Flown, Kept, Signal
 from bitwing_core.fixed.words import ANY_WORD, Words
 
 MAGIC_WORD = int.from_bytes(b"\xb7BW\x1a", "little")
@@ -82,7 +82,7 @@ def _flown(airframe: str, vehicle: str, tick: str, words: bytes) -> Flown | None
     signals = [Signal(*each[:3]) for each in frozen["signals"] if each[3] in ("", vehicle)]
     return Flown(
         version=1,
-        airframe=printable(airframe),
+        airframe=airframe[:MAX_TEXT_LENGTH],
         vehicle=vehicle,
         tick_name=f"bitwing_core.control.{name}" if name else tick,
         outputs=min(max(block[_OUTPUT_COUNT], 0), _MAX_OUTPUTS),
