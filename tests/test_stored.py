@@ -5,6 +5,9 @@ by commit b3b94bc. The .csv.xz beside it is what that commit exported from it.
 
 own-tick-version-1.bwlog is the quad, flown likewise for 0.7 s by the examples/own_tick.py of the last
 release that wrote version 1. Its exports are that release's, without --kernel and with it.
+
+Each NAME-version-2.bwlog and its export were made likewise, by the first release of version 2.
+The own tick is the quad's, for 1.6 s, with a stage that uses a table, roots and trigonometry.
 """
 
 import csv
@@ -32,15 +35,21 @@ def test_a_log_of_version_1_opens_whole(bitwing, tmp_path, engine):
     assert found.json["same_code"]
 
 
-@pytest.mark.parametrize("name", TICKS)
+@pytest.mark.parametrize(
+    ("name", "ticks"),
+    [
+        *((f"{name}-version-1", 900) for name in TICKS),
+        ("quad-version-2", 900),
+        ("glider-version-2", 900),
+        ("own-tick-version-2", 400),
+    ],
+)
 def test_a_log_of_each_tick_replays_and_exports_just_what_it_first_did(
-    bitwing, tmp_path, name, engine
+    bitwing, tmp_path, name, ticks, engine
 ):
-    found = bitwing(
-        "replay", STORED / f"{name}-version-1.bwlog", "--csv", tmp_path / "out.csv", "--json"
-    )
-    assert (found.status, found.json["ticks"], found.json["gaps"]) == (0, 900, 0)
-    first = lzma.decompress((STORED / f"{name}-version-1.csv.xz").read_bytes())
+    found = bitwing("replay", STORED / f"{name}.bwlog", "--csv", tmp_path / "out.csv", "--json")
+    assert (found.status, found.json["ticks"], found.json["gaps"]) == (0, ticks, 0)
+    first = lzma.decompress((STORED / f"{name}.csv.xz").read_bytes())
     assert (tmp_path / "out.csv").read_bytes().splitlines() == first.splitlines()
 
 
