@@ -26,8 +26,8 @@ def folder(tmp_path, monkeypatch):
     shutil.copy(BUNDLED_FOLDER / "quad.toml", "my.toml")
     shutil.copy(ROOT / "host/bitwing/hil/scenarios/hover.toml", "scenario.toml")
     shutil.copy(ROOT / "examples/own_tick.py", "law.py")
-    for name in ("flight.bwlog", "other.bwlog", "uart.bin"):
-        shutil.copyfile(ROOT / "tests/stored/version-1.bwlog", name)
+    for name, version in (("flight.bwlog", 1), ("other.bwlog", 2), ("uart.bin", 2)):
+        shutil.copyfile(ROOT / f"tests/stored/quad-version-{version}.bwlog", name)
     os.symlink("my.toml", "link.csv")
     os.link("my.toml", "hard.csv")
     (tmp_path / "polar.svg").write_text(POLAR)

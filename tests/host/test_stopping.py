@@ -174,16 +174,16 @@ def test_verify_rebuilds_truncated_code_and_flash(bitwing, tmp_path):
         assert truncate([*tmp_path.glob("code-*"), *tmp_path.glob("flash-*")]) == {".zip", ""}
 
 
-def test_a_batch_recompiles_what_numba_kept_if_it_is_truncated(tmp_path):
+def test_a_model_recompiles_what_numba_kept_if_it_is_truncated(tmp_path):
     (tmp_path / "count.py").write_text(
-        "from bitwing import batch\nfrom bitwing.kernels import *\nfrom bitwing_core.baked import new_block\n"
-        "@kernel\ndef total(block: Words, x: int) -> int:\n    block[10] += x\n    return block[10]\n"
-        "print(batch.run(total, new_block(11), [1, 2, 3]).returned)"
+        "from bitwing import Fix128\nfrom bitwing.jit import runner\n"
+        "def square(x):\n    return x * x\n"
+        "print(runner(square, 'numba')((Fix128(3),), False)[0](Fix128(3)))"
     )
     environment = os.environ | {"BITWING_CACHE": str(tmp_path / "cache")}
     for _ in range(2):
         printed = subprocess.check_output(
             [sys.executable, tmp_path / "count.py"], env=environment, cwd=ROOT
         )
-        assert printed.strip() == b"[1 3 6]"
-        assert truncate([*(tmp_path / "cache").rglob("*")]) == {".py", ".nbi", ".nbc"}
+        assert printed.strip() == b"9"
+        assert truncate([*(tmp_path / "cache").rglob("*")]) == {".nbi", ".nbc"}
