@@ -16,6 +16,8 @@ FOLDER = "logs"
 # Left free for saving, for the REPL and for your own code.
 SPARE_RAM_BYTES = 24 * 1024
 LEAST_PAGES = 3
+# For the buffers of a file that is being written.
+_FILE_BYTES = 4096
 
 current: "Recorder | None" = None
 
@@ -50,15 +52,24 @@ class Recorder:
         self._buffer = bytearray(self._burst)
         self._page = self._offset = self.first_unsaved = 0
         self._in_heading = True
-        self.ring = Ring(code, block, 0)
         collect()
-        while len(self.ring.pages) < LEAST_PAGES or (
-            len(self.ring.pages) < block[RING_KIB] * 256 // code.ARRAY_WORDS
-            and mem_free() > SPARE_RAM_BYTES + 4 * code.ARRAY_WORDS
-        ):
-            self.ring.pages.append(new_block(code.ARRAY_WORDS))
-            collect()
+        self.ring = Ring(code, block, LEAST_PAGES)
+        self._grow(code.ARRAY_WORDS, block[RING_KIB] * 256 // code.ARRAY_WORDS)
+        collect()
         current = self
+
+    def _grow(self, page_words: int, most_pages: int) -> None:
+        """Free RAM may be all in scraps, so the one piece that saving needs is held meanwhile."""
+        pages = self.ring.pages
+        try:
+            held = bytearray(self._heading_bytes + _FILE_BYTES)
+            while len(pages) < most_pages:
+                collect()
+                if mem_free() + len(held) <= SPARE_RAM_BYTES + 4 * page_words:
+                    break
+                pages.append(new_block(page_words))
+        except MemoryError:
+            pass
 
     def seconds(self) -> float:
         """Of flight that the ring is sure to hold."""

@@ -228,6 +228,25 @@ def test_a_full_flash_loses_no_log_and_the_ring_is_guarded_until_it_is_downloade
     assert replayed["ticks"] > 300
 
 
+def test_a_ring_that_fills_a_fragmented_heap_starts_and_can_be_saved():
+    with flying() as (_port, _board, run):
+        pages, saved = run(
+            """
+            import gc
+            from bitwing_board import recorder, tick
+            loop.recorder.ring.pages.clear()
+            gc.collect()
+            between_holes = [bytearray(2000) for _ in range(40)][::2]
+            loop.block[at.RING_KIB] = 4096
+            full = recorder.Recorder(tick, loop.block)
+            full.ring.open()
+            full.ring.close()
+            result = len(full.ring.pages), full.save()
+            """
+        )
+    assert (pages > 20, saved) == (True, "logs/flight-0001.bwlog")
+
+
 @pytest.mark.parametrize("airframe", ["quad", "glider"])
 def test_all_but_the_ring_fits_in_48_kb(airframe):
     with installed_port(airframe=airframe) as port, open_board(port) as board:
