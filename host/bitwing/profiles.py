@@ -10,6 +10,7 @@ from bitwing.errors import InputError
 
 PROFILE_FOLDER = Path(str(files("bitwing_profiles")))
 DEFAULT_BOARD = "virtual:m0"
+DESKTOP = "desktop"
 VIRTUAL_PREFIX = "virtual:"
 DOWNLOADS = "https://micropython.org/download/"
 

@@ -1,4 +1,4 @@
-"""Keeps one damaged radio frame from arming or disarming, where frames have no checksum."""
+"""Keeps one damaged radio frame from working a switch, where frames have no checksum."""
 
 # A step of the throttle beyond this, 4% of its range, waits for the next frame.
 _THROTTLE_JUMP_COUNTS = 64
@@ -14,13 +14,13 @@ class Debounce:
     """
 
     def __init__(self) -> None:
-        self.arm = self.throttle = 0
+        self.arm = self.throttle = self._mode = 0
         self.forget()
 
     def forget(self) -> None:
         """For a break in the frames. An old "off" followed by a new "on" would arm."""
         self._settled = False
-        self._last_arm = self._arm_before_last = self._last_throttle = _NEVER
+        self._last_arm = self._arm_before_last = self._last_throttle = self._last_mode = _NEVER
 
     def take(self, arm: int, throttle: int) -> bool:
         """Adds a frame. Returns whether enough have come to trust `arm` and `throttle`."""
@@ -46,3 +46,10 @@ class Debounce:
         self._last_arm = arm
         self._last_throttle = throttle
         return self._settled
+
+    def steady_mode(self, mode: int) -> int:
+        """The flight mode's switch, in counts. It moves once two frames in a row agree."""
+        if abs(mode - self._last_mode) <= _JITTER_COUNTS:
+            self._mode = mode
+        self._last_mode = mode
+        return self._mode

@@ -10,7 +10,7 @@ from time import ticks_diff  # type: ignore[attr-defined]
 from typing import TYPE_CHECKING, Any
 
 from bitwing_board.drivers.debounce import Debounce
-from bitwing_core.control.layout import CHANNELS, FRESH, FRESH_RADIO, TIME
+from bitwing_core.control.layout import CHANNEL_MAP, CHANNEL_MAP_BITS, CHANNELS, FRESH, FRESH_RADIO, TIME
 
 if TYPE_CHECKING:
     from array import array
@@ -25,6 +25,8 @@ _ENDS = (0x00, 0x04, 0x14, 0x24, 0x34, 0x08)
 # Their places among CHANNELS.
 _THROTTLE = 3
 _ARM = 4
+_MODE = 5
+_NUMBER_MASK = (1 << CHANNEL_MAP_BITS) - 1
 
 # No frame pauses for this long.
 _SILENCE_US = 2000
@@ -52,13 +54,17 @@ def _other_start(frame: bytearray) -> int:
 
 
 class SBUS:
-    """`channels` are the receiver's numbers, from 1, for roll, pitch, yaw, throttle and arm."""
+    """The airframe file maps the channels, unless `channels` is given.
 
-    def __init__(self, uart: Any, channels: "tuple[int, ...]" = (1, 2, 4, 3, 5)) -> None:
-        if len(channels) != 5 or not all(1 <= channel <= 16 for channel in channels):
-            raise ValueError("SBUS needs five channel numbers, from 1 to 16")
+    Those are the receiver's numbers, from 1, for roll, pitch, yaw, throttle, arm and, if it has a
+    switch, the flight mode.
+    """
+
+    def __init__(self, uart: Any, channels: "tuple[int, ...]" = ()) -> None:
+        if len(channels) not in (0, 5, 6) or not all(1 <= channel <= 16 for channel in channels):
+            raise ValueError("SBUS needs five or six channel numbers, from 1 to 16")
         self._uart = uart
-        self._first_bits = [11 * channel - 3 for channel in channels]
+        self._map = sum(number << CHANNEL_MAP_BITS * n for n, number in enumerate(channels))
         self._debounce = Debounce()
         self._frame = bytearray(_FRAME_BYTES)
         # Made now, since a slice uses the heap.
@@ -157,9 +163,13 @@ class SBUS:
                 changed += 1
         return changed
 
-    def _channel(self, n: int) -> int:
+    def _channel(self, numbers: int, n: int) -> int:
+        """One that is not mapped reads zero."""
+        number = numbers >> CHANNEL_MAP_BITS * n & _NUMBER_MASK
+        if not number:
+            return 0
         frame = self._frame
-        first_bit = self._first_bits[n]
+        first_bit = 11 * number - 3
         at = first_bit >> 3
         return (frame[at] | frame[at + 1] << 8 | frame[at + 2] << 16) >> (first_bit & 7) & 0x7FF
 
@@ -168,9 +178,11 @@ class SBUS:
             return
         self._frame_at = block[TIME]
         debounce = self._debounce
-        if debounce.take(self._channel(_ARM), self._channel(_THROTTLE)):
+        numbers = self._map or block[CHANNEL_MAP]
+        if debounce.take(self._channel(numbers, _ARM), self._channel(numbers, _THROTTLE)):
             for axis in range(3):
-                block[CHANNELS + axis] = self._channel(axis)
+                block[CHANNELS + axis] = self._channel(numbers, axis)
             block[CHANNELS + _THROTTLE] = debounce.throttle
             block[CHANNELS + _ARM] = debounce.arm
+            block[CHANNELS + _MODE] = debounce.steady_mode(self._channel(numbers, _MODE))
             block[FRESH] |= FRESH_RADIO

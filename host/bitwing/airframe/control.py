@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from bitwing.airframe.fields import Section, each_within, within
+from bitwing.airframe.radio import RadioSection
 from bitwing.airframe.scaling import fraction
 from bitwing.physics.vector import ORIGIN, Vector
 from bitwing.units import PI
@@ -70,6 +71,7 @@ class ControlSection(Section):
     max_pulse_us: Pulse = Fix128(2000)
     servo_centre_us: Annotated[tuple[Fix128, ...], each_within("500", "2500", None)] = ()
     servo_travel_us: Annotated[tuple[Fix128, ...], each_within("-1000", "1000", None)] = ()
+    radio: RadioSection = Field(default_factory=RadioSection)
     sensors: SensorSection = Field(default_factory=SensorSection)
 
     @property

@@ -24,7 +24,7 @@ MAX_POINTS = 2000
 MAX_FILES = 64
 
 
-class _Given(NamedTuple):
+class Given(NamedTuple):
     """A value with the key that the user wrote, and the size of that key's unit."""
 
     key: str
@@ -44,7 +44,7 @@ class Range:
     high: Fraction
     above: bool = False
 
-    def __call__(self, given: _Given) -> Fix128:
+    def __call__(self, given: Given) -> Fix128:
         try:
             value = exact_number(given.value) * given.unit
         except ValueError as error:
@@ -63,7 +63,7 @@ class RangeList:
     each: Range
     length: int | None
 
-    def __call__(self, given: _Given) -> tuple[Fix128, ...]:
+    def __call__(self, given: Given) -> tuple[Fix128, ...]:
         items = given.value
         if (
             not isinstance(items, list)
@@ -83,7 +83,7 @@ class Choice:
 
     words: tuple[str, ...]
 
-    def __call__(self, given: _Given) -> str:
+    def __call__(self, given: Given) -> str:
         word = str(given.value).lower()
         if word not in self.words:
             allowed = " or ".join(self.words)
@@ -116,7 +116,7 @@ def one_of(*choices: str) -> PlainValidator:
 def data_files(most: int = MAX_FILES) -> PlainValidator:
     """A name or a list of names, which count from the folder of the TOML file."""
 
-    def validate(given: _Given, info: ValidationInfo) -> tuple[Path, ...]:
+    def validate(given: Given, info: ValidationInfo) -> tuple[Path, ...]:
         names = given.value if isinstance(given.value, list) else [given.value]
         if not 0 < len(names) <= most or not all(isinstance(name, str) for name in names):
             several = f", or a list of up to {most}" if most > 1 else ""
@@ -164,5 +164,5 @@ class Section(BaseModel):
             checked_here = any(
                 isinstance(item, PlainValidator) for item in cls.model_fields[name].metadata
             )
-            matched[name] = _Given(key, value, unit) if checked_here else value
+            matched[name] = Given(key, value, unit) if checked_here else value
         return matched

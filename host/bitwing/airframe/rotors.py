@@ -19,7 +19,7 @@ from bitwing.airframe.fields import (
 from bitwing.heat.motors import Node, Winding
 from bitwing.models.battery import Battery, battery
 from bitwing.models.curves import blend
-from bitwing.models.drive import Drive
+from bitwing.models.drive import Drive, SpeedController
 from bitwing.models.lumped import propeller_sweep
 from bitwing.models.motor import Motor, motor
 from bitwing.models.propeller import PropellerTable, Sweep, propeller_table
@@ -173,6 +173,8 @@ class RotorSection(Section):
     thrust_coefficient: Annotated[Fix128, within("0.001", "2")] = ZERO
     torque_coefficient: Annotated[Fix128, within("0", "1")] = ZERO
     max_speed_rev_per_s: Annotated[Fix128, within("1", "5000")]
+    # The aircraft's deceleration in a hover, in m/s^2, for each m/s of air across its rotors.
+    rotor_drag_per_s: Annotated[Fix128, within("0.1", "2")] = Fix128("0.35")
     mounts: list[MountSection] = Field(default_factory=list, max_length=MAX_MOUNTS)
     sweep: list[SweepSection] = Field(default_factory=list, max_length=64)
     propeller_files: Annotated[tuple[Path, ...], data_files()] = ()
@@ -258,14 +260,13 @@ class RotorSection(Section):
         idle, arm_m = voltage(ZERO, ZERO), self.torque_per_thrust_m
         return Drive(idle, voltage(ZERO, TWO_PI) - idle, voltage(arm_m, ZERO) - idle)
 
-    def motor_voltage_v(self, commanded_v: Fix128, density_kg_m3: Fix128) -> Fix128:
-        """What the motor's model needs to turn as fast as `drive` says for `commanded_v`."""
-        drive, motor_drive = self.drive, self._motor_drive
-        assert drive
-        assert motor_drive
-        unit_n = self._unit_thrust_n(density_kg_m3)
-        speed = drive.speed_rev_per_s(commanded_v, unit_n)
-        return motor_drive.voltage_v(speed, unit_n * speed * speed) if speed else ZERO
+    @property
+    def speed_controller(self) -> SpeedController:
+        """For a rotor with a motor."""
+        assert self.drive
+        assert self._motor_drive
+        unit_thrust = self._unit_thrust_n(ONE)
+        return SpeedController(self.stand is not None, self.drive, self._motor_drive, unit_thrust)
 
     def placed(self, centre_m: Vector) -> list[Rotor]:
         """One for each mount or, if there are none, one at the centre of mass."""

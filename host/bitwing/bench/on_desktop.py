@@ -19,11 +19,12 @@ from bitwing.hil.flight import Flight
 from bitwing.hil.scenario import load_scenario
 from bitwing.logs.replay import Log
 from bitwing.logs.writer import LogWriter
+from bitwing.profiles import DESKTOP
 from bitwing.simulation.vehicle import trimmed_simulation
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core import flight
 
-DESKTOP = "desktop"
+
 REPEATS = 5
 STEPS = 20_000
 SAMPLES = 1_000_000
@@ -93,9 +94,9 @@ def _replay() -> Figures:
     """Against the goal of two million ticks a second: no peer replays exactly."""
     aircraft = bake_aircraft(load_airframe("quad"))
     flown, file = Flight(aircraft, load_scenario("hover"), 0), io.BytesIO()
-    writer = LogWriter(file, aircraft, flown.block)
-    for _ in flown.fly(FLIGHT_TICKS):
-        writer.add()
+    writer = LogWriter(file, aircraft)
+    for stretch in flown.fly(FLIGHT_TICKS):
+        writer.add(stretch.blocks)
     writer.close()
     log = Log(io.BytesIO(file.getvalue() * FLIGHTS), "the benchmark's log")
     return _microseconds(log.replay, FLIGHT_TICKS * FLIGHTS), 0.5, None

@@ -30,7 +30,8 @@ def stretch(name: str, seed: int, modules: Sequence[ModuleType] = ()) -> Stretch
     label, scenario, start = TICK_ROWS[name]
     aircraft = bake_aircraft(load_airframe(label), modules)
     flight = Flight(aircraft, load_scenario(scenario), seed)
-    blocks = [array("i", moment.block) for moment in flight.fly(start + TICKS + 1)][start:]
+    rows = [row for each in flight.fly(start + TICKS + 1) for row in each.blocks]
+    blocks = [array("i", row) for row in rows[start:]]
     aircraft.baked.control().block = blocks[0]
     pulses = [list(block[at.PULSES :][: block[at.OUTPUT_COUNT]]) for block in blocks[1:]]
     return Stretch(

@@ -24,12 +24,15 @@ def hil(
     scenario: Annotated[
         str | None,
         typer.Option(
-            help="A TOML file; hover, gust, low-battery or radio-loss; glide, turn or stall."
+            help="A TOML file, or a bundled one such as hover, radio-loss, slope or glide."
         ),
     ] = None,
     seconds: Annotated[
         str | None, typer.Option(metavar="S", help="Default: the scenario's own.")
     ] = None,
+    runs: Annotated[
+        int, typer.Option(metavar="N", help="Fly so many seeds, with --board desktop.")
+    ] = 1,
     log: Annotated[Path | None, typer.Option(help="Record the flight to this file.")] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Let --log replace a file that exists.")
@@ -39,7 +42,7 @@ def hil(
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fly a board's control tick against the simulator. No pin is driven."""
+    """Fly a board's control tick, or the desktop's, against the simulator. No pin is driven."""
     from bitwing.hil import command
 
     report = command.hil(
@@ -47,6 +50,7 @@ def hil(
         board_or_default(board),
         scenario=scenario,
         seconds=seconds,
+        runs=runs,
         log=log,
         overwrite=overwrite,
         kernels=kernel or (),

@@ -67,9 +67,14 @@ class NativeLoop:
             words = (ctypes.c_int32 * length).from_buffer(each)
             given += [ctypes.byref(words), ctypes.c_int64(length)]
         # They are converted already, so the call need not check their types each time.
-        call = ctypes.cast(self._repeat, ctypes.CFUNCTYPE(ctypes.c_int32))
-        call.__dict__["code"] = self._repeat  # The code lives as long as that does.
+        call = self.entry(ctypes.CFUNCTYPE(ctypes.c_int32))
         return lambda count: call(*given, int(count))
+
+    def entry(self, prototype: Any) -> Any:
+        """As a C function. It takes each array's address and length, and then the count."""
+        call = ctypes.cast(self._repeat, prototype)
+        call.__dict__["code"] = self._repeat  # The code lives as long as that does.
+        return call
 
 
 def _words(builder: Any, address: Any, length: Any) -> Any:

@@ -1,33 +1,61 @@
-"""Flies a scenario, one tick at a time."""
+"""Flies a scenario, a stretch of ticks at a time."""
 
+import ctypes
 import math
 from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from bitwing.compiler.lower import lower
+from bitwing.compiler.real.tick import Tick
 from bitwing.errors import InputError
 from bitwing.hil.judge import Judge
-from bitwing.hil.scenario import Event, Scenario
-from bitwing.hil.world import World
+from bitwing.hil.loop import HELD_TICKS, TRUTH_WIDTH, NativeTick, advance
+from bitwing.hil.pilot import ARM_TICK, orders_by_tick
+from bitwing.hil.scenario import Scenario
+from bitwing.hil.signals import Signals
+from bitwing.hil.world import world_of
+from bitwing.jit import runner
+from bitwing.logs.engine import Trace
+from bitwing.output import Floats
+from bitwing.physics.arrays import FixArray
+from bitwing.simulation.simulation import WORTH_COMPILING
+from bitwing.simulation.track import as_floats
+from bitwing.simulation.vehicle import naming_divergence
 from bitwing.vehicles.flyable import Aircraft
 from bitwing_core.control import layout as at
-from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.exact.fix128 import ONE, Fix128
+from bitwing_core.fixed.words import Words
 
-# The first ticks are far apart, with the aircraft held still: it calibrates, arms and throttles up.
-HELD_TICKS, HELD_STEP_US, ARM_TICK, THROTTLE_TICK = 25, 80_000, 21, 23
-# The clock wraps three seconds into every flight.
-START_US = at.TIME_MASK - 5_000_000
-RADIO_FRAME_US = 14_000
+# How many ticks a stretch has at most: as machine code, and when each is a call from CPython.
+_NATIVE_TICKS, _CALLED_TICKS = 4000, 50
+_REPEAT = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_int64, ctypes.c_int64, ctypes.c_int32)
+_NO_TICK = NativeTick(_REPEAT(lambda *_: 0), 0)
 
-Tick = Callable[["array[int]"], None]
+Ticker = Callable[["array[int]"], None]
 
 
-class Moment(NamedTuple):
-    """The block after a tick, and the true signals, which are empty while it is held."""
+class Stretch(NamedTuple):
+    """The block after each of some ticks, and the true signals. While it is held, time is negative."""
 
-    time_s: float
-    block: "array[int]"
-    signals: dict[str, float]
+    time_s: Floats
+    blocks: Trace
+    signals: dict[str, Floats]
+
+
+def _once(block: Words, n: int, tick: Any) -> None:
+    tick(block)
+
+
+@lru_cache(maxsize=16)
+def _machine_code(tick: Tick) -> Any:
+    from bitwing.compiler.native import NativeLoop  # LLVM is slow to load.
+
+    return NativeLoop(lower(_once, tick=tick.program)).entry(_REPEAT)
 
 
 class Flight:
@@ -38,71 +66,67 @@ class Flight:
                 f"this scenario is for a {scenario.vehicle}; "
                 f"{vehicle.airframe.name} is a {vehicle.kind}"
             )
-        self.aircraft, self.block = aircraft, aircraft.new_block()
-        self._sensors, self._scenario = vehicle.airframe.control.sensors, scenario
-        self._world = World(vehicle, scenario, seed)
-        self.simulation = self._world.simulation
-        self.judge = Judge(vehicle, scenario, self._world)
+        self.aircraft = aircraft
+        self.judge = Judge(scenario.expect, vehicle.measures())
+        self.world = world_of(vehicle, scenario, seed, aircraft.new_block())
+        self._orders = orders_by_tick(scenario, vehicle, self.world.vehicle)
+        self._signals = Signals(vehicle)
+        # The tick's reasons, as bits, if it would not arm at the start.
+        self.refusals = 0
 
-    @property
-    def pulses(self) -> "array[int]":
-        """In microseconds, after the last tick."""
-        return self.block[at.PULSES : at.PULSES + self.block[at.OUTPUT_COUNT]]
-
-    def signal(self, name: str) -> float:
+    def signal(self, blocks: Trace, name: str) -> Floats:
         """One of the tick's own, in its unit. It is not a number if a user's tick lacks it."""
         slot = self.aircraft.tick.signals.get(name)
-        return self.block[slot.place] / slot.words_per_unit if slot else math.nan
+        return blocks[:, slot.place] / slot.words_per_unit if slot else np.full(len(blocks), math.nan)
 
-    def estimated_down(self) -> list[float]:
-        return [self.signal(f"down_{axis}") for axis in "xyz"]
+    def fly(self, ticks: int, tick: Ticker | None = None, runs: int = 1) -> Iterator[Stretch]:
+        """`tick` must leave its results in the block. The default is the desktop's own.
 
-    def ticks_in(self, seconds: Fix128) -> int:
-        return int(seconds * 10**6 / self.block[at.PERIOD] + ONE / 2)
+        With more `runs` like this one to come, it is sooner worth compiling.
+        """
+        loop, simulation = self.world.loop, self.world.simulation
+        effort = runs * ticks * loop.steps_per_tick * simulation.effort
+        sample = loop, _NO_TICK, 0, 0, loop.block, FixArray()
+        run, is_compiled = runner(advance, "auto")(sample, effort >= WORTH_COMPILING)
+        native = _NO_TICK
+        if tick is None and is_compiled:
+            native = NativeTick(_machine_code(self.aircraft.tick), loop.block.buffer_info()[0])
+        return self._stretches(ticks, run, native, tick or self.aircraft.tick.run)
 
-    def fly(self, ticks: int, tick: Tick | None = None) -> Iterator[Moment]:
-        """`tick` must leave its results in the block. The default is the desktop's own."""
-        self._world.prepare(ticks)
-        return self._moments(ticks, tick or self.aircraft.tick.run)
+    def _stretches(
+        self, ticks: int, run: Callable[..., None], native: NativeTick, tick: Ticker
+    ) -> Iterator[Stretch]:
+        loop, changes = self.world.loop, [*self._orders, math.inf]
+        width, first = len(loop.block), 0
+        while first < ticks:
+            if first in self._orders:
+                loop.orders[:] = array("i", self._orders[first])
+            most = _NATIVE_TICKS if native.address else _CALLED_TICKS
+            count = int(min(most, ticks - first, changes[bisect_right(changes, first)] - first))
+            blocks, truths = array("i", bytes(4 * width * count)), FixArray.zeros(TRUTH_WIDTH * count)
+            with naming_divergence(self.aircraft.baked.name):
+                if native.address:
+                    run(loop, native, first, count, blocks, truths)
+                else:
+                    for row in range(count):
+                        truth = truths.part(row * TRUTH_WIDTH, TRUTH_WIDTH)
+                        run(loop, native, first + row, 1, loop.block, truth)
+                        tick(loop.block)
+                        blocks[row * width : (row + 1) * width] = loop.block
+                self.world.simulation.check_step()
+            yield self._judged(first, np.array(blocks).reshape(count, width), truths)
+            first += count
 
-    def _moments(self, ticks: int, tick: Tick) -> Iterator[Moment]:
-        block, clock, radio_due = self.block, START_US, 0
-        events = sorted(self._scenario.event, key=lambda each: each.at_s, reverse=True)
-        pilot = Event.model_construct(at_s=ZERO, arm=False)
-        for number in range(ticks):
-            flown_us = (number - HELD_TICKS) * block[at.PERIOD]
-            if number == ARM_TICK:
-                pilot = pilot.model_copy(update={"arm": True})
-            if number == THROTTLE_TICK:
-                pilot = pilot.model_copy(update={"throttle": self.aircraft.vehicle.cruise_throttle})
-            while events and flown_us >= 0 and events[-1].at_s * 10**6 <= flown_us:
-                event = events.pop()
-                pilot = pilot.model_copy(
-                    update={key: getattr(event, key) for key in event.model_fields_set}
-                )
+    def _judged(self, first: int, blocks: Trace, truths: FixArray) -> Stretch:
+        time_s = (first - HELD_TICKS + np.arange(len(blocks))) * blocks[0, at.PERIOD] / 1e6
+        true = as_floats(truths, TRUTH_WIDTH)
+        signals = self._signals.of(true, lambda name: self.signal(blocks, name))
+        self.judge.watch(time_s, signals)
+        if first == ARM_TICK and blocks[0, at.MODE] == at.DISARMED:
+            self.refusals = int(np.nan_to_num(self.signal(blocks, "refusals")[0]))
+        return Stretch(time_s, blocks, signals)
 
-            clock += HELD_STEP_US if flown_us < 0 else block[at.PERIOD]
-            block[at.TIME], block[at.FRESH] = (
-                clock & at.TIME_MASK,
-                pilot.imu * at.FRESH_IMU | pilot.pitot * at.FRESH_PITOT,
-            )
-            if pilot.radio and clock >= radio_due:
-                radio_due = clock + RADIO_FRAME_US
-                self._send(pilot)
-            self._world.read(block)
-            tick(block)
-            signals = self.judge.watch(flown_us / 1e6, self.signal) if flown_us >= 0 else {}
-            yield Moment(flown_us / 1e6, block, signals)
-            if flown_us >= 0:
-                self._world.step(self.pulses)
 
-    def _send(self, pilot: Event) -> None:
-        low, high = self._sensors.channel_low_counts, self._sensors.channel_high_counts
-        shares = [
-            *((stick + 1) / 2 for stick in (pilot.roll, pilot.pitch, pilot.yaw)),
-            pilot.throttle,
-            Fix128(pilot.arm),
-        ]
-        for n, share in enumerate(shares):
-            self.block[at.CHANNELS + n] = int(low + (high - low) * share + ONE / 2)
-        self.block[at.FRESH] |= at.FRESH_RADIO
+def ticks_in(seconds: Fix128, aircraft: Aircraft) -> int:
+    """The nearest whole number."""
+    return int(seconds * 10**6 / aircraft.baked.control().block[at.PERIOD] + ONE / 2)

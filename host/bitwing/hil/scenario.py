@@ -1,33 +1,54 @@
-"""A scenario: the weather, what the pilot does, what fails, and what counts as a pass."""
+"""A scenario: the weather, the true aircraft, what the pilot does, what fails, and what passes."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, PlainValidator, StrictBool, model_validator
 
-from bitwing.airframe.fields import Section, each_within, one_of, within
+from bitwing.airframe.fields import Given, KeyProblem, Section, each_within, one_of, within
+from bitwing.airframe.radio import FlightMode
 from bitwing.airframe.reader import read_toml
 from bitwing.errors import InputError
+from bitwing.hil.bounds import Bound, bound_within
+from bitwing.hil.truth import TruthSection
 from bitwing.physics.vector import ORIGIN, Vector
+from bitwing.units import PI
 from bitwing.vehicles.kinds import KINDS
+from bitwing.vehicles.rig import DEAD, FROZEN, WORKING
+from bitwing_core.control.outputs import MAX_OUTPUTS
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 FOLDER = Path(__file__).with_name("scenarios")
 MAX_SECONDS = 36_000
 SIGNALS = (
     *("roll_deg", "pitch_deg", "tilt_deg", "tilt_error_deg", "yaw_rate_deg_s"),
-    *("height_change_m", "climb_m_s", "airspeed_m_s", "mode", "throttle"),
+    *("height_m", "height_change_m", "climb_m_s", "airspeed_m_s", "distance_m", "touchdown_m_s"),
+    *("mode", "throttle", "motors_on", "run_on_s", "unpowered_height_m"),
 )
-# Each of the others, and the kind of vehicle that has it.
+# Each of the other signals and keys, and the kind of vehicle that has it.
 OWN_SIGNALS = {signal: name for name, kind in KINDS.items() for signal in kind.signals}
+_OWN_KEYS = {key: name for name, kind in KINDS.items() for key in kind.scenario_keys}
+_LIMITS = "least", "most", "rms"
+
+
+def _health(given: Given) -> int:
+    if isinstance(given.value, bool):
+        return WORKING if given.value else DEAD
+    if str(given.value).lower() == "frozen":
+        return FROZEN
+    raise KeyProblem(f'{given.key} is {given.value!r}; it must be true, false or "frozen"')
+
 
 Seconds = Annotated[Fix128, within("0", str(MAX_SECONDS))]
 Stick = Annotated[Fix128, within("-1", "1")]
-Bound = Annotated[Fix128, within("-1e9", "1e9")]
+Health = Annotated[int, PlainValidator(_health)]
+Moment = Annotated[Bound, bound_within("0", str(MAX_SECONDS))]
+Limit = Annotated[Bound | None, bound_within("-1e9", "1e9")]
 
 
 class Event(Section):
-    """What it leaves out stays as it was."""
+    """What it leaves out stays as it was. A motor that has failed stays failed."""
 
     at_s: Seconds
     roll: Stick = ZERO
@@ -35,47 +56,74 @@ class Event(Section):
     yaw: Stick = ZERO
     throttle: Annotated[Fix128, within("0", "1")] = ZERO
     arm: StrictBool = True
+    mode: FlightMode = ""
     radio: StrictBool = True
-    imu: StrictBool = True
-    pitot: StrictBool = True
+    imu: Health = WORKING
+    barometer: Health = WORKING
+    battery: Health = WORKING
+    pitot: Health = WORKING
+    motor_fails: Annotated[int, Field(strict=True, ge=1, le=MAX_OUTPUTS)] = 0
 
 
 class Expectation(Section):
+    """If it is `relative`, its limits are on the change since `from_s`."""
+
     signal: Annotated[str, one_of(*SIGNALS, *OWN_SIGNALS)]
-    from_s: Seconds = ZERO
-    until_s: Seconds = Fix128(MAX_SECONDS)
-    least: Bound = Fix128(-(10**9))
-    most: Bound = Fix128(10**9)
+    from_s: Moment = Bound(0)
+    until_s: Moment = Bound(MAX_SECONDS)
+    least: Limit = None
+    most: Limit = None
+    rms: Limit = None
+    relative: StrictBool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (
-            not self.model_fields_set & {"least", "most"}
-            or self.least > self.most
-            or self.from_s >= self.until_s
+            not self.model_fields_set.intersection(_LIMITS)
+            or (self.least and self.most and self.least.surely_above(self.most))
+            or self.from_s.surely_above(self.until_s)
+            or self.from_s == self.until_s
         ):
-            raise ValueError("needs `least` or `most`, in that order, and from_s before until_s")
+            raise ValueError(
+                "needs `rms`, or `least` or `most` in that order, and from_s before until_s"
+            )
         return self
+
+    def limits(self, measures: Mapping[str, float]) -> list[float | None]:
+        """Its least, most and greatest RMS, for an aircraft with these measures."""
+        bounds = (getattr(self, name) for name in _LIMITS)
+        return [each and each.value(measures) for each in bounds]
 
 
 class Scenario(Section):
     format: Literal[1]
     vehicle: Annotated[str, one_of(*KINDS)]
     seconds: Seconds = Fix128(10)
+    start: Annotated[str, one_of("air", "ground")] = "air"
     height_m: Annotated[Fix128, within("0", "10000")] = Fix128(500)
+    slope_rad: Annotated[Fix128, within(-PI / 4, PI / 4)] = ZERO
+    friction: Annotated[Fix128, within("0.05", "5")] = Fix128("0.6")
     charge: Annotated[Fix128, within("0", "1")] = ONE
     wind_m_s: Annotated[Vector, each_within("-50", "50")] = ORIGIN
     gust_m_s: Annotated[Fix128, within("0", "30")] = ZERO
+    truth: TruthSection = Field(default_factory=TruthSection)
     event: list[Event] = Field(default_factory=list, max_length=10_000)
     expect: list[Expectation] = Field(min_length=1, max_length=100)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        kind = KINDS[self.vehicle]
         for each in self.expect:
-            if each.signal not in (*SIGNALS, *KINDS[self.vehicle].signals):
+            if each.signal not in (*SIGNALS, *kind.signals):
                 raise ValueError(
                     f"expects {each.signal}, which only a {OWN_SIGNALS[each.signal]} has"
                 )
+        for table in (self, self.truth, *self.event):
+            for key in sorted(table.model_fields_set & _OWN_KEYS.keys() - set(kind.scenario_keys)):
+                if getattr(table, key) != type(table).model_fields[key].default:
+                    raise ValueError(f"sets {key}, which only a {_OWN_KEYS[key]} can follow")
+        if self.start == "ground" and "height_m" in self.model_fields_set and self.height_m:
+            raise ValueError("starts on the ground, and so takes no height_m")
         return self
 
 

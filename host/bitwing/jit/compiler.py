@@ -89,7 +89,7 @@ def compile_function(function: Any, arguments: tuple[Any, ...], reach: Reach, fo
 
     try:
         dispatcher = compile_cached(
-            folder, lambda: numba.njit(cache=True)(_clone(function)), arguments
+            folder, lambda: numba.njit(cache=True, nogil=True)(_clone(function)), arguments
         )
     except (numba.NumbaError, ValueError) as error:
         raise InputError(

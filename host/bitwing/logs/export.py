@@ -28,6 +28,13 @@ def tilt_deg(down: Floats) -> dict[str, Floats]:
     }
 
 
+def angle_between_deg(ones: Floats, others: Floats) -> Floats:
+    """For each pair of rows."""
+    across = np.linalg.norm(np.cross(ones, others), axis=1)
+    angles: Floats = np.degrees(np.arctan2(across, (ones * others).sum(axis=1)))
+    return angles
+
+
 class _Table:
     """A log without its tick gives its inputs, and its state only where it has a checkpoint.
 

@@ -1,10 +1,10 @@
 """Writes a log on the desktop."""
 
-from array import array
 from typing import TYPE_CHECKING, BinaryIO
 
 from bitwing.compiler.tick_module import tick_module
 from bitwing.deploy.heading import described, packed
+from bitwing.logs.engine import Trace
 from bitwing_core.ring import Ring, page_bytes, wants_heading
 
 if TYPE_CHECKING:
@@ -12,17 +12,20 @@ if TYPE_CHECKING:
 
 
 class LogWriter:
-    """Records a block after each of its ticks, as a board streaming to a UART would."""
+    """Records the block after each tick, as a board streaming to a UART would."""
 
-    def __init__(self, file: BinaryIO, aircraft: "Aircraft", block: "array[int]") -> None:
+    def __init__(self, file: BinaryIO, aircraft: "Aircraft") -> None:
         self._file, self._heading = file, packed(described(aircraft))
         self._written = 0
-        self._ring = Ring(tick_module(aircraft.tick), block, 2)
+        self._ring = Ring(tick_module(aircraft.tick), aircraft.new_block(), 2)
         self._ring.open()
 
-    def add(self) -> None:
-        self._ring.add()
-        self._flush()
+    def add(self, blocks: Trace) -> None:
+        """A row for each tick, from the first on."""
+        for row in blocks:
+            memoryview(self._ring.block)[:] = row.data
+            self._ring.add()
+            self._flush()
 
     def close(self) -> None:
         self._ring.close()

@@ -24,3 +24,25 @@ class Drive(NamedTuple):
         linear = self.volts_per_rev_per_s
         quadratic = self.volts_per_n * unit_thrust_n
         return 2 * spare_v / (linear + (linear * linear + 4 * quadratic * spare_v).sqrt())
+
+
+class SpeedController(NamedTuple):
+    """With a stand's fit, it gives the motor's model whatever turns it as fast as the fit says.
+
+    `unit_thrust` is the rotor's, in N, at one rev/s in air of 1 kg/m^3.
+    """
+
+    has_fit: bool
+    fit: Drive
+    motor: Drive
+    unit_thrust: Fix128
+
+    def duty(self, throttle: Fix128, supply_v: Fix128, density_kg_m3: Fix128) -> Fix128:
+        """The share of the supply that the motor gets."""
+        if not self.has_fit or supply_v <= ZERO:
+            return throttle
+        unit_n = self.unit_thrust * density_kg_m3
+        speed = self.fit.speed_rev_per_s(throttle * supply_v, unit_n)
+        if speed == ZERO:
+            return ZERO
+        return self.motor.voltage_v(speed, unit_n * speed * speed) / supply_v

@@ -3,6 +3,7 @@
 from bitwing_core.exact.fix128 import TWO_PI, Fix128
 
 _MASK = 0xFFFFFFFF
+_PER_SUM = 1 / Fix128("147.8")
 
 
 def _mix(word: int) -> int:
@@ -23,6 +24,12 @@ def random_word(seed: int, index: int) -> int:
 def random_uniform(seed: int, index: int) -> Fix128:
     """Even over (0, 1)."""
     return Fix128(2 * random_word(seed, index) + 1) >> 33
+
+
+def rough_normal(seed: int, index: int) -> Fix128:
+    """Mean zero and deviation one, quickly. The sum of four bytes has a deviation of 147.8."""
+    word = random_word(seed, index)
+    return Fix128((word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24) - 510) * _PER_SUM
 
 
 def random_normal(seed: int, index: int) -> Fix128:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from bitwing.jit import Engine, Function, runner
 from bitwing.models.protocol import ForceModel
@@ -40,6 +40,14 @@ BODY_NAMES = [
 # CPython takes about as long over this many steps as Numba takes to compile.
 WORTH_COMPILING = 20_000
 CHUNK_STEPS = 20_000
+
+
+class Place(NamedTuple):
+    """A model, with its windows on the state and the commands."""
+
+    model: ForceModel
+    state: FixArray
+    commands: FixArray
 
 
 def _declared(
@@ -83,11 +91,11 @@ class Simulation:
         predicted, rates = (FixArray.zeros(len(self.state.numbers)) for _ in range(2))
         slots, state_at, command_at = [], integrator.MODELS, 0
         self.models = dict(models)
-        self._places: dict[str, tuple[ForceModel, FixArray, FixArray]] = {}
+        self.places: dict[str, Place] = {}
         for name, own_state, own_commands in zip(models, states, commands, strict=True):
             window = state_at, len(own_state)
             orders = self.commands.numbers.part(command_at, len(own_commands))
-            self._places[name] = models[name], self.state.numbers.part(*window), orders
+            self.places[name] = Place(models[name], self.state.numbers.part(*window), orders)
             slots.append(Slot(models[name], predicted.part(*window), orders, rates.part(*window)))
             state_at, command_at = state_at + len(own_state), command_at + len(own_commands)
         self.system = System(
@@ -103,7 +111,7 @@ class Simulation:
             self.commands.numbers,
         )
         self.steps = 0
-        self._effort = 1 + sum(getattr(model, "effort", int)() for model in models.values())
+        self.effort = 1 + sum(getattr(model, "effort", int)() for model in models.values())
         self._runner = runner(integrator.run, engine)
 
     @property
@@ -117,7 +125,7 @@ class Simulation:
 
     def ask(self, name: str, method: str) -> Any:
         """Call one of a model's methods with what its `load` would get at this instant."""
-        model, state, commands = self._places[name]
+        model, state, commands = self.places[name]
         body, time_s = self.motion, self.state["time_s"]
         medium = self.system.environment.medium_at(body.position_m, time_s)
         return getattr(model, method)(body, medium, time_s, state, commands)
@@ -144,7 +152,7 @@ class Simulation:
     def prepare(self, steps: int) -> tuple[Function, bool]:
         """The stepping function for a run this long, and whether it is compiled."""
         return self._runner(
-            (self.system, 0, 0, FixArray()), (steps + self.steps) * self._effort >= WORTH_COMPILING
+            (self.system, 0, 0, FixArray()), (steps + self.steps) * self.effort >= WORTH_COMPILING
         )
 
     def run(self, seconds: "Number") -> None:

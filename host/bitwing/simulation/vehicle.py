@@ -15,7 +15,7 @@ from bitwing.models.protocol import ForceModel
 from bitwing.models.shaft import Wheel
 from bitwing.physics.arrays import FixArray
 from bitwing.physics.atmosphere import Atmosphere
-from bitwing.physics.body import GRAVITY, STANDARD_GRAVITY_M_S2, motion
+from bitwing.physics.body import GRAVITY, STANDARD_GRAVITY_M_S2, Motion, motion
 from bitwing.physics.mass import mass_part, mass_properties
 from bitwing.physics.medium import Environment
 from bitwing.physics.quaternion import from_euler
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
     from bitwing_core.exact.fix128 import Number
 
-POWER, WARMING, HEAT = "power", "warming", "heat"
+POWER, WARMING, HEAT, GROUND = "power", "warming", "heat", "ground"
 # Stands in for the body of a scene that has none.
 _STAND = mass_properties(mass_part(1, size_m=(1, 1, 1)))
 
@@ -95,7 +95,7 @@ def force_models(airframe: Airframe, air: Environment | None = None) -> dict[str
     if airframe.hull:
         models["hull"] = airframe.hull.model(airframe.mass_properties, airframe.water)
     elif airframe.mass:
-        models["ground"] = Ground(airframe.mass_properties)
+        models[GROUND] = Ground(airframe.mass_properties)
     losses_w = power.losses_w() if power else FixArray()
     if power and any(nodes := heat_nodes(airframe)):
         models[WARMING] = warming(nodes, losses_w)
@@ -148,8 +148,12 @@ def trimmed_simulation(
     engine: Engine = "auto",
     extra_models: "Mapping[str, ForceModel] | None" = None,
     pilot: Pilot | None = None,
+    resting: Motion | None = None,
 ) -> Simulation:
-    """It starts in balance with the air, heading north. Without a `pilot`, nothing steers."""
+    """It starts in balance with the air, heading north. Without a `pilot`, nothing steers.
+
+    Given `resting`, it starts there instead, with nothing running.
+    """
     environment = environment or Atmosphere()
     position = vector((0, 0, -Fix128(height_m)))
     models = force_models(airframe, environment) | dict(extra_models or {})
@@ -157,7 +161,9 @@ def trimmed_simulation(
     start = motion(position, flow if airframe.rotor or airframe.surface else ORIGIN)
     state: dict[str, Fix128] = {}
     commands: dict[str, Fix128] = {}
-    if airframe.is_multirotor:
+    if resting:
+        start = resting
+    elif airframe.is_multirotor:
         battery = powertrain_of(airframe).battery
         point = steady_hover(airframe, air.density_kg_m3)
         pilot = pilot or HoverPilot(battery, FixArray(point.voltages_v), point.power_w)

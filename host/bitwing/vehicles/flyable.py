@@ -46,6 +46,8 @@ def bake_aircraft(airframe: Airframe, modules: Sequence[ModuleType] = ()) -> Air
     block[at.PERIOD] = vehicle.setting(Timing).period_us
     block[at.OUTPUT_COUNT] = vehicle.output_count
     block[at.RING_KIB] = whole(airframe.control.ring_kib)
+    numbers = enumerate(airframe.control.radio.numbers)
+    block[at.CHANNEL_MAP] = sum(number << at.CHANNEL_MAP_BITS * n for n, number in numbers)
     baked.parts.append(Part(tick.name, vehicle.kind, {}, [], block))
     return Aircraft(baked, vehicle, tick)
 

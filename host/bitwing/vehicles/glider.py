@@ -1,17 +1,20 @@
 """A wing with controls for roll and pitch, and no motor."""
 
 import math
-from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from bitwing.output import Floats
+from bitwing.physics.atmosphere import Atmosphere
 from bitwing.physics.medium import SEA_LEVEL_AIR
-from bitwing.physics.vector import dot
-from bitwing.simulation import glide
 from bitwing.simulation.simulation import Simulation
+from bitwing.vehicles.glider_rig import rigged
 from bitwing.vehicles.glider_settings import glider_records, moving_surfaces
-from bitwing.vehicles.vehicle import Judging, Truth, Vehicle, counts
+from bitwing.vehicles.rig import Rig, Start
+from bitwing.vehicles.vehicle import Judging, Vehicle
 from bitwing_core.control import glider
 from bitwing_core.control import layout as at
 from bitwing_core.control.clock import Timing
@@ -21,10 +24,9 @@ from bitwing_core.control.glider.air_data import (
     PitotSettings,
     WingSettings,
 )
-from bitwing_core.control.glider.servos import MAX_SERVOS, Servos
-from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.control.glider.servos import MAX_SERVOS
+from bitwing_core.exact.fix128 import ZERO, Fix128
 
-_PITOT_NOISE_PA = ONE
 _GENTLE_LOAD_G = 0.05
 
 
@@ -32,7 +34,8 @@ class Glider(Vehicle):
     kind = "glider"
     stages = glider.STAGES
     default_scenario = "glide"
-    signals = "speed_ratio", "stall_margin_deg", "angle_error_deg", "variometer_error_m_s"
+    own_sensor = "pitot"
+    signals = "speed_ratio", "angle_of_attack_deg", "stall_margin_deg", "angle_error_deg", "variometer_error_m_s"
     panel = "airspeed, m/s", "airspeed_m_s"
     cruise_throttle = ZERO
     tick_name = "glider_tick"
@@ -82,55 +85,47 @@ class Glider(Vehicle):
     def gentle_rate_rad_s(self) -> float:
         return _GENTLE_LOAD_G * GRAVITY_M_S2 / self.setting(PitotSettings).reference_m_s
 
-    def trim(self, simulation: Simulation, charge: Fix128) -> None:
-        """It has no battery."""
+    def measures(self) -> dict[str, float]:
+        speed_m_s = self.setting(PitotSettings).reference_m_s
+        turn_rad_s = GRAVITY_M_S2 * math.tan(self.airframe.control.max_tilt_rad) / speed_m_s
+        return super().measures() | {"max_yaw_rate_deg_s": math.degrees(turn_rad_s)}
 
-    def sense(self, truth: Truth, block: "array[int]") -> None:
-        sensors = self.airframe.control.sensors
-        pascals = truth.medium.fluid.density_kg_m3 * dot(truth.velocity_m_s, truth.velocity_m_s) / 2
-        pascals += truth.noise(_PITOT_NOISE_PA)
-        block[at.PITOT] = counts(pascals * sensors.pitot_counts_per_pa + sensors.pitot_zero_counts)
+    def rigged(
+        self, start: Start, air: Atmosphere, rate_hz: Fix128, tick_s: Fix128
+    ) -> tuple[Simulation, Rig]:
+        return rigged(self.airframe, start, air, rate_hz)
 
-    def actuate(self, truth: Truth, pulses_us: Sequence[int]) -> None:
-        for name, servo, pulse in zip(
-            self._moving, self.setting(Servos).servos, pulses_us, strict=True
-        ):
-            deflection = Fix128(pulse - servo.centre_us) / (servo.travel_us or 1)
-            truth.simulation.commands[f"surface.{name}.deflection"] = deflection
-
-    def judging(self, truth: Truth) -> Judging:
-        return _Judge(self, truth).signals
+    def judging(self) -> Judging:
+        return _Judge(self).signals
 
 
 class _Judge:
-    def __init__(self, vehicle: Glider, truth: Truth) -> None:
-        self._truth = truth
-        self._wing = glide.Glider(vehicle.airframe, SEA_LEVEL_AIR).wing.model
+    def __init__(self, vehicle: Glider) -> None:
         self._reference_m_s = vehicle.setting(PitotSettings).reference_m_s
         self._stall_deg = vehicle.setting(WingSettings).stall_angle_deg
         self._lag = VARIOMETER_BANDWIDTH_RAD_S * vehicle.setting(Timing).period_us / 1e6
         self._slow_energy_m: float | None = None
         self._climb_m_s = 0.0
 
-    def signals(self, true: Mapping[str, float], tick: Callable[[str], float]) -> dict[str, float]:
-        truth, speed = self._truth, true["airspeed_m_s"]
-        density = truth.medium.fluid.density_kg_m3
-        pitching = truth.motion.angular_velocity_rad_s._replace(x=ZERO, z=ZERO)
-        flow = self._wing.cross_flow(truth.velocity_m_s._replace(y=ZERO), pitching, density, ZERO)
-        angle_deg = math.degrees(flow.angle_of_attack_rad)
-        self._follow_energy(true["height_change_m"] + speed**2 / 2 / GRAVITY_M_S2)
+    def signals(
+        self, true: Mapping[str, Floats], tick: Callable[[str], Floats]
+    ) -> dict[str, Floats]:
+        speed, angle_deg = true["airspeed_m_s"], np.degrees(true["observed"])
+        thickness = true["density_kg_m3"] / float(SEA_LEVEL_AIR.density_kg_m3)
+        energies_m = true["height_change_m"] + speed**2 / 2 / GRAVITY_M_S2
+        climbs_m_s = [self._follow_energy(each) for each in energies_m.tolist()]
         return {
-            "throttle": 0,
-            "speed_ratio": speed
-            * math.sqrt(density / SEA_LEVEL_AIR.density_kg_m3)
-            / self._reference_m_s,
+            "throttle": np.zeros_like(speed),
+            "speed_ratio": speed * np.sqrt(thickness) / self._reference_m_s,
+            "angle_of_attack_deg": angle_deg,
             "stall_margin_deg": self._stall_deg - angle_deg,
             "angle_error_deg": tick("angle_of_attack_deg") - angle_deg,
-            "variometer_error_m_s": tick("variometer_m_s") - self._climb_m_s,
+            "variometer_error_m_s": tick("variometer_m_s") - climbs_m_s,
         }
 
-    def _follow_energy(self, energy_m: float) -> None:
+    def _follow_energy(self, energy_m: float) -> float:
         """The variometer is two lags, and so is compared with the truth after the same."""
         behind = 0 if self._slow_energy_m is None else energy_m - self._slow_energy_m
         self._slow_energy_m = energy_m - behind * (1 - self._lag)
         self._climb_m_s += (behind * VARIOMETER_BANDWIDTH_RAD_S - self._climb_m_s) * self._lag
+        return self._climb_m_s

@@ -120,7 +120,7 @@ def glider_records(airframe: Airframe) -> list[Any]:
         roll_rate_gain=_gain(_ROLL_DAMPING / roll_power),
         yaw_rate_gain=_gain(_YAW_DAMPING / yaw_power if yaw_power > 0 else ZERO),
     )
-    servos = _servos(airframe)
+    servos = servos_of(airframe)
     centred = Outputs()
     centred.set_pulses([servo.centre_us for servo in servos.servos])
     return [
@@ -156,7 +156,8 @@ def _pitot(airframe: Airframe, speed_m_s: Fix128) -> PitotSettings:
     return PitotSettings(whole(sensors.pitot_zero_counts), per_count, short(speed_m_s))
 
 
-def _servos(airframe: Airframe) -> Servos:
+def servos_of(airframe: Airframe) -> Servos:
+    """Each moving surface's mix, centre and travel."""
     moving, control = moving_surfaces(airframe), airframe.control
     centres = control.servo_centre_us or (Fix128(1500),) * len(moving)
     travels = control.servo_travel_us or (Fix128(500),) * len(moving)

@@ -1,26 +1,27 @@
 """Four, six or eight rotors of one kind, on a battery."""
 
-from array import array
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from bitwing.models.powertrain import Powertrain
-from bitwing.models.protocol import clamp
-from bitwing.simulation import integrator
+import numpy as np
+
+from bitwing.output import Floats
+from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.simulation import Simulation
-from bitwing.simulation.vehicle import POWER, powertrain_of
+from bitwing.vehicles.multirotor_rig import rigged
 from bitwing.vehicles.multirotor_settings import multirotor_records
-from bitwing.vehicles.vehicle import Judging, Truth, Vehicle, counts
+from bitwing.vehicles.rig import Rig, Start
+from bitwing.vehicles.vehicle import Judging, Vehicle
 from bitwing_core.control import layout as at
 from bitwing_core.control import multirotor
 from bitwing_core.control.multirotor.battery import BatterySettings
 from bitwing_core.control.multirotor.drive import DriveSettings
+from bitwing_core.control.multirotor.laws import Gains
 from bitwing_core.control.outputs import PULSE_NAMES
-from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.exact.fix128 import ONE, Fix128
 
 _NAMES = {4: "quad", 6: "hexa", 8: "octo"}
-_BATTERY_NOISE_SHARE = Fix128("0.002")
 _LIKELY_CHARGE = 15 / 16
 
 
@@ -28,6 +29,9 @@ class Multirotor(Vehicle):
     kind = "multirotor"
     stages = multirotor.STAGES
     default_scenario = "hover"
+    signals = "phase", "charge", "battery_low"
+    own_sensor = "battery"
+    scenario_keys = "start", "slope_rad", "friction", "thrust_ratio", "vibration_g", "mode", "motor_fails"
     panel = "yaw rate, degrees/s", "yaw_rate_deg_s"
     cruise_throttle = ONE / 2
     gentle_rate_rad_s = 0.3
@@ -67,39 +71,27 @@ class Multirotor(Vehicle):
         per_count = self.setting(BatterySettings).ratio_per_count
         return {at.BATTERY: round(_LIKELY_CHARGE / per_count) if per_count else 0}
 
-    def trim(self, simulation: Simulation, charge: Fix128) -> None:
-        simulation.state[f"{POWER}.charge"] = charge
+    def measures(self) -> dict[str, float]:
+        return super().measures() | {
+            "max_yaw_rate_deg_s": math.degrees(self.airframe.control.full_stick_yaw_rad_s),
+        }
 
-    @cached_property
-    def _powertrain(self) -> Powertrain:
-        return powertrain_of(self.airframe)
+    def rigged(
+        self, start: Start, air: Atmosphere, rate_hz: Fix128, tick_s: Fix128
+    ) -> tuple[Simulation, Rig]:
+        return rigged(self.airframe, start, air, rate_hz, tick_s)
 
-    def _supply_v(self, simulation: Simulation) -> Fix128:
-        models = simulation.state.numbers.part(integrator.MODELS, 1 + self.output_count)
-        return self._powertrain.supply(models, simulation.commands.numbers)[0]
-
-    def sense(self, truth: Truth, block: "array[int]") -> None:
-        volts = self._supply_v(truth.simulation) * (1 + truth.noise(_BATTERY_NOISE_SHARE))
-        block[at.BATTERY] = counts(
-            volts * self.airframe.control.sensors.battery_counts_per_v, 0, 65535
-        )
-
-    def actuate(self, truth: Truth, pulses_us: Sequence[int]) -> None:
-        """Where there is a stand fit, the speed controllers give the thrust that it says."""
-        least, most, *_ = self.setting(DriveSettings)
-        shares = [clamp(Fix128(pulse - least) / (most - least), ZERO, ONE) for pulse in pulses_us]
-        (rotor,) = self.airframe.rotor.values()
-        if rotor.stand and (supply_v := self._supply_v(truth.simulation)) > 0:
-            density = truth.medium.fluid.density_kg_m3
-            shares = [rotor.motor_voltage_v(each * supply_v, density) / supply_v for each in shares]
-        for n, share in enumerate(shares, 1):
-            truth.simulation.commands[f"{POWER}.throttle_{n}"] = share
-
-    def judging(self, truth: Truth) -> Judging:
+    def judging(self) -> Judging:
         least, most, *_ = self.setting(DriveSettings)
         names = PULSE_NAMES[: self.output_count]
 
-        def judge(_: Mapping[str, float], tick: Callable[[str], float]) -> dict[str, float]:
-            return {"throttle": (max(map(tick, names)) - least) / (most - least)}
+        def judge(true: Mapping[str, Floats], tick: Callable[[str], Floats]) -> dict[str, Floats]:
+            widest = np.max([tick(name) for name in names], axis=0)
+            return {
+                "throttle": (widest - least) / (most - least),
+                "phase": tick("phase"),
+                "charge": true["observed"],
+                "battery_low": np.sign(tick("status").astype(int) & (1 << 15)),
+            }
 
         return judge

@@ -1,5 +1,6 @@
 """The settings that every vehicle's tick has: those of its clock, IMU, radio and air."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -13,7 +14,8 @@ from bitwing_core.control.atmosphere import Atmosphere
 from bitwing_core.control.attitude import AttitudeSettings
 from bitwing_core.control.clock import Timing
 from bitwing_core.control.imu import Imu, ImuSettings, Sensor
-from bitwing_core.control.radio import RadioSettings
+from bitwing_core.control.inputs import MAX_CHANNEL_COUNTS
+from bitwing_core.control.radio import RadioSettings, Travel
 from bitwing_core.fixed.vector import Vector
 
 # From one sample to the next, no aircraft changes its rate (rad/s) or its load (g) by this much.
@@ -28,20 +30,37 @@ def sensor_records(airframe: Airframe) -> list[Any]:
     accel = _sensor(
         sensors.mounting_rad, sensors.accel_bias_counts, fraction(sensors.accel_counts_per_g)
     )
-    low, high = sensors.channel_low_counts, sensors.channel_high_counts
     density_ratio = airframe.field_density_kg_m3 / SEA_LEVEL_AIR.density_kg_m3
     return [
         Timing(period_us=whole(10**6 / control.rate_hz)),
         ImuSettings(gyro, accel),
-        RadioSettings(
-            centre_counts=whole(low + high) / 2,
-            per_count=short(2 / (high - low)),
-            timeout_us=whole(control.radio_timeout_s * 10**6),
-        ),
+        radio_settings(airframe),
         AttitudeSettings(gain_per_s=rounded(control.tilt_correction_per_s)),
         Imu(accepted_counts=gyro.bias_counts + accel.bias_counts),
         Atmosphere(true_speed_ratio=rounded((1 / density_ratio).sqrt(), 14)),
     ]
+
+
+def radio_settings(airframe: Airframe) -> RadioSettings:
+    """Each channel's centre and travel, in the receiver's counts."""
+    control = airframe.control
+    low, high = control.sensors.channel_low_counts, control.sensors.channel_high_counts
+    roll, pitch, yaw, throttle, arm, mode = (
+        Travel(
+            centre_counts=whole(low + high + 2 * each.trim_counts) / 2,
+            per_count=short(2 / (high - low)) * (-1 if each.reversed else 1),
+        )
+        for each in control.radio.channels
+    )
+    timeout_us = whole(control.radio_timeout_s * 10**6)
+    return RadioSettings(roll, pitch, yaw, throttle, arm, mode, timeout_us)
+
+
+def channel_counts(radio: RadioSettings, sticks: Sequence[float]) -> list[int]:
+    """What the receiver gives for these, each from -1 to 1, in the order of the channels."""
+    travels = zip(radio[:-1], sticks, strict=True)
+    counts = (round(each.centre_counts + stick / each.per_count) for each, stick in travels)
+    return [min(max(each, 0), MAX_CHANNEL_COUNTS) for each in counts]
 
 
 def _sensor(mounting_rad: exact.Vector, bias: exact.Vector, counts_per_unit: Fraction) -> Sensor:

@@ -1,41 +1,23 @@
 """What each kind of vehicle must know about itself."""
 
+import math
 from abc import ABC, abstractmethod
-from array import array
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from bitwing.airframe.schema import Airframe
 from bitwing.compiler.source import Function
-from bitwing.physics.body import Motion
-from bitwing.physics.medium import Medium
-from bitwing.physics.vector import Vector
+from bitwing.output import Floats
+from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.simulation import Simulation
-from bitwing.vehicles.rounding import whole
+from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.sensor_settings import sensor_records
 from bitwing_core.exact.fix128 import Fix128
 
 Setting = TypeVar("Setting")
-# Takes the signals that any vehicle has, and the tick's own by name. Gives this kind's signals.
-Judging = Callable[[Mapping[str, float], Callable[[str], float]], dict[str, float]]
-
-
-class Truth(Protocol):
-    """The simulated aircraft at this moment. `velocity_m_s` is through the air, in body axes."""
-
-    simulation: Simulation
-    motion: Motion
-    medium: Medium
-    velocity_m_s: Vector
-
-    def noise(self, deviation: Fix128) -> Fix128:
-        """One draw for each tick, for the sensor that only this kind has."""
-
-
-def counts(value: Fix128, low: int = -32768, high: int = 32767) -> int:
-    """What a converter with this range reads."""
-    return min(max(whole(value), low), high)
+# Takes a stretch of the true signals, and the tick's own by name. Gives this kind's signals.
+Judging = Callable[[Mapping[str, Floats], Callable[[str], Floats]], dict[str, Floats]]
 
 
 class Vehicle(ABC):
@@ -48,6 +30,10 @@ class Vehicle(ABC):
     signals: ClassVar[Sequence[str]] = ()
     # The heading and the signal of the panel that `hil --plot` gives it.
     panel: ClassVar[tuple[str, str]]
+    # The key of a scenario's event that fails its own sensor.
+    own_sensor: ClassVar[str]
+    # The keys of a scenario that only this kind can follow.
+    scenario_keys: ClassVar[Sequence[str]] = ()
     # Where the throttle is in steady flight.
     cruise_throttle: ClassVar[Fix128]
 
@@ -97,18 +83,20 @@ class Vehicle(ABC):
     def gentle_rate_rad_s(self) -> float:
         """A rate of turn at which its accelerometer still shows gravity."""
 
-    @abstractmethod
-    def trim(self, simulation: Simulation, charge: Fix128) -> None:
-        """Finishes a trimmed simulation, for a battery with this part of its charge."""
+    def measures(self) -> dict[str, float]:
+        """Those of its figures in which a scenario may state a bound."""
+        control = self.airframe.control
+        return {
+            "max_tilt_deg": math.degrees(control.max_tilt_rad),
+            "radio_timeout_s": float(control.radio_timeout_s),
+        }
 
     @abstractmethod
-    def sense(self, truth: Truth, block: "array[int]") -> None:
-        """Sets the counts of its own sensors."""
+    def rigged(
+        self, start: Start, air: Atmosphere, rate_hz: Fix128, tick_s: Fix128
+    ) -> tuple[Simulation, Rig]:
+        """Its simulation, stepped at `rate_hz`. It bakes nothing, so any aircraft can be flown."""
 
     @abstractmethod
-    def actuate(self, truth: Truth, pulses_us: Sequence[int]) -> None:
-        """Commands the simulation as its speed controllers or servos would."""
-
-    @abstractmethod
-    def judging(self, truth: Truth) -> Judging:
-        """For one flight. It is called after each tick, and gives `throttle` as well."""
+    def judging(self) -> Judging:
+        """For one flight. It is given each stretch in turn, and gives `throttle` as well."""

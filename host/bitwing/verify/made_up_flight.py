@@ -3,9 +3,10 @@
 import itertools
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bitwing.compiler.source import WORD_MAX, WORD_MIN
+from bitwing.vehicles.sensor_settings import channel_counts
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing.verify.operation import Case
 from bitwing_core.control import layout as at
@@ -22,8 +23,8 @@ ARM_TICK, TAKE_OFF_TICK, _WILD_TICK, _DROPOUT_TICK = 31, 32, 61, 90
 _WILD_EPISODES_PER_CALM = 3
 _STILL_STEP_US, _DROPOUT_STEP_US, _LONGEST_STEP_US = 120_000, 30_000, 200_000
 _ALL_FRESH = at.FRESH_IMU | at.FRESH_RADIO | at.FRESH_PITOT
-_THROTTLE, _ARM = at.CHANNELS + 3, at.CHANNELS + 4
-_STICKS = range(at.CHANNELS, _ARM)
+_CHANNELS = range(at.CHANNELS, at.BATTERY)
+_ARM = at.CHANNELS + 4
 _RANGES = {slot.place: slot.format.words for slot in at.INPUT_SLOTS}
 _SENSOR_PLACES = range(at.GYRO, at.CONSTANTS)
 _AIR = {at.PRESSURE: 1_600_000, at.TEMPERATURE: 1500}
@@ -57,9 +58,10 @@ def _held(counts: float, place: int) -> int:
     return min(max(round(counts), low), high)
 
 
-def _channel(vehicle: Vehicle, stick: float) -> int:
-    radio = vehicle.setting(RadioSettings)
-    return _held(radio.centre_counts + stick / radio.per_count, _ARM)
+def _channels(vehicle: Vehicle, sticks: Sequence[float], switch: int) -> Readings:
+    """The four sticks and the arm switch are from -1 to 1. The mode's switch is low."""
+    counts = channel_counts(vehicle.setting(RadioSettings), (*sticks, switch, -1))
+    return dict(zip(_CHANNELS, counts, strict=True))
 
 
 def _counts(sensor: Sensor, first: int, value: Vector) -> Readings:
@@ -76,17 +78,17 @@ def _counts(sensor: Sensor, first: int, value: Vector) -> Readings:
 def _level(vehicle: Vehicle, flying: bool) -> Readings:
     """Still, with the sticks centred and the switch on."""
     gyro, accel = vehicle.setting(ImuSettings)
-    readings = dict.fromkeys(_SENSOR_PLACES, 0) | dict.fromkeys(_STICKS, _channel(vehicle, 0))
+    readings = dict.fromkeys(_SENSOR_PLACES, 0)
     readings |= _counts(gyro, at.GYRO, Vector(0, 0, 0)) | _counts(accel, at.ACCEL, Vector(0, 0, -1))
-    readings[_THROTTLE] = _channel(vehicle, 2 * float(vehicle.cruise_throttle) - 1)
-    return readings | {_ARM: _channel(vehicle, 1)} | _AIR | vehicle.readings(flying)
+    readings |= _channels(vehicle, (0, 0, 0, 2 * float(vehicle.cruise_throttle) - 1), 1)
+    return readings | _AIR | vehicle.readings(flying)
 
 
 def _arming(vehicle: Vehicle, flying: bool) -> Iterator[_Moment]:
-    readings = _level(vehicle, flying) | {_THROTTLE: _channel(vehicle, -1)}
+    level = _level(vehicle, flying)
     for tick in range(TAKE_OFF_TICK):
-        switch = _channel(vehicle, 1 if tick == ARM_TICK else -1)
-        yield _STILL_STEP_US, _ALL_FRESH, readings | {_ARM: switch}, ()
+        readings = level | _channels(vehicle, (0, 0, 0, -1), 1 if tick == ARM_TICK else -1)
+        yield _STILL_STEP_US, _ALL_FRESH, readings, ()
 
 
 def _calm(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
@@ -94,11 +96,8 @@ def _calm(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
     level, gyro = _level(vehicle, flying=True), vehicle.setting(ImuSettings).gyro
     paces = [chooser.uniform(-0.1, 0.1) for _ in range(7)]
     for tick in range(EPISODE_TICKS - TAKE_OFF_TICK):
-        *sticks, throttle, roll, pitch, yaw = (math.sin(pace * tick) for pace in paces)
-        readings = level | {
-            n: _channel(vehicle, each / 4) for n, each in enumerate(sticks, at.CHANNELS)
-        }
-        readings[_THROTTLE] = _channel(vehicle, throttle / 4)
+        *sticks, roll, pitch, yaw = (math.sin(pace * tick) for pace in paces)
+        readings = level | _channels(vehicle, [each / 4 for each in sticks], 1)
         readings |= _counts(gyro, at.GYRO, Vector(roll, pitch, yaw) * vehicle.gentle_rate_rad_s)
         yield vehicle.setting(Timing).period_us, _ALL_FRESH, readings, CALM if tick else CALM_START
 
@@ -107,7 +106,7 @@ def _wild(vehicle: Vehicle, lasting: int, chooser: random.Random) -> Iterator[_M
     """`lasting` has the bits of the sensors that stay fresh to the end."""
     readings, wildness = _level(vehicle, flying=True), chooser.random() ** 3
     period_us = vehicle.setting(Timing).period_us
-    stick_span = 2 / vehicle.setting(RadioSettings).per_count
+    stick_span = 2 / abs(vehicle.setting(RadioSettings).roll.per_count)
     yield period_us, _ALL_FRESH, dict(readings), ()
     for tick in range(TAKE_OFF_TICK + 1, EPISODE_TICKS):
         _wander(readings, wildness, stick_span, chooser)
@@ -125,10 +124,10 @@ def _wild(vehicle: Vehicle, lasting: int, chooser: random.Random) -> Iterator[_M
 
 
 def _wander(readings: Readings, wildness: float, stick_span: float, chooser: random.Random) -> None:
-    """Moves each reading but the switch: sticks and pitot briskly, and the rest by `wildness`."""
+    """Moves each reading but the arm switch: channels and pitot briskly, and the rest by `wildness`."""
     for place in (each for each in _SENSOR_PLACES if each != _ARM):
         least, most = _RANGES[place]
-        if place in _STICKS:
+        if place in _CHANNELS:
             deviation = stick_span / 8
         else:
             deviation = (most - least) * (0.05 if place == at.PITOT else wildness / 4)

@@ -15,7 +15,8 @@ TIME_MASK = (1 << 30) - 1
 FRESH_IMU, FRESH_RADIO, FRESH_PITOT = 1, 2, 4
 
 _SIGNED = Between(-32768, 32767)
-Channel = Annotated[int, Between(0, 4095)]
+MAX_CHANNEL_COUNTS = 4095
+Channel = Annotated[int, Between(0, MAX_CHANNEL_COUNTS)]
 
 
 def _axes(name: str) -> Columns:
@@ -46,6 +47,8 @@ class RadioSample(Sample):
     yaw_channel: Channel
     throttle_channel: Channel
     arm_channel: Channel
+    # Zero where the receiver has no switch for the flight mode.
+    mode_channel: Channel
 
 
 class BatterySample(Sample):

@@ -56,7 +56,9 @@ INPUT_WORDS = len(INPUT_SLOTS)
 
 # For the loop. SEAL tells this tick from any other. The tick's own constants are in its code.
 CONSTANTS = INPUTS + INPUT_WORDS
-PERIOD, OUTPUT_COUNT, RING_KIB, SEAL, STATE = range(CONSTANTS, CONSTANTS + 5)
+PERIOD, OUTPUT_COUNT, RING_KIB, CHANNEL_MAP, SEAL, STATE = range(CONSTANTS, CONSTANTS + 6)
+# CHANNEL_MAP has the receiver's number for each of CHANNELS, or zero, from its lowest bits on.
+CHANNEL_MAP_BITS = 5
 
 # On the board, the module holds these of them that are ints.
 __all__ = [
@@ -65,6 +67,8 @@ __all__ = [
     "BAD_BATTERY",
     "BATTERY",
     "CHANNELS",
+    "CHANNEL_MAP",
+    "CHANNEL_MAP_BITS",
     "CONSTANTS",
     "CONTROL_BLOCK",
     "DISARMED",

@@ -13,16 +13,32 @@ LOW_THROTTLE = 0.05
 Stick = Annotated[float, Real(-1, 1, step=3e-4)]
 
 
-class RadioSettings(NamedTuple):
-    """`per_count` is a stick's travel for one count."""
+class Travel(NamedTuple):
+    """One channel's. `per_count` is negative if it is reversed."""
 
     centre_counts: float
     per_count: float
-    timeout_us: int
 
-    def stick(self, channel: int) -> float:
+    def stick(self, counts: int) -> float:
         """From -1 to 1."""
-        return clamp((channel - self.centre_counts) * self.per_count, -1, 1)
+        return clamp((counts - self.centre_counts) * self.per_count, -1, 1)
+
+    def is_beyond(self, counts: int, stick: float) -> bool:
+        """Whether a switch is further on than this."""
+        edge = self.centre_counts + stick / self.per_count
+        return counts > edge if self.per_count > 0 else counts < edge
+
+
+class RadioSettings(NamedTuple):
+    """The travels are in the order of the channels."""
+
+    roll: Travel
+    pitch: Travel
+    yaw: Travel
+    throttle: Travel
+    arm: Travel
+    mode: Travel
+    timeout_us: int
 
 
 class Radio(State):
@@ -41,9 +57,9 @@ def read_sticks(
     """The sticks stay where they were last heard."""
     if timer.fresh & FRESH_RADIO:
         radio.radio_age_us = 0
-        radio.roll_stick = settings.stick(sample.roll_channel)
-        radio.pitch_stick = settings.stick(sample.pitch_channel)
-        radio.yaw_stick = settings.stick(sample.yaw_channel)
-        radio.throttle_stick = (settings.stick(sample.throttle_channel) + 1) / 2
+        radio.roll_stick = settings.roll.stick(sample.roll_channel)
+        radio.pitch_stick = settings.pitch.stick(sample.pitch_channel)
+        radio.yaw_stick = settings.yaw.stick(sample.yaw_channel)
+        radio.throttle_stick = (settings.throttle.stick(sample.throttle_channel) + 1) / 2
     else:
         radio.radio_age_us = clock.aged(radio.radio_age_us)

@@ -49,9 +49,7 @@ def watch(
     radio_lost = radio.radio_age_us > settings.timeout_us
     switched_off = asked_to_arm = False
     if timer.fresh & FRESH_RADIO:
-        switched_off = (
-            sample.arm_channel <= settings.centre_counts + SWITCH_TRAVEL / settings.per_count
-        )
+        switched_off = not settings.arm.is_beyond(sample.arm_channel, SWITCH_TRAVEL)
         if switch.switch_was_off and not switched_off:
             ready = attitude.levelled and gyro.calibrated and not imu_lost
             asked_to_arm = ready and radio.throttle_stick < LOW_THROTTLE
@@ -69,3 +67,7 @@ def next_mode(mode: int, table: Sequence[Transition]) -> int:
         if applies and modes & (1 << mode):
             following = to
     return following
+
+
+def refusal_names(bits):
+    return []

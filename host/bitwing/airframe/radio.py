@@ -1,0 +1,66 @@
+"""The table of an airframe file that says what each of the receiver's channels does."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from bitwing.airframe.fields import Section, one_of, within
+from bitwing_core.control.multirotor.setpoint import PILOTED_MODES
+from bitwing_core.exact.fix128 import ZERO, Fix128
+
+# In the tick's order. Receivers send aileron, elevator, throttle and rudder first.
+_USUAL_NUMBERS = {"roll": 1, "pitch": 2, "yaw": 4, "throttle": 3, "arm": 5, "mode": 0}
+
+FlightMode = Annotated[str, one_of(*PILOTED_MODES)]
+
+
+class ChannelSection(Section):
+    """`trim_counts` is how far it reads above the middle of its range when it is centred."""
+
+    channel: Annotated[Fix128, within("1", "16")] = ZERO
+    reversed: StrictBool = False
+    trim_counts: Annotated[Fix128, within("-200", "200")] = ZERO
+
+
+class ModeSection(ChannelSection):
+    """A multirotor's flight mode in each position of the switch. With no switch, it is `low`."""
+
+    low: FlightMode = "angle"
+    middle: FlightMode = "height"
+    high: FlightMode = "rate"
+
+    @property
+    def positions(self) -> tuple[str, str, str]:
+        return self.low, self.middle, self.high
+
+
+class RadioSection(Section):
+    roll: ChannelSection = Field(default_factory=ChannelSection)
+    pitch: ChannelSection = Field(default_factory=ChannelSection)
+    yaw: ChannelSection = Field(default_factory=ChannelSection)
+    throttle: ChannelSection = Field(default_factory=ChannelSection)
+    arm: ChannelSection = Field(default_factory=ChannelSection)
+    mode: ModeSection = Field(default_factory=ModeSection)
+
+    @property
+    def channels(self) -> list[ChannelSection]:
+        """In the tick's order."""
+        return [getattr(self, name) for name in _USUAL_NUMBERS]
+
+    @property
+    def numbers(self) -> list[int]:
+        """The receiver's, from 1, in the same order. Zero is for no channel."""
+        pairs = zip(self.channels, _USUAL_NUMBERS.values(), strict=True)
+        return [int(each.channel) or usual for each, usual in pairs]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        taken: dict[int, str] = {}
+        for name, each, number in zip(_USUAL_NUMBERS, self.channels, self.numbers, strict=True):
+            if each.channel != each.channel.floor():
+                raise ValueError(f"needs a whole number as the channel of {name}")
+            if taken.setdefault(number, name) != name:
+                raise ValueError(
+                    f"has both {taken[number]} and {name} on channel {number}; give each its own"
+                )
+        return self

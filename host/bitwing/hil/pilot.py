@@ -1,0 +1,50 @@
+"""Turns a scenario's events into the orders that the flight's loop follows."""
+
+from bitwing.errors import InputError
+from bitwing.hil.loop import HELD_TICKS
+from bitwing.hil.scenario import Event, Scenario
+from bitwing.vehicles.sensor_settings import channel_counts, radio_settings
+from bitwing.vehicles.vehicle import Vehicle
+from bitwing_core.control.clock import Timing
+from bitwing_core.exact.fix128 import ZERO, Fix128
+
+ARM_TICK, _TAKE_OFF_TICK = 21, 23
+# A moment's extra throttle, since the middle of the stick does not take off in every mode.
+_TAKE_OFF_SHARE = Fix128("1.2")
+
+
+def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[int, list[int]]:
+    """Each holds from its tick on, and they are in order. The radio is the true aircraft's."""
+    radio, positions = radio_settings(true.airframe), baked.airframe.control.radio.mode.positions
+    pilot, failed = Event.model_construct(at_s=ZERO, arm=False, mode=positions[0]), 0
+    orders = {}
+    for tick, changes in _changes(scenario, baked):
+        pilot = pilot.model_copy(update=changes)
+        if pilot.mode not in positions:
+            raise InputError(
+                f"the scenario asks for {pilot.mode} mode, and the switch in "
+                f"[control.radio.mode] has only {', '.join(positions)}"
+            )
+        if pilot.motor_fails > baked.output_count:
+            raise InputError(
+                f"the scenario fails motor {pilot.motor_fails}, "
+                f"and {baked.airframe.name} has {baked.output_count}"
+            )
+        failed |= (1 << pilot.motor_fails) >> 1
+        sticks = [float(each) for each in (pilot.roll, pilot.pitch, pilot.yaw, 2 * pilot.throttle - 1)]
+        switches = [1 if pilot.arm else -1, positions.index(pilot.mode) - 1]
+        sensors = [pilot.radio, pilot.imu, pilot.barometer, getattr(pilot, baked.own_sensor)]
+        orders[tick] = [*channel_counts(radio, sticks + switches), *sensors, failed]
+    return orders
+
+
+def _changes(scenario: Scenario, vehicle: Vehicle) -> list[tuple[int, dict[str, object]]]:
+    changes: list[tuple[int, dict[str, object]]] = [(0, {}), (ARM_TICK, {"arm": True})]
+    if scenario.start == "air":
+        changes.append((_TAKE_OFF_TICK, {"throttle": vehicle.cruise_throttle * _TAKE_OFF_SHARE}))
+        changes.append((_TAKE_OFF_TICK + 1, {"throttle": vehicle.cruise_throttle}))
+    period_us = vehicle.setting(Timing).period_us
+    for event in sorted(scenario.event, key=lambda each: each.at_s):
+        ticks = -(-round(float(event.at_s) * 1e6) // period_us)
+        changes.append((HELD_TICKS + ticks, {key: getattr(event, key) for key in event.model_fields_set}))
+    return changes

@@ -1,0 +1,140 @@
+"""A scenario's `[truth]`: how the aircraft that flies differs from the file that was baked."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import PlainValidator, ValidationInfo
+
+from bitwing.airframe.fields import Given, KeyProblem, Range, Section
+from bitwing.airframe.reader import BUNDLED, load_airframe
+from bitwing.airframe.rotors import RotorSection
+from bitwing.airframe.schema import Airframe, MassSection
+from bitwing.airframe.surfaces import SurfaceSection
+from bitwing.errors import InputError
+from bitwing.physics.noise import random_uniform
+from bitwing.physics.vector import Vector, scale
+from bitwing.units import PI
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+
+_STREAM = 0x7207 << 32
+
+
+class Spread(NamedTuple):
+    low: Fix128
+    high: Fix128
+
+
+def _spread_within(low: str, high: str | Fraction) -> PlainValidator:
+    """A number in this SI range, or a pair of them."""
+    allowed = Range(Fraction(low), Fraction(high))
+
+    def validate(given: Given) -> Spread:
+        ends = given.value if isinstance(given.value, list) else [given.value] * 2
+        numbers = [allowed(given._replace(value=each)) for each in ends[:3]]
+        if len(numbers) != 2 or numbers[0] > numbers[1]:
+            raise KeyProblem(f"{given.key} must be a number, or a pair [low, high]")
+        return Spread(*numbers)
+
+    return PlainValidator(validate)
+
+
+def _airframe(given: Given, info: ValidationInfo) -> Airframe:
+    """A bundled one, or a file, which counts from the scenario's folder."""
+    if not isinstance(given.value, str):
+        raise KeyProblem(f"{given.key} must be a file's name in quotes")
+    path = Path(info.context or ".", given.value.replace("\\", "/"))
+    is_bundled = given.value.lower() in BUNDLED and not path.is_file()
+    return load_airframe(given.value if is_bundled else path)
+
+
+Ratio = Annotated[Spread, _spread_within("0.1", "10")]
+_SAME, _NONE = Spread(ONE, ONE), Spread(ZERO, ZERO)
+
+
+class Drawn(NamedTuple):
+    """One run's value of each number in `TruthSection`."""
+
+    mass_ratio: Fix128
+    thrust_ratio: Fix128
+    inertia_ratio: Fix128
+    drag_ratio: Fix128
+    delay_ms: Fix128
+    vibration_g: Fix128
+    gyro_drift_rad_s: Fix128
+
+
+class TruthSection(Section):
+    """The ratios apply to `airframe` or, without it, to the file that was baked."""
+
+    airframe: Annotated[Airframe | None, PlainValidator(_airframe)] = None
+    mass_ratio: Ratio = _SAME
+    thrust_ratio: Ratio = _SAME
+    inertia_ratio: Ratio = _SAME
+    drag_ratio: Ratio = _SAME
+    delay_ms: Annotated[Spread, _spread_within("0", "200")] = _NONE
+    vibration_g: Annotated[Spread, _spread_within("0", "20")] = _NONE
+    gyro_drift_rad_s: Annotated[Spread, _spread_within("0", PI / 9)] = _NONE
+
+    def drawn(self, seed: int) -> Drawn:
+        """Each is spread evenly between its ends."""
+        spreads = enumerate(getattr(self, name) for name in Drawn._fields)
+        return Drawn(
+            *(low + (high - low) * random_uniform(seed, _STREAM + n) for n, (low, high) in spreads)
+        )
+
+
+def true_airframe(airframe: Airframe, drawn: Drawn) -> Airframe:
+    """The same aircraft, with its mass, thrust, inertia and drag multiplied by these ratios."""
+    parts = airframe.drag.items()
+    changed: dict[str, Any] = {
+        "mass": {"body": _mass(airframe, drawn)},
+        "rotor": {name: _rotor(each, drawn) for name, each in airframe.rotor.items()},
+        "surface": {name: _surface(each, drawn) for name, each in airframe.surface.items()},
+        "drag": {
+            name: part.model_copy(
+                update={"drag_area_m2": scale(part.drag_area_m2, drawn.drag_ratio)}
+            )
+            for name, part in parts
+        },
+    }
+    # From its fields alone, since it keeps what it has worked out from them.
+    fields = {name: getattr(airframe, name) for name in Airframe.model_fields}
+    return Airframe.model_construct(airframe.model_fields_set, **fields | changed)
+
+
+def _mass(airframe: Airframe, drawn: Drawn) -> MassSection:
+    mass = airframe.mass_properties
+    x, y, z = (scale(row, drawn.inertia_ratio) for row in mass.inertia_kg_m2)
+    return MassSection.model_construct(
+        mass_kg=mass.mass_kg * drawn.mass_ratio,
+        position_m=mass.centre_m,
+        inertia_kg_m2=Vector(x.x, y.y, z.z),
+        products_of_inertia_kg_m2=Vector(-x.y, -x.z, -y.z),
+    )
+
+
+def _rotor(rotor: RotorSection, drawn: Drawn) -> RotorSection:
+    """At any pulse it turns as fast as before, and draws as much."""
+    changes: dict[str, Any] = {
+        "thrust_coefficient": rotor.thrust_coefficient * drawn.thrust_ratio,
+        "rotor_drag_per_s": rotor.rotor_drag_per_s * drawn.drag_ratio,
+    }
+    if rotor.stand:
+        idle_v, volts_per_root_n, volts_per_n = rotor.stand.fit
+        changes["stand"] = type(rotor.stand).model_construct(
+            idle_v=idle_v,
+            volts_per_root_n=volts_per_root_n / drawn.thrust_ratio.sqrt(),
+            volts_per_n=volts_per_n / drawn.thrust_ratio,
+            density_kg_m3=rotor.stand.density_kg_m3,
+        )
+    return rotor.model_copy(update=changes)
+
+
+def _surface(surface: SurfaceSection, drawn: Drawn) -> SurfaceSection:
+    if drawn.drag_ratio == ONE:
+        return surface
+    if surface.polar:
+        raise InputError("[truth] drag_ratio cannot change a polar; give a true `airframe` instead")
+    drag = surface.zero_lift_drag_coefficient * drawn.drag_ratio
+    return surface.model_copy(update={"zero_lift_drag_coefficient": drag})

@@ -1,0 +1,70 @@
+"""What `hil` needs of a simulated aircraft, whatever its kind.
+
+A rig is a NamedTuple whose methods run in the flight's inner loop, on CPython or under Numba.
+"""
+
+from array import array
+from typing import NamedTuple, Protocol
+
+from bitwing.physics.arrays import FixArray
+from bitwing.physics.body import Motion
+from bitwing.physics.medium import Fluid
+from bitwing.physics.slope import Slope
+from bitwing.physics.vector import Vector
+from bitwing_core.exact.fix128 import ONE, Fix128
+
+# How a sensor is. A frozen one repeats its last reading, and calls it new.
+DEAD, WORKING, FROZEN = range(3)
+
+
+class Start(NamedTuple):
+    """Where and how a flight starts. `height_m` is None on the ground."""
+
+    slope: Slope
+    friction: Fix128
+    height_m: Fix128 | None
+    charge: Fix128
+    vibration_g: Fix128
+    seed: int
+
+
+class Truth(NamedTuple):
+    """The simulated aircraft at one moment. `velocity_m_s` is through the air, in body axes."""
+
+    motion: Motion
+    fluid: Fluid
+    velocity_m_s: Vector
+
+
+class Disturbance(NamedTuple):
+    """What an aircraft does to its own IMU and barometer."""
+
+    rate_rad_s: Vector
+    force_g: Vector
+    pressure_pa: Fix128
+
+
+class Rig(Protocol):
+    @property
+    def standing_m(self) -> Fix128:
+        """The height of its centre of mass when it stands on the ground."""
+
+    def clearance_m(self, body: Motion) -> Fix128:
+        """Zero or less while it touches the ground."""
+
+    def actuate(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:
+        """Commands the simulation. `failed` has a bit for each output that no longer works."""
+
+    def disturb(self, truth: Truth) -> Disturbance:
+        """Called once a tick."""
+
+    def sense(self, truth: Truth, noise: Fix128, health: int, block: "array[int]") -> None:
+        """Sets the counts of its own sensor. `noise` has a deviation of one."""
+
+    def observe(self, truth: Truth) -> Fix128:
+        """A true value that its kind's signals need."""
+
+
+def counts(value: Fix128, low: int, high: int) -> int:
+    """What a converter with this range reads."""
+    return int((min(max(value, Fix128(low)), Fix128(high)) + (ONE >> 1)).floor())
