@@ -10,7 +10,14 @@ from time import ticks_diff  # type: ignore[attr-defined]
 from typing import TYPE_CHECKING, Any
 
 from bitwing_board.drivers.debounce import Debounce
-from bitwing_core.control.layout import CHANNEL_MAP, CHANNEL_MAP_BITS, CHANNELS, FRESH, FRESH_RADIO, TIME
+from bitwing_core.control.layout import (
+    CHANNEL_MAP,
+    CHANNEL_MAP_BITS,
+    CHANNELS,
+    FRESH,
+    FRESH_RADIO,
+    TIME,
+)
 
 if TYPE_CHECKING:
     from array import array

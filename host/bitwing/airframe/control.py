@@ -54,6 +54,26 @@ class SensorSection(Section):
         return self
 
 
+class YawSection(Section):
+    rate_gain_per_s: Annotated[Fix128, within("0", "60")] = ZERO
+    integral_per_s: Annotated[Fix128 | None, within("0", "10")] = None
+
+
+class AxisSection(YawSection):
+    """`damping` is the share of the measured angular acceleration that is taken off the demand."""
+
+    angle_gain_per_s: Annotated[Fix128, within("0", "15")] = ZERO
+    damping: Annotated[Fix128 | None, within("0", "3")] = None
+
+
+class GainsSection(Section):
+    """A multirotor's, for each axis."""
+
+    roll: AxisSection = Field(default_factory=AxisSection)
+    pitch: AxisSection = Field(default_factory=AxisSection)
+    yaw: YawSection = Field(default_factory=YawSection)
+
+
 class ControlSection(Section):
     """A gain that is left out is worked out from the airframe."""
 
@@ -61,23 +81,32 @@ class ControlSection(Section):
     ring_kib: Annotated[Fix128, within("8", "8192")] = Fix128(128)
     field_altitude_m: Annotated[Fix128, within(str(LOWEST_FIELD_M), str(HIGHEST_FIELD_M))] = ZERO
     radio_timeout_s: Annotated[Fix128, within("0.15", "5")] = Fix128("0.5")
-    failsafe_descent_s: Annotated[Fix128, within("0", "300")] = Fix128(20)
+    failsafe_descent_s: Annotated[Fix128 | None, within("0", "300")] = None
     max_tilt_rad: Annotated[Fix128, within(PI / 36, PI / 4)] = Fix128(PI / 6)
     max_yaw_rate_rad_s: Annotated[Fix128, within("0", PI)] = Fix128(PI * 2 / 3)
+    max_rate_rad_s: Annotated[Fix128, within(PI / 6, PI * 20 / 3)] = Fix128(PI * 2)
+    max_climb_m_s: Annotated[Fix128, within("0.2", "10")] = Fix128("2.5")
+    landing_m_s: Annotated[Fix128, within("0.4", "3")] = Fix128("0.6")
     tilt_correction_per_s: Annotated[Fix128, within("0.01", "3")] = Fix128("0.25")
     rate_gain_per_s: Annotated[Fix128, within("0", "60")] = ZERO
     angle_gain_per_s: Annotated[Fix128, within("0", "15")] = ZERO
+    gyro_filter_hz: Annotated[Fix128 | None, within("5", "1000")] = None
+    damping_filter_hz: Annotated[Fix128 | None, within("5", "200")] = None
     min_pulse_us: Pulse = Fix128(1000)
     max_pulse_us: Pulse = Fix128(2000)
     servo_centre_us: Annotated[tuple[Fix128, ...], each_within("500", "2500", None)] = ()
     servo_travel_us: Annotated[tuple[Fix128, ...], each_within("-1000", "1000", None)] = ()
+    gains: GainsSection = Field(default_factory=GainsSection)
     radio: RadioSection = Field(default_factory=RadioSection)
     sensors: SensorSection = Field(default_factory=SensorSection)
 
+    def readable_rad_s(self, rate_rad_s: Fix128) -> Fix128:
+        """Asked for a rate that its gyro cannot read, a multirotor would spin ever faster."""
+        return min(rate_rad_s, self.sensors.gyro_range_rad_s * _USABLE_GYRO_SHARE)
+
     @property
     def full_stick_yaw_rad_s(self) -> Fix128:
-        """Asked for a rate that its gyro cannot read, a multirotor would spin ever faster."""
-        return min(self.max_yaw_rate_rad_s, self.sensors.gyro_range_rad_s * _USABLE_GYRO_SHARE)
+        return self.readable_rad_s(self.max_yaw_rate_rad_s)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -82,6 +82,22 @@ class BatterySection(HeatedSection):
     resistance_ohm: Annotated[Fix128, within("0", "10")]
     full_cell_v: Annotated[Fix128, within("1", "5")] = Fix128("4.2")
     empty_cell_v: Annotated[Fix128, within("0.5", "5")] = Fix128("3.4")
+    # At rest. Below the first a multirotor warns, and below the second it lands.
+    low_cell_v: Annotated[Fix128 | None, within("0", "5")] = None
+    land_cell_v: Annotated[Fix128 | None, within("0", "5")] = None
+
+    @property
+    def reserves(self) -> tuple[Fix128, Fix128]:
+        """Those two, as parts of the full voltage. They default to 30% and 12% of the charge."""
+        empty = self.empty_cell_v / self.full_cell_v
+        # A supply whose voltage hardly falls is not always low.
+        low = min(blend(empty, ONE, Fix128("0.3")), Fix128("0.95"))
+        land = min(blend(empty, ONE, Fix128("0.12")), Fix128("0.92"))
+        if self.land_cell_v is not None:
+            land = self.land_cell_v / self.full_cell_v
+        return max(
+            low, land
+        ) if self.low_cell_v is None else self.low_cell_v / self.full_cell_v, land
 
     @cached_property
     def model(self) -> Battery:
@@ -92,6 +108,8 @@ class BatterySection(HeatedSection):
     def _check(self) -> Self:
         if self.cells != self.cells.floor() or self.empty_cell_v > self.full_cell_v:
             raise ValueError("needs a whole number of cells, and empty_cell_v at most full_cell_v")
+        if not self.reserves[1] <= self.reserves[0] < 1:
+            raise ValueError("needs land_cell_v at most low_cell_v, and that below full_cell_v")
         return self
 
 

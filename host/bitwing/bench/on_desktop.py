@@ -24,7 +24,6 @@ from bitwing.simulation.vehicle import trimmed_simulation
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core import flight
 
-
 REPEATS = 5
 STEPS = 20_000
 SAMPLES = 1_000_000

@@ -132,7 +132,10 @@ def _report_one(
         facts |= {"mismatches": lockstep.mismatches, "first_mismatch": mismatch}
         lines.append(f"{ticks:,} ticks, {lockstep.mismatches:,} mismatches. {outcome}")
     else:
-        lines += [*map(_failure_text, facts["failures"]), f"{ticks:,} ticks, with no board. {outcome}"]
+        lines += [
+            *map(_failure_text, facts["failures"]),
+            f"{ticks:,} ticks, with no board. {outcome}",
+        ]
     return Report(facts, "\n".join(lines), facts["passed"])
 
 

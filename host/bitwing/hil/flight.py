@@ -40,7 +40,7 @@ Ticker = Callable[["array[int]"], None]
 
 
 class Stretch(NamedTuple):
-    """The block after each of some ticks, and the true signals. While it is held, time is negative."""
+    """The block after each of some ticks, and the true signals. Held ticks are before time zero."""
 
     time_s: Floats
     blocks: Trace
@@ -77,7 +77,9 @@ class Flight:
     def signal(self, blocks: Trace, name: str) -> Floats:
         """One of the tick's own, in its unit. It is not a number if a user's tick lacks it."""
         slot = self.aircraft.tick.signals.get(name)
-        return blocks[:, slot.place] / slot.words_per_unit if slot else np.full(len(blocks), math.nan)
+        return (
+            blocks[:, slot.place] / slot.words_per_unit if slot else np.full(len(blocks), math.nan)
+        )
 
     def fly(self, ticks: int, tick: Ticker | None = None, runs: int = 1) -> Iterator[Stretch]:
         """`tick` must leave its results in the block. The default is the desktop's own.
@@ -103,7 +105,10 @@ class Flight:
                 loop.orders[:] = array("i", self._orders[first])
             most = _NATIVE_TICKS if native.address else _CALLED_TICKS
             count = int(min(most, ticks - first, changes[bisect_right(changes, first)] - first))
-            blocks, truths = array("i", bytes(4 * width * count)), FixArray.zeros(TRUTH_WIDTH * count)
+            blocks, truths = (
+                array("i", bytes(4 * width * count)),
+                FixArray.zeros(TRUTH_WIDTH * count),
+            )
             with naming_divergence(self.aircraft.baked.name):
                 if native.address:
                     run(loop, native, first, count, blocks, truths)

@@ -26,7 +26,9 @@ class _Watch:
         self._count, self._squares = 0, 0.0
 
     def add(self, time_s: Floats, signals: Mapping[str, Floats]) -> None:
-        values = signals[self._expected.signal][(time_s >= self._from_s) & (time_s <= self._until_s)]
+        values = signals[self._expected.signal][
+            (time_s >= self._from_s) & (time_s <= self._until_s)
+        ]
         # An error of an estimate that a user's tick does not make is not a number.
         values = values[~np.isnan(values)]
         if len(values):

@@ -109,7 +109,9 @@ def _feel(loop: Loop, step: int) -> None:
 
 def _felt(loop: Loop, step: int, first: int) -> Vector:
     line = loop.inertial
-    return Vector(line.delayed(step, first), line.delayed(step, first + 1), line.delayed(step, first + 2))
+    return Vector(
+        line.delayed(step, first), line.delayed(step, first + 1), line.delayed(step, first + 2)
+    )
 
 
 def _look(loop: Loop, row: FixArray) -> Truth:
@@ -159,6 +161,8 @@ def _sense(loop: Loop, number: int, step: int, truth: Truth) -> None:
 
     if orders[BAROMETER] == DEAD:
         block[at.PRESSURE] = 0
-    elif orders[BAROMETER] == WORKING and now // BAROMETER_PERIOD_US > before // BAROMETER_PERIOD_US:
+    elif (
+        orders[BAROMETER] == WORKING and now // BAROMETER_PERIOD_US > before // BAROMETER_PERIOD_US
+    ):
         loop.barometer.read(number, truth.fluid, downwash_pa, block)
     loop.rig.sense(truth, noise(loop.imu.seed, number, OWN_DRAW), orders[OWN_SENSOR], block)

@@ -31,7 +31,9 @@ def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[in
                 f"and {baked.airframe.name} has {baked.output_count}"
             )
         failed |= (1 << pilot.motor_fails) >> 1
-        sticks = [float(each) for each in (pilot.roll, pilot.pitch, pilot.yaw, 2 * pilot.throttle - 1)]
+        sticks = [
+            float(each) for each in (pilot.roll, pilot.pitch, pilot.yaw, 2 * pilot.throttle - 1)
+        ]
         switches = [1 if pilot.arm else -1, positions.index(pilot.mode) - 1]
         sensors = [pilot.radio, pilot.imu, pilot.barometer, getattr(pilot, baked.own_sensor)]
         orders[tick] = [*channel_counts(radio, sticks + switches), *sensors, failed]
@@ -46,5 +48,7 @@ def _changes(scenario: Scenario, vehicle: Vehicle) -> list[tuple[int, dict[str, 
     period_us = vehicle.setting(Timing).period_us
     for event in sorted(scenario.event, key=lambda each: each.at_s):
         ticks = -(-round(float(event.at_s) * 1e6) // period_us)
-        changes.append((HELD_TICKS + ticks, {key: getattr(event, key) for key in event.model_fields_set}))
+        changes.append(
+            (HELD_TICKS + ticks, {key: getattr(event, key) for key in event.model_fields_set})
+        )
     return changes

@@ -9,8 +9,8 @@ from bitwing.hil.flight import Flight
 from bitwing.hil.judge import Verdict, has_passed
 from bitwing.hil.scenario import Scenario
 from bitwing.vehicles.flyable import Aircraft
-from bitwing_core.control.supervisor import refusal_names
 from bitwing_core.exact.errors import ModelError
+from bitwing_core.refusals import refusal_names
 
 MAX_RUNS = 100_000
 

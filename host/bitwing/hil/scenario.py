@@ -118,7 +118,8 @@ class Scenario(Section):
                 raise ValueError(
                     f"expects {each.signal}, which only a {OWN_SIGNALS[each.signal]} has"
                 )
-        for table in (self, self.truth, *self.event):
+        tables: list[Section] = [self, self.truth, *self.event]
+        for table in tables:
             for key in sorted(table.model_fields_set & _OWN_KEYS.keys() - set(kind.scenario_keys)):
                 if getattr(table, key) != type(table).model_fields[key].default:
                     raise ValueError(f"sets {key}, which only a {_OWN_KEYS[key]} can follow")

@@ -33,7 +33,9 @@ def noise(seed: int, tick: int, draw: int) -> Fix128:
 
 
 def _noises(seed: int, tick: int, first: int) -> Vector:
-    return Vector(noise(seed, tick, first), noise(seed, tick, first + 1), noise(seed, tick, first + 2))
+    return Vector(
+        noise(seed, tick, first), noise(seed, tick, first + 1), noise(seed, tick, first + 2)
+    )
 
 
 class Imu(NamedTuple):
@@ -51,9 +53,13 @@ class Imu(NamedTuple):
         self, tick: int, flown_s: Fix128, rate_rad_s: Vector, force_g: Vector, block: "array[int]"
     ) -> None:
         """It clips at the ends of its range. In flight, it now and then gives one wild count."""
-        rate = advanced(to_body(self.mounting, rate_rad_s), _noises(self.seed, tick, _GYRO_DRAW), _GYRO_RAD_S)
+        rate = advanced(
+            to_body(self.mounting, rate_rad_s), _noises(self.seed, tick, _GYRO_DRAW), _GYRO_RAD_S
+        )
         rate = advanced(rate, self.drift_rad_s, min(flown_s / _DRIFTING_S, ONE))
-        force = advanced(to_body(self.mounting, force_g), _noises(self.seed, tick, _ACCEL_DRAW), _ACCEL_G)
+        force = advanced(
+            to_body(self.mounting, force_g), _noises(self.seed, tick, _ACCEL_DRAW), _ACCEL_G
+        )
         gyro = advanced(self.gyro_bias_counts, rate, self.counts_per_rad_s)
         accel = advanced(self.accel_bias_counts, force, self.counts_per_g)
         for axis in range(3):

@@ -1,4 +1,4 @@
-"""What a scenario can expect, from the truth and the tick. It works in floats: nothing flows back."""
+"""What a scenario can expect, from truth and tick. It is in floats: nothing flows back."""
 
 from collections.abc import Callable
 

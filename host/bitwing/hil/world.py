@@ -58,8 +58,12 @@ def world_of(baked: Vehicle, scenario: Scenario, seed: int, block: "array[int]")
         steps = _steps_per_tick(airframe.name, least_hz, tick_hz)
         return steps, *vehicle.rigged(start, air, tick_hz * steps, 1 / tick_hz)
 
-    stiff = (each for each in force_models(airframe).items() if hasattr(each[1], "longest_step_s"))
-    steps, simulation, rig = rigged({name: 1 / model.longest_step_s() for name, model in stiff})
+    stiff_hz = {
+        name: 1 / model.longest_step_s()
+        for name, model in force_models(airframe).items()
+        if hasattr(model, "longest_step_s")
+    }
+    steps, simulation, rig = rigged(stiff_hz)
     # Only a running simulation knows these. They grow with speed, and so get a margin.
     damped = {name: 2 * hz for name, hz in simulation.least_rates_hz().items()}
     if any(hz > simulation.rate_hz for hz in damped.values()):

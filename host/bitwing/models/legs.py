@@ -115,4 +115,6 @@ def legs(
     points += [Vector(x * tip_m, y * tip_m, -arm_m * _ROTOR_HEIGHT) for x, y in _CORNERS]
     lightest = max(mass.inverse_inertia[axis][axis] for axis in range(3))
     contacts = tuple(Contact(p, 1 / (mass.inverse_mass + dot(p, p) * lightest)) for p in points)
-    return Legs(slope, friction, contacts, max(map(length, points)), FixArray.zeros(2 * len(points)))
+    return Legs(
+        slope, friction, contacts, max(map(length, points)), FixArray.zeros(2 * len(points))
+    )

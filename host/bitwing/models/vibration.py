@@ -43,7 +43,9 @@ class Vibration(NamedTuple):
         return Vector(sums[0], sums[1], sums[2]), Vector(sums[3], sums[4], sums[5])
 
 
-def vibration(rms_g: Fix128, rotors: int, hover_rad_s: Fix128, step_s: Fix128, seed: int) -> Vibration:
+def vibration(
+    rms_g: Fix128, rotors: int, hover_rad_s: Fix128, step_s: Fix128, seed: int
+) -> Vibration:
     """In a hover, each axis of the accelerometer reads `rms_g`."""
     shaking = rotors if rms_g else 0
     size = rms_g * (2 / (rotors * (1 + _BLADE_SHARE**2))).sqrt() / hover_rad_s

@@ -37,7 +37,9 @@ class Wash(NamedTuple):
     ) -> tuple[Load, Rates]:
         """Drag goes as the rotors' speed. The extra thrust is Cheeseman and Bennett's."""
         share = commands[0]
-        air = point_velocity(velocity_through(body, medium), body.angular_velocity_rad_s, self.hub_m)
+        air = point_velocity(
+            velocity_through(body, medium), body.angular_velocity_rad_s, self.hub_m
+        )
         drag = -self.drag_n_s_m * share
         height_m = max(self.slope.height_m(body.position_m), self.radius_m >> 1)
         nearness = (self.radius_m >> 2) / height_m

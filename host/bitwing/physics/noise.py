@@ -29,7 +29,10 @@ def random_uniform(seed: int, index: int) -> Fix128:
 def rough_normal(seed: int, index: int) -> Fix128:
     """Mean zero and deviation one, quickly. The sum of four bytes has a deviation of 147.8."""
     word = random_word(seed, index)
-    return Fix128((word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24) - 510) * _PER_SUM
+    return (
+        Fix128((word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24) - 510)
+        * _PER_SUM
+    )
 
 
 def random_normal(seed: int, index: int) -> Fix128:

@@ -19,12 +19,12 @@ from bitwing_core.control import glider
 from bitwing_core.control import layout as at
 from bitwing_core.control.clock import Timing
 from bitwing_core.control.glider.air_data import (
-    GRAVITY_M_S2,
     VARIOMETER_BANDWIDTH_RAD_S,
     PitotSettings,
     WingSettings,
 )
 from bitwing_core.control.glider.servos import MAX_SERVOS
+from bitwing_core.control.imu import GRAVITY_M_S2
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 _GENTLE_LOAD_G = 0.05
@@ -35,7 +35,13 @@ class Glider(Vehicle):
     stages = glider.STAGES
     default_scenario = "glide"
     own_sensor = "pitot"
-    signals = "speed_ratio", "angle_of_attack_deg", "stall_margin_deg", "angle_error_deg", "variometer_error_m_s"
+    signals = (
+        "speed_ratio",
+        "angle_of_attack_deg",
+        "stall_margin_deg",
+        "angle_error_deg",
+        "variometer_error_m_s",
+    )
     panel = "airspeed, m/s", "airspeed_m_s"
     cruise_throttle = ZERO
     tick_name = "glider_tick"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.simulation import Simulation
+from bitwing.vehicles.multirotor_gains import Tuning
 from bitwing.vehicles.multirotor_rig import rigged
 from bitwing.vehicles.multirotor_settings import multirotor_records
 from bitwing.vehicles.rig import Rig, Start
@@ -17,7 +19,6 @@ from bitwing_core.control import layout as at
 from bitwing_core.control import multirotor
 from bitwing_core.control.multirotor.battery import BatterySettings
 from bitwing_core.control.multirotor.drive import DriveSettings
-from bitwing_core.control.multirotor.laws import Gains
 from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.exact.fix128 import ONE, Fix128
 
@@ -31,10 +32,20 @@ class Multirotor(Vehicle):
     default_scenario = "hover"
     signals = "phase", "charge", "battery_low"
     own_sensor = "battery"
-    scenario_keys = "start", "slope_rad", "friction", "thrust_ratio", "vibration_g", "mode", "motor_fails"
+    scenario_keys = (
+        "start",
+        "slope_rad",
+        "friction",
+        "thrust_ratio",
+        "vibration_g",
+        "mode",
+        "motor_fails",
+    )
     panel = "yaw rate, degrees/s", "yaw_rate_deg_s"
     cruise_throttle = ONE / 2
     gentle_rate_rad_s = 0.3
+    # Vibration changes it by several g.
+    jump_g = 10
 
     def claims(self) -> bool:
         return self.airframe.is_multirotor
@@ -64,8 +75,12 @@ class Multirotor(Vehicle):
     def output_count(self) -> int:
         return sum(len(rotor.mounts) for rotor in self.airframe.rotor.values())
 
-    def bake(self) -> list[Any]:
+    @cached_property
+    def _baked(self) -> tuple[list[Any], Tuning]:
         return multirotor_records(self.airframe)
+
+    def bake(self) -> list[Any]:
+        return self._baked[0]
 
     def readings(self, flying: bool) -> dict[int, int]:
         per_count = self.setting(BatterySettings).ratio_per_count
@@ -74,6 +89,7 @@ class Multirotor(Vehicle):
     def measures(self) -> dict[str, float]:
         return super().measures() | {
             "max_yaw_rate_deg_s": math.degrees(self.airframe.control.full_stick_yaw_rad_s),
+            "response_s": float(self._baked[1].response_s),
         }
 
     def rigged(
@@ -91,7 +107,7 @@ class Multirotor(Vehicle):
                 "throttle": (widest - least) / (most - least),
                 "phase": tick("phase"),
                 "charge": true["observed"],
-                "battery_low": np.sign(tick("status").astype(int) & (1 << 15)),
+                "battery_low": np.sign(tick("status").astype(int) & at.LOW_BATTERY),
             }
 
         return judge

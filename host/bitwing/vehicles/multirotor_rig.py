@@ -1,19 +1,20 @@
 """A multirotor in `hil`: its legs, rotor drag, vibration, speed controllers and battery sensor."""
 
 from array import array
+from functools import reduce
 from typing import NamedTuple
 
 from bitwing.airframe.schema import Airframe
 from bitwing.models.drive import SpeedController
 from bitwing.models.legs import Legs, legs
 from bitwing.models.powertrain import Powertrain
-from bitwing.models.protocol import clamp
+from bitwing.models.protocol import ForceModel, clamp
 from bitwing.models.vibration import Vibration, vibration
 from bitwing.models.wash import Wash
 from bitwing.physics.arrays import FixArray
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.physics.body import Motion
-from bitwing.physics.vector import Vector, length
+from bitwing.physics.vector import add, divide, length
 from bitwing.simulation import integrator
 from bitwing.simulation.hover import still_air_speed
 from bitwing.simulation.simulation import Simulation
@@ -89,13 +90,13 @@ def rigged(
         weight_n=weight,
         loading_pa=weight / (len(rotors) * TWO_PI / 2 * radius_m**2),
         radius_m=radius_m,
-        hub_m=Vector(*(sum(each.position_m[n] for each in rotors) / len(rotors) for n in range(3))),
+        hub_m=divide(reduce(add, (each.position_m for each in rotors)), Fix128(len(rotors))),
         slope=start.slope,
     )
     standing = frame.standing(mass.mass_kg)
     standing_m = start.slope.height_m(standing.position_m)
     height_m = standing_m + (start.height_m or ZERO)
-    models = {GROUND: frame, _WASH: wash}
+    models: dict[str, ForceModel] = {GROUND: frame, _WASH: wash}
     resting = standing if start.height_m is None else None
     simulation = trimmed_simulation(
         airframe, height_m, air, rate_hz, "python", models, integrator.HandsOff(), resting

@@ -1,34 +1,40 @@
-"""A multirotor's allocation, drive law and gains, from its geometry, inertia and motors."""
+"""A multirotor's settings, from its geometry, inertia and motors."""
 
 from fractions import Fraction
 from typing import Any
 
+from bitwing.airframe.control import ControlSection
 from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
 from bitwing.physics import linear
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.simulation.hover import UNBALANCED, allocation
 from bitwing.simulation.vehicle import weight_n
+from bitwing.vehicles.multirotor_gains import Tuning, gain_records, tuning_of
 from bitwing.vehicles.rounding import gain, require, rounded, short, whole
 from bitwing_core.control.multirotor.allocation import Mixer, Shares
 from bitwing_core.control.multirotor.battery import Battery, BatterySettings
+from bitwing_core.control.multirotor.collective import CollectiveSettings
 from bitwing_core.control.multirotor.drive import DriveSettings
+from bitwing_core.control.multirotor.gauge import GaugeSettings
 from bitwing_core.control.multirotor.guidance import GuidanceSettings
-from bitwing_core.control.multirotor.laws import DAMPING_BANDWIDTH_RAD_S, Gains
+from bitwing_core.control.multirotor.motion import MotionSettings, corrections
+from bitwing_core.control.multirotor.setpoint import PILOTED_MODES, Lift
+from bitwing_core.control.multirotor.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ONE, TWO_PI, Fix128
 from bitwing_core.exact.rotor import ideal_hover_power_w
-from bitwing_core.fixed.vector import Vector
 
 _DENSITY = SEA_LEVEL_AIR.density_kg_m3
 _ROTOR_KEYS = "diameter_m, thrust_coefficient, max_speed_rpm and the motor"
-_TYPICAL_LAG_S = Fix128("0.05")
-# The sensor's filter, the damping's filter and half a tick at 250 Hz.
-_OTHER_LAGS_S = Fix128("0.012")
+# The hover thrust that is learnt stays within this factor of the file's.
+_HOVER_DOUBT = Fix128("2.5")
+_MOST_BODY_DRAG_PER_M = ONE / 8
+_USUAL_EFFICIENCY = Fix128("0.75")
 
 
-def multirotor_records(airframe: Airframe) -> list[Any]:
+def multirotor_records(airframe: Airframe) -> tuple[list[Any], Tuning]:
     """Raises `NoTrim` for one that cannot hover, or that the tick could not control."""
     (section,) = airframe.rotor.values()
     (rotors,) = airframe.rotors.values()
@@ -45,25 +51,77 @@ def multirotor_records(airframe: Airframe) -> list[Any]:
         hover, "0.04", "0.95", "a hover thrust, as a share of the most,", f"mass_kg, {_ROTOR_KEYS}"
     )
 
-    lag_s = _TYPICAL_LAG_S
-    if section.motor:
-        motor, hover_rad_s = section.motor.model, speed * hover.sqrt() * TWO_PI
-        damping = (
-            motor.inertia_kg_m2 / motor.time_constant_s()
-            + 2 * hover * thrust_n * section.torque_per_thrust_m / hover_rad_s
-        )
-        lag_s = motor.inertia_kg_m2 / damping
     control = airframe.control
-    guidance = GuidanceSettings(
-        max_tilt_sine=rounded(control.max_tilt_rad.sin_cos()[0]),
-        max_yaw_rate_rad_s=rounded(control.full_stick_yaw_rad_s),
-        weight=rounded(hover, 14),
-        failsafe_us=whole((control.radio_timeout_s + control.failsafe_descent_s) * 10**6),
-    )
-    gains = _gains(airframe, lag_s, [peak / thrust_n for peak in peaks[1:]])
+    tuning = tuning_of(control, section, needed_n, speed * hover.sqrt())
+    gains = gain_records(tuning, [peak / thrust_n for peak in peaks[1:]], control.rate_hz)
     stopped = Outputs()
     stopped.set_pulses([drive.min_pulse_us] * len(rotors))
-    return [drive, mixer, guidance, gains, stopped, *_battery(airframe)]
+    records = [drive, mixer, *gains, stopped, _motion(airframe), *_guidance(control, hover)]
+    return [*records, *_battery(airframe), _gauge(airframe, speed * hover.sqrt())], tuning
+
+
+def _motion(airframe: Airframe) -> MotionSettings:
+    (section,) = airframe.rotor.values()
+    bandwidth = rounded(airframe.control.tilt_correction_per_s)
+    area_m2 = sum(
+        each.drag_area_m2.x + each.drag_area_m2.y for each in airframe.drag.values()
+    ) / Fix128(2)
+    body_per_m = airframe.field_density_kg_m3 * area_m2 / 2 / airframe.mass_properties.mass_kg
+    return MotionSettings(
+        in_flight=corrections(bandwidth, bandwidth / 8),
+        rotor_drag_per_s=rounded(section.rotor_drag_per_s),
+        body_drag_per_m=gain(body_per_m, _MOST_BODY_DRAG_PER_M, 14),
+    )
+
+
+def _guidance(control: ControlSection, hover: Fix128) -> list[Any]:
+    low, middle, high = (PILOTED_MODES[name] for name in control.radio.mode.positions)
+    descent_s = control.failsafe_descent_s
+    return [
+        SupervisorSettings(
+            cutoff_us=0
+            if descent_s is None
+            else whole((control.radio_timeout_s + descent_s) * 10**6)
+        ),
+        GuidanceSettings(
+            max_tilt_rad=rounded(control.max_tilt_rad),
+            max_rate_rad_s=rounded(control.readable_rad_s(control.max_rate_rad_s), 8),
+            max_yaw_rate_rad_s=rounded(control.full_stick_yaw_rad_s),
+            modes=(low, middle, high),
+        ),
+        CollectiveSettings(
+            max_climb_m_s=rounded(control.max_climb_m_s),
+            landing_m_s=rounded(control.landing_m_s),
+            least_hover=rounded(hover / _HOVER_DOUBT, 14),
+            most_hover=gain(hover * _HOVER_DOUBT, Fix128("1.4"), 14),
+        ),
+        Lift(hover_thrust=rounded(hover, 14)),
+    ]
+
+
+def _gauge(airframe: Airframe, hover_rev_per_s: Fix128) -> GaugeSettings:
+    """With no motor in the file, its efficiency is taken to be usual."""
+    (section,) = airframe.rotor.values()
+    (rotors,) = airframe.rotors.values()
+    assert airframe.battery
+    battery, thrust_n = airframe.battery.model, weight_n(airframe) / len(rotors)
+    ideal_w = len(rotors) * ideal_hover_power_w(thrust_n, _DENSITY, rotors[0].disk_area_m2)
+    torque_nm, speed_rad_s = thrust_n * section.torque_per_thrust_m, TWO_PI * hover_rev_per_s
+    power_w = torque_nm * speed_rad_s / _USUAL_EFFICIENCY
+    if section.motor:
+        volts = section.motor.model.steady_voltage(torque_nm, speed_rad_s)
+        power_w = volts * section.motor.model.current(volts, speed_rad_s)
+    # Near the end of the charge, where it matters.
+    current_a = len(rotors) * power_w / battery.empty_v
+    fall_per_s = current_a * battery.per_coulomb * (1 - battery.empty_v / battery.full_v)
+    low, spent = airframe.battery.reserves
+    return GaugeSettings(
+        load_per_w=short(1 / ideal_w),
+        sag=gain(current_a * battery.resistance_ohm / battery.full_v, ONE / 2, 14),
+        drain_per_s=short(min(fall_per_s, ONE / 50)),
+        low_ratio=rounded(low, 14),
+        spent_ratio=rounded(spent, 14),
+    )
 
 
 def _drive(airframe: Airframe) -> tuple[DriveSettings, Fix128, Fix128]:
@@ -123,21 +181,3 @@ def _mixer(airframe: Airframe) -> tuple[Mixer, list[Fraction]]:
         [rounded(value / peak, 14) for value, peak in zip(row, peaks, strict=True)] for row in rows
     )
     return Mixer(tuple(Shares(*row) for row in scaled)), peaks
-
-
-def _gains(airframe: Airframe, lag_s: Fix128, per_acceleration: list[Fix128]) -> Gains:
-    """The rate loop's bandwidth is half the inverse of its lags; the angle's is a third of it."""
-    control = airframe.control
-    bandwidth = control.rate_gain_per_s or min(ONE / 2 / (lag_s / 2 + _OTHER_LAGS_S), Fix128(20))
-    roll, pitch, yaw = per_acceleration
-    # A motor's torque reaches the body with no lag, and several times over, so yaw is gentler.
-    rates = roll * bandwidth * 2, pitch * bandwidth * 2, yaw * bandwidth / 3
-    return Gains(
-        angle_per_s=gain(control.angle_gain_per_s or bandwidth / 3, 15),
-        rate=Vector(*(gain(each, 4, 14) for each in rates)),
-        damping=(
-            gain(roll * DAMPING_BANDWIDTH_RAD_S, 16, 14),
-            gain(pitch * DAMPING_BANDWIDTH_RAD_S, 16, 14),
-        ),
-        integral_per_s=gain(bandwidth / 10, 6),
-    )

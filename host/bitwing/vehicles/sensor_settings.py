@@ -18,17 +18,22 @@ from bitwing_core.control.inputs import MAX_CHANNEL_COUNTS
 from bitwing_core.control.radio import RadioSettings, Travel
 from bitwing_core.fixed.vector import Vector
 
-# From one sample to the next, no aircraft changes its rate (rad/s) or its load (g) by this much.
-_JUMP = 3
+# From one sample to the next, no aircraft changes its rate by this much.
+_JUMP_RAD_S = 3
 _MATRIX_BITS = 14
 
 
-def sensor_records(airframe: Airframe) -> list[Any]:
+def sensor_records(airframe: Airframe, jump_g: int) -> list[Any]:
     """Settings, and the States that start from other than their defaults."""
     control, sensors = airframe.control, airframe.control.sensors
-    gyro = _sensor(sensors.mounting_rad, sensors.gyro_bias_counts, sensors.gyro_counts_per_rad_s)
+    gyro = _sensor(
+        sensors.mounting_rad, sensors.gyro_bias_counts, sensors.gyro_counts_per_rad_s, _JUMP_RAD_S
+    )
     accel = _sensor(
-        sensors.mounting_rad, sensors.accel_bias_counts, fraction(sensors.accel_counts_per_g)
+        sensors.mounting_rad,
+        sensors.accel_bias_counts,
+        fraction(sensors.accel_counts_per_g),
+        jump_g,
     )
     density_ratio = airframe.field_density_kg_m3 / SEA_LEVEL_AIR.density_kg_m3
     return [
@@ -63,12 +68,14 @@ def channel_counts(radio: RadioSettings, sticks: Sequence[float]) -> list[int]:
     return [min(max(each, 0), MAX_CHANNEL_COUNTS) for each in counts]
 
 
-def _sensor(mounting_rad: exact.Vector, bias: exact.Vector, counts_per_unit: Fraction) -> Sensor:
+def _sensor(
+    mounting_rad: exact.Vector, bias: exact.Vector, counts_per_unit: Fraction, jump: int
+) -> Sensor:
     mounting = from_euler(*mounting_rad)
     rows = (to_body(mounting, exact.vector([n == row for n in range(3)])) for row in range(3))
     entries = [fraction(entry) / counts_per_unit for row in rows for entry in row]
     words, bits = fitted(entries, _MATRIX_BITS)
     x, y, z = (Vector(*(word / 2**bits for word in words[at : at + 3])) for at in (0, 3, 6))
     return Sensor(
-        (whole(bias.x), whole(bias.y), whole(bias.z)), (x, y, z), round(_JUMP * counts_per_unit)
+        (whole(bias.x), whole(bias.y), whole(bias.z)), (x, y, z), round(jump * counts_per_unit)
     )

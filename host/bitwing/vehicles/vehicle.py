@@ -36,6 +36,8 @@ class Vehicle(ABC):
     scenario_keys: ClassVar[Sequence[str]] = ()
     # Where the throttle is in steady flight.
     cruise_throttle: ClassVar[Fix128]
+    # From one sample to the next, its specific force never changes by this much.
+    jump_g: ClassVar[int] = 3
 
     def __init__(self, airframe: Airframe) -> None:
         self.airframe = airframe
@@ -68,7 +70,7 @@ class Vehicle(ABC):
     @cached_property
     def records(self) -> list[Any]:
         """The same for all its stages. Raises `NoTrim` for an aircraft that cannot fly."""
-        return sensor_records(self.airframe) + self.bake()
+        return sensor_records(self.airframe, self.jump_g) + self.bake()
 
     def setting(self, kind: type[Setting]) -> Setting:
         """The record of this type."""

@@ -124,7 +124,7 @@ def _wild(vehicle: Vehicle, lasting: int, chooser: random.Random) -> Iterator[_M
 
 
 def _wander(readings: Readings, wildness: float, stick_span: float, chooser: random.Random) -> None:
-    """Moves each reading but the arm switch: channels and pitot briskly, and the rest by `wildness`."""
+    """Moves all but the arm switch: channels and pitot briskly, and the rest by `wildness`."""
     for place in (each for each in _SENSOR_PLACES if each != _ARM):
         least, most = _RANGES[place]
         if place in _CHANNELS:

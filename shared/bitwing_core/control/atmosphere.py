@@ -10,6 +10,8 @@ from bitwing_core.fixed.state import State
 SEA_LEVEL_PA = 101_325
 SEA_LEVEL_K = 288.15
 ZERO_CELSIUS_K = 273.15
+# At sea level. It grows as the square of `true_speed_ratio`.
+METRES_PER_PA = 1 / (1.225 * 9.80665)
 
 
 class Atmosphere(State):

@@ -1,4 +1,7 @@
-"""The attitude filter. It keeps the direction of gravity in body axes, so it has no heading."""
+"""The attitude, as the direction of gravity in body axes, and a wing's filter for it.
+
+There is no heading.
+"""
 
 from typing import Annotated, NamedTuple
 
@@ -39,9 +42,27 @@ class Attitude(State):
         return coarse(1 + lost * (1 + lost * (1 + 1.5 * lost)), 3e-4)
 
 
-def feel_gravity(imu: Imu) -> Gravity:
-    """For a body whose own acceleration is not known."""
-    return Gravity(-imu.specific_force_g)
+def level(attitude: Attitude, measured_g: Vector) -> bool:
+    """Whether this is near enough to one g to be gravity. The first that is sets the attitude."""
+    is_gravity = 0.6 <= coarse(dot(measured_g, measured_g), ROUGHLY) <= 1.5
+    if is_gravity and not attitude.levelled:
+        attitude.levelled = True
+        attitude.down = measured_g
+    return is_gravity
+
+
+def turning(vector: Vector, turn_rad: Vector, step: float) -> Vector:
+    """How a vector that is fixed in the world changes as the body turns, by the midpoint rule."""
+    return cross(coarse(vector + cross(vector, turn_rad) / 2, step), turn_rad)
+
+
+def turn_down(attitude: Attitude, rate_rad_s: Vector, clock: Clock) -> Vector:
+    """Moves `down` on by a tick, and keeps it a unit long. Returns the turn, in radians."""
+    down = coarse(attitude.down, ROUGHLY)
+    turn = (rate_rad_s * clock.exact_step_s).clamped(MAX_TURN_RAD)
+    shortfall = coarse((1 - dot(down, down)) / 2, ROUGHLY / 2)
+    attitude.down += turning(down, turn, ROUGHLY) + down * shortfall
+    return turn
 
 
 def estimate_attitude(
@@ -53,19 +74,9 @@ def estimate_attitude(
     settings: AttitudeSettings,
 ) -> None:
     """Mahony's filter: turns `down` with the gyro, and draws it towards the measured gravity."""
-    measured = gravity.measured_g
     gain = STILL_GAIN_PER_S if gyro.is_still else settings.gain_per_s
     # Far from one g, the accelerometer shows a manoeuvre more than it shows gravity.
-    if not 0.6 <= coarse(dot(measured, measured), ROUGHLY) <= 1.5:
+    if not level(attitude, gravity.measured_g):
         gain = 0
-    elif not attitude.levelled:
-        attitude.levelled = True
-        attitude.down = measured
-
-    down = coarse(attitude.down, ROUGHLY)
-    error = coarse(cross(measured, down), ROUGHLY)
-    rate = imu.rate_rad_s + coarse(gain * error, ROUGHLY / 4)
-    turn = (rate * clock.exact_step_s).clamped(MAX_TURN_RAD)
-    midway = coarse(down + cross(down, turn) / 2, ROUGHLY)
-    shortfall = coarse((1 - dot(down, down)) / 2, ROUGHLY / 2)
-    attitude.down += cross(midway, turn) + down * shortfall
+    error = coarse(cross(gravity.measured_g, coarse(attitude.down, ROUGHLY)), ROUGHLY)
+    turn_down(attitude, imu.rate_rad_s + coarse(gain * error, ROUGHLY / 4), clock)

@@ -14,10 +14,18 @@ from bitwing_core.fixed.words import Between, Size
 
 # More than the least sensitive gyro that an airframe file allows can read.
 MAX_RATE_RAD_S = 160
-# Still means, for this long, no rate far from its mean, and no mean beyond a cheap gyro's bias.
+MAX_FORCE_G = 16
+GRAVITY_M_S2 = 9.80665
+# Still means, for this long, no rate far from its mean, no change in the specific force, and no
+# mean beyond a cheap gyro's bias.
 STILL_US = 1_000_000
 STILL_RATE_RAD_S = 0.05
+STILL_FORCE_G = 0.06
 MAX_BIAS_RAD_S = 0.4
+# The accelerometer cannot tell a turn about the vertical from a bias, so less of that is believed.
+MAX_UPRIGHT_BIAS_RAD_S = 0.1
+# Once so many samples in a row have differed, one that repeats the last is not new.
+NOISY_SAMPLES = 16
 MEAN_BANDWIDTH_RAD_S = 4
 _CHANNELS = tuple(f"{kind}_{axis}" for kind in ("gyro", "accel") for axis in "xyz")
 _EVERY_CHANNEL = (1 << len(_CHANNELS)) - 1
@@ -54,7 +62,7 @@ class Imu(State):
     ]
     specific_force_g: Annotated[
         Vector,
-        Real(-8, 8, step=3e-4, within=0.005),
+        Real(-MAX_FORCE_G, MAX_FORCE_G, step=3e-4, within=0.005),
         Columns(tuple(f"specific_force_{axis}_g" for axis in "xyz")),
     ]
     imu_age_us: Age = NEVER_US
@@ -66,6 +74,7 @@ class Imu(State):
     ]
     # A bit for each channel whose last sample jumped. The first sample of all is believed.
     suspect_channels: Annotated[int, Between(0, _EVERY_CHANNEL)] = _EVERY_CHANNEL
+    differing_samples: Annotated[int, Between(0, NOISY_SAMPLES)]
 
 
 class GyroBias(State):
@@ -75,12 +84,24 @@ class GyroBias(State):
         Vector, Real(-MAX_RATE_RAD_S, MAX_RATE_RAD_S, step=3e-7), by_axis("mean_{}_rate_rad_s")
     ]
     bias_rad_s: Annotated[
-        Vector, Real(-MAX_BIAS_RAD_S, MAX_BIAS_RAD_S, step=2e-5), by_axis("{}_bias_rad_s")
+        Vector, Real(-MAX_BIAS_RAD_S, MAX_BIAS_RAD_S, step=1e-8), by_axis("{}_bias_rad_s")
     ]
+    # As it was when the stillness began.
+    still_force_g: Annotated[Vector, Real(-2, 2, step=3e-4)]
 
     @property
     def is_still(self) -> bool:
         return self.still_us == STILL_US
+
+
+def is_frozen(imu: Imu, sample: ImuSample) -> bool:
+    """Whether an IMU that has shown noise now repeats itself."""
+    counts = sample.gyro_counts + sample.accel_counts
+    differs = any(new != last for new, last in zip(counts, imu.accepted_counts, strict=True))
+    if imu.differing_samples == NOISY_SAMPLES:
+        return not differs
+    imu.differing_samples = imu.differing_samples + 1 if differs else 0
+    return False
 
 
 def reject_spikes(imu: Imu, sample: ImuSample, outputs: Outputs, settings: ImuSettings) -> None:
@@ -100,14 +121,20 @@ def reject_spikes(imu: Imu, sample: ImuSample, outputs: Outputs, settings: ImuSe
         outputs.status |= SPIKE
 
 
-def learn_bias(gyro: GyroBias, rate_rad_s: Vector, clock: Clock) -> None:
+def learn_bias(gyro: GyroBias, rate_rad_s: Vector, force_g: Vector, clock: Clock) -> None:
     """The first estimate is the mean. From there it drifts slowly, which averages the noise."""
     deviation = rate_rad_s - gyro.mean_rad_s
     lag = clock.lag(MEAN_BANDWIDTH_RAD_S)
     gyro.mean_rad_s += deviation * lag
     restless = any(abs(each) > STILL_RATE_RAD_S for each in deviation)
+    moved = any(abs(each) > STILL_FORCE_G for each in force_g - gyro.still_force_g)
+    upright_rad_s = dot(coarse(gyro.mean_rad_s.clamped(1), 1e-3), coarse(gyro.still_force_g, 4e-3))
     turning = any(abs(each) > MAX_BIAS_RAD_S for each in gyro.mean_rad_s)
-    gyro.still_us = 0 if restless or turning else min(gyro.still_us + clock.step_us, STILL_US)
+    if restless or moved or turning or abs(upright_rad_s) > MAX_UPRIGHT_BIAS_RAD_S:
+        gyro.still_us = 0
+        gyro.still_force_g = force_g.clamped(2)
+    else:
+        gyro.still_us = min(gyro.still_us + clock.step_us, STILL_US)
     if gyro.is_still:
         error = coarse(gyro.mean_rad_s - gyro.bias_rad_s, 2e-5)
         gyro.bias_rad_s += error * (lag / 4 if gyro.calibrated else 1)
@@ -124,15 +151,16 @@ def read_imu(
     settings: ImuSettings,
 ) -> None:
     """Sets the rates, in rad/s, and the specific force, in g. Disarmed, it learns the bias."""
-    if timer.fresh & FRESH_IMU:
+    is_new = bool(timer.fresh & FRESH_IMU) and not is_frozen(imu, sample)
+    if is_new:
         imu.imu_age_us = 0
         reject_spikes(imu, sample, outputs, settings)
     else:
         imu.imu_age_us = clock.aged(imu.imu_age_us)
     rate_rad_s = coarse(settings.gyro.calibrated(imu.accepted_counts[:3]), 2e-5)
+    imu.specific_force_g = coarse(settings.accel.calibrated(imu.accepted_counts[3:]), 3e-4)
     if outputs.mode != DISARMED:
         gyro.still_us = 0
-    elif timer.fresh & FRESH_IMU:
-        learn_bias(gyro, rate_rad_s, clock)
+    elif is_new:
+        learn_bias(gyro, rate_rad_s, imu.specific_force_g, clock)
     imu.rate_rad_s = rate_rad_s - gyro.bias_rad_s
-    imu.specific_force_g = coarse(settings.accel.calibrated(imu.accepted_counts[3:]), 3e-4)

@@ -17,6 +17,7 @@ FRESH_IMU, FRESH_RADIO, FRESH_PITOT = 1, 2, 4
 _SIGNED = Between(-32768, 32767)
 MAX_CHANNEL_COUNTS = 4095
 Channel = Annotated[int, Between(0, MAX_CHANNEL_COUNTS)]
+Pressure = Annotated[float, Real(0, 2**17 - 1 / 16, step=1 / 16)]
 
 
 def _axes(name: str) -> Columns:
@@ -63,7 +64,7 @@ class PitotSample(Sample):
 class BarometerSample(Sample):
     """With no barometer, the pressure is zero."""
 
-    pressure_pa: Annotated[float, Real(0, 2**17 - 1 / 16, step=1 / 16)]
+    pressure_pa: Pressure
     temperature_centidegrees: Annotated[int, _SIGNED, Columns(("temperature_c",), 100)]
 
 

@@ -14,6 +14,7 @@ DISARMED, ARMED, FAILSAFE, MANUAL = range(4)
 LONG_GAP, SPIKE, TILT_SATURATED, YAW_SATURATED, BAD_BATTERY, STALL_PROTECTED, NO_AIRSPEED = (
     1 << bit for bit in range(8, 15)
 )
+LOW_BATTERY = 1 << 15
 PULSE_NAMES = tuple(f"pulse_{n}_us" for n in range(1, MAX_OUTPUTS + 1))
 
 

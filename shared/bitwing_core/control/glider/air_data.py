@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.atmosphere import Atmosphere
 from bitwing_core.control.attitude import Gravity
 from bitwing_core.control.clock import NEVER_US, Age, Clock
-from bitwing_core.control.imu import Imu
+from bitwing_core.control.imu import GRAVITY_M_S2, Imu
 from bitwing_core.control.inputs import FRESH_PITOT, BarometerSample, PitotSample, Timer
 from bitwing_core.control.outputs import DISARMED, NO_AIRSPEED, Outputs
 from bitwing_core.fixed.formats import Real
@@ -17,7 +17,6 @@ from bitwing_core.fixed.state import State
 from bitwing_core.fixed.table import Table, lookup
 from bitwing_core.fixed.vector import Vector
 
-GRAVITY_M_S2 = 9.80665
 SEA_LEVEL_KG_M3 = 1.225
 PITOT_TIMEOUT_US = 200_000
 # Below the least, it is not flying.

@@ -4,12 +4,15 @@ from typing import Annotated, NamedTuple
 
 from bitwing_core.control.outputs import ARMED, DISARMED, FAILSAFE, MANUAL, Outputs
 from bitwing_core.control.radio import Radio, Stick
-from bitwing_core.control.supervisor import FLYING, STOPPED, Events, next_mode
+from bitwing_core.control.supervisor import Arming, Events, may_arm, next_state
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.state import State
 
 # With no radio, it circles at this part of its greatest bank.
 FAILSAFE_ROLL = 0.4
+# Sets of modes, with a bit for each.
+STOPPED = 1 << DISARMED
+FLYING = 1 << ARMED | 1 << FAILSAFE | 1 << MANUAL
 
 
 class GuidanceSettings(NamedTuple):
@@ -27,16 +30,17 @@ class Setpoint(State):
     direct_rudder: Stick
 
 
-def supervise(outputs: Outputs, events: Events) -> None:
+def supervise(outputs: Outputs, arming: Arming, events: Events) -> None:
     """Sets the mode."""
+    arms = outputs.mode == DISARMED and may_arm(arming, events, 0)
     transitions = (
         (FLYING, events.switched_off, DISARMED),
-        (STOPPED, events.asked_to_arm, ARMED),
+        (STOPPED, arms, ARMED),
         (FLYING, events.imu_lost, MANUAL),
         (FLYING, events.radio_lost, FAILSAFE),
         (FLYING, True, ARMED),
     )
-    outputs.mode = next_mode(outputs.mode, transitions)
+    outputs.mode = next_state(outputs.mode, transitions)
 
 
 def guide(

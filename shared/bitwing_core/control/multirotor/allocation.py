@@ -3,17 +3,23 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bitwing_core.control.multirotor.guidance import Setpoint
+from bitwing_core.control.clock import Clock
 from bitwing_core.control.multirotor.laws import RateLoop
+from bitwing_core.control.multirotor.setpoint import (
+    IDLE_THRUST,
+    MAX_THRUST,
+    THRUST_STEP,
+    Lift,
+    Setpoint,
+)
 from bitwing_core.control.outputs import TILT_SATURATED, YAW_SATURATED, Outputs
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.vector import dot
 
-IDLE_THRUST = 328 / 2**14  # 2%, as a number that a thrust's word holds exactly.
-MAX_THRUST = 1.44
-THRUST_STEP = 1e-4
 # A rotor with less of the yaw than this limits it as if it had this much.
 _LEAST_YAW_SHARE = 1 / 32
+# Slower than any rotor spins down.
+_FORGETTING_RAD_S = 5
 
 
 class Shares(NamedTuple):
@@ -50,7 +56,13 @@ def _most_yaw(thrusts: Sequence[float], shares: Sequence[float], most: float) ->
 
 
 def allocate(
-    setpoint: Setpoint, loop: RateLoop, available: Available, outputs: Outputs, mixer: Mixer
+    setpoint: Setpoint,
+    loop: RateLoop,
+    available: Available,
+    lift: Lift,
+    outputs: Outputs,
+    clock: Clock,
+    mixer: Mixer,
 ) -> Thrusts:
     """When the rotors cannot do it all, yaw gives way first, then the collective, and tilt last."""
     roll, pitch, yaw = loop.demand
@@ -64,9 +76,12 @@ def allocate(
         squeeze = coarse(min(room / spread, 1), THRUST_STEP)
         thrusts = [IDLE_THRUST + coarse((each - lowest) * squeeze, THRUST_STEP) for each in thrusts]
     elif not IDLE_THRUST <= lowest <= most - spread:
-        lift = clamp(lowest, IDLE_THRUST, most - spread) - lowest
-        thrusts = [each + lift for each in thrusts]
+        shift = clamp(lowest, IDLE_THRUST, most - spread) - lowest
+        thrusts = [each + shift for each in thrusts]
     thrusts = coarse(thrusts, THRUST_STEP)
+    lift.given_thrust = sum(thrusts) * (1 / sum(shares.collective for shares in mixer.rotors))
+    fading = coarse(lift.recent_thrust, THRUST_STEP) * clock.lag(_FORGETTING_RAD_S)
+    lift.recent_thrust = max(lift.given_thrust, lift.recent_thrust - fading)
 
     yaw_shares = [shares.yaw for shares in mixer.rotors]
     if yaw < 0:

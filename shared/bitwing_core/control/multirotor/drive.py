@@ -6,8 +6,9 @@ A thrust is a part of the reference thrust, and a voltage a part of the full bat
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.atmosphere import Atmosphere
-from bitwing_core.control.multirotor.allocation import MAX_THRUST, THRUST_STEP, Available, Thrusts
+from bitwing_core.control.multirotor.allocation import Available, Thrusts
 from bitwing_core.control.multirotor.battery import Battery
+from bitwing_core.control.multirotor.setpoint import MAX_THRUST, THRUST_STEP
 from bitwing_core.control.outputs import DISARMED, Outputs
 from bitwing_core.fixed.formats import Columns, Real
 from bitwing_core.fixed.functions import clamp, coarse, sqrt
@@ -40,16 +41,21 @@ class Drive(State):
     ] = 0.7
     hover_power_w: Annotated[float, Real(0, 500_000, step=1e-3)]
 
+    @property
+    def most(self) -> float:
+        """The thrust that a rotor can give now."""
+        return coarse(self.root_of_most_thrust**2, THRUST_STEP)
+
 
 def find_most_thrust(
     drive: Drive, battery: Battery, air: Atmosphere, settings: DriveSettings
 ) -> Available:
     """Takes a step towards the thrust that needs the whole battery, or the rotor's top speed."""
     root = drive.root_of_most_thrust
-    spare_volts = battery.battery_ratio - settings.volts(coarse(root**2, THRUST_STEP), root, air)
+    spare_volts = battery.battery_ratio - settings.volts(drive.most, root, air)
     spare_speed = settings.top_speed - root * air.true_speed_ratio
     drive.root_of_most_thrust += min(spare_volts, spare_speed) / 4
-    return Available(coarse(drive.root_of_most_thrust**2, THRUST_STEP))
+    return Available(drive.most)
 
 
 def drive_rotors(

@@ -1,76 +1,69 @@
-"""A multirotor's modes, and what each asks of the control laws."""
+"""A multirotor's flight modes, and the attitude that each asks for."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from bitwing_core.control.attitude import Attitude
-from bitwing_core.control.outputs import ARMED, BAD_BATTERY, DISARMED, FAILSAFE, Outputs
-from bitwing_core.control.radio import LOW_THROTTLE, Radio
-from bitwing_core.control.supervisor import FLYING, STOPPED, Events, next_mode
-from bitwing_core.fixed.formats import Real
-from bitwing_core.fixed.functions import coarse, sqrt
-from bitwing_core.fixed.state import State
+from bitwing_core.control.inputs import RadioSample
+from bitwing_core.control.multirotor.motion import Motion
+from bitwing_core.control.multirotor.phase import RADIO_LOST, Flight
+from bitwing_core.control.multirotor.setpoint import LAND, Setpoint
+from bitwing_core.control.radio import Radio, RadioSettings
+from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.vector import Vector
 
-# The cosine of the steepest tilt at which it arms.
-ARMING_UPRIGHTNESS = 0.9
-# 95% of the weight. With no height sensor, less sinks too fast, and more may never come down.
-FAILSAFE_THROTTLE = 0.475
+# With no radio, it leans against its airspeed by this much, up to a limit.
+BRAKING_RAD_PER_M_S, MAX_BRAKING_RAD = 0.05, 0.26
+_STEP = 2e-4
 
 
 class GuidanceSettings(NamedTuple):
-    """`weight` is the collective that hovers. After `failsafe_us` with no radio, it stops."""
+    """`modes` are those of the switch's low, middle and high positions."""
 
-    max_tilt_sine: float
+    max_tilt_rad: float
+    max_rate_rad_s: float
     max_yaw_rate_rad_s: float
-    weight: float
-    failsafe_us: int
+    modes: tuple[int, int, int]
 
 
-class Setpoint(State):
-    """`collective` is a part of the reference thrust. While it `idles`, nothing is controlled."""
-
-    wanted_down: Annotated[Vector, Real(-1, 1, step=3e-4, within=0.002)] = Vector(0, 0, 1)
-    wanted_yaw_rate_rad_s: Annotated[float, Real(-3.2, 3.2, step=3e-4)]
-    collective: Annotated[float, Real(0, 3, step=1e-4, within=0.005)]
-    idles: bool = True
+def _chosen_mode(counts: int, radio: RadioSettings, settings: GuidanceSettings) -> int:
+    low, middle, high = settings.modes
+    if not counts or not radio.mode.is_beyond(counts, -1 / 3):
+        return low
+    return high if radio.mode.is_beyond(counts, 1 / 3) else middle
 
 
-def supervise(
-    outputs: Outputs, events: Events, radio: Radio, attitude: Attitude, settings: GuidanceSettings
-) -> None:
-    """Sets the mode."""
-    is_fit = attitude.down.z > ARMING_UPRIGHTNESS and not outputs.status & BAD_BATTERY
-    is_down = radio.throttle_stick < LOW_THROTTLE or radio.radio_age_us > settings.failsafe_us
-    transitions = (
-        (FLYING, events.switched_off, DISARMED),
-        (STOPPED, events.asked_to_arm and is_fit, ARMED),
-        (FLYING, events.imu_lost, DISARMED),
-        (FLYING, events.radio_lost and is_down, DISARMED),
-        (FLYING, events.radio_lost, FAILSAFE),
-        (FLYING, True, ARMED),
-    )
-    outputs.mode = next_mode(outputs.mode, transitions)
+def _tilt_rad(radio: Radio, settings: GuidanceSettings) -> tuple[float, float]:
+    """Forward and right. In its corners, the stick tilts it no further than at its sides."""
+    forward, right = radio.pitch_stick, radio.roll_stick
+    beyond = coarse(max(forward**2 + right**2 - 1, 0), 1e-3)
+    # Within 0.4% of 1 / sqrt(1 + beyond).
+    per_stick = coarse(settings.max_tilt_rad * (1 - beyond * (0.45 - 0.16 * beyond)), _STEP)
+    return forward * per_stick, right * per_stick
 
 
 def guide(
     setpoint: Setpoint,
+    flight: Flight,
     radio: Radio,
-    attitude: Attitude,
-    outputs: Outputs,
+    sample: RadioSample,
+    motion: Motion,
+    channels: RadioSettings,
     settings: GuidanceSettings,
 ) -> None:
-    """Follows the sticks. In failsafe it levels and sinks, on no more than the pilot's thrust."""
-    sticks = Vector(radio.roll_stick, radio.pitch_stick, radio.yaw_stick)
-    throttle = radio.throttle_stick
-    if outputs.mode == FAILSAFE:
-        sticks = Vector(0, 0, 0)
-        throttle = coarse(min(throttle, FAILSAFE_THROTTLE), 3e-4)
-    forward = coarse(sticks.y * settings.max_tilt_sine, 3e-4)
-    right = coarse(sticks.x * settings.max_tilt_sine, 3e-4)
-    upright = coarse(sqrt(max(1 - forward**2 - right**2, 0)), 3e-4)
-    setpoint.wanted_down = Vector(forward, right, upright)
-    setpoint.wanted_yaw_rate_rad_s = sticks.z * settings.max_yaw_rate_rad_s
-    setpoint.idles = outputs.mode == DISARMED or throttle < LOW_THROTTLE
-    setpoint.collective = (
-        0 if setpoint.idles else throttle * attitude.load_factor * (2 * settings.weight)
-    )
+    """Follows the sticks, even while a spent battery lands it. With no radio, it brakes."""
+    mode = _chosen_mode(sample.mode_channel, channels, settings)
+    setpoint.flight_mode = LAND if flight.failsafe else mode
+    setpoint.wanted_roll_rate_rad_s = radio.roll_stick * settings.max_rate_rad_s
+    setpoint.wanted_pitch_rate_rad_s = radio.pitch_stick * -settings.max_rate_rad_s
+    if flight.failsafe & RADIO_LOST:
+        braking = coarse(motion.velocity_m_s, 0.01) * -BRAKING_RAD_PER_M_S
+        forward, right, _ = braking.clamped(min(MAX_BRAKING_RAD, settings.max_tilt_rad))
+        setpoint.wanted_yaw_rate_rad_s = 0
+    else:
+        forward, right = _tilt_rad(radio, settings)
+        setpoint.wanted_yaw_rate_rad_s = radio.yaw_stick * settings.max_yaw_rate_rad_s
+    forward, right = coarse(forward, _STEP), coarse(right, _STEP)
+    # The series for sin(x) / x and cos(x).
+    square = coarse(forward**2 + right**2, 2 * _STEP)
+    sine_per_rad = coarse(1 - square * 0.163, _STEP)
+    cosine = 1 - square * coarse(0.5 - square / 24, 2 * _STEP)
+    setpoint.wanted_down = Vector(forward * sine_per_rad, right * sine_per_rad, cosine)

@@ -1,0 +1,120 @@
+"""A multirotor's gains and filters, from its rotors' lag and speed. Its file may override each."""
+
+from typing import NamedTuple
+
+from bitwing.airframe.control import AxisSection, ControlSection
+from bitwing.airframe.rotors import RotorSection
+from bitwing.models.protocol import clamp
+from bitwing.vehicles.rounding import gain, rounded
+from bitwing_core.control.multirotor.laws import Filters, Gains
+from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
+from bitwing_core.fixed.vector import Vector
+
+# Of the IMU's own filter and the speed controller.
+_FIXED_LAG_S = Fix128("0.006")
+_MOST_BANDWIDTH_PER_S = Fix128(20)
+_DAMPING_FILTER_HZ = Fix128(16)
+_LEAST_GYRO_FILTER_HZ, _MOST_GYRO_FILTER_HZ = Fix128(30), Fix128(100)
+# With no motor in the file, the loop is as slow as slow motors need, and has as little damping
+# as quick ones allow.
+_UNKNOWN_LAG_S, _UNKNOWN_SPIN_UP_S, _UNKNOWN_DAMPING = map(Fix128, ("0.07", "0.15", "0.25"))
+_LONGEST_SPIN_UP_S = Fix128("0.5")
+_FILTER_BITS = 10
+
+
+class AxisTuning(NamedTuple):
+    """As the keys of `[control.gains.roll]`."""
+
+    rate_gain_per_s: Fix128
+    integral_per_s: Fix128
+    angle_gain_per_s: Fix128 = ZERO
+    damping: Fix128 = ZERO
+
+
+class Tuning(NamedTuple):
+    """`spin_up_s` is the time constant of a rotor under a step of torque."""
+
+    motor_lag_s: Fix128
+    spin_up_s: Fix128
+    gyro_filter_hz: Fix128
+    damping_filter_hz: Fix128
+    roll: AxisTuning
+    pitch: AxisTuning
+    yaw: AxisTuning
+
+    @property
+    def response_s(self) -> Fix128:
+        """The time in which it follows a step of the stick to within a few percent."""
+        return 4 / min(self.roll.angle_gain_per_s, self.pitch.angle_gain_per_s)
+
+
+def tuning_of(
+    control: ControlSection, rotor: RotorSection, thrust_n: Fix128, rev_per_s: Fix128
+) -> Tuning:
+    """For a rotor that hovers at this thrust and speed.
+
+    The rate loop's bandwidth is half the inverse of its lags, and the angle's is a third of that.
+    """
+    lag_s, spin_up_s = _UNKNOWN_LAG_S, _UNKNOWN_SPIN_UP_S
+    if rotor.motor:
+        motor = rotor.motor.model
+        air_per_s = 2 * thrust_n * rotor.torque_per_thrust_m / (TWO_PI * rev_per_s)
+        air_per_s *= motor.inverse_inertia
+        lag_s = 1 / (1 / motor.time_constant_s() + air_per_s)
+        spin_up_s = 1 / max(air_per_s, 1 / _LONGEST_SPIN_UP_S)
+    usual_hz = clamp(rev_per_s / 2, _LEAST_GYRO_FILTER_HZ, _MOST_GYRO_FILTER_HZ)
+    gyro_hz = control.gyro_filter_hz or usual_hz
+    damping_hz = control.damping_filter_hz or _DAMPING_FILTER_HZ
+    others_s = _FIXED_LAG_S + 1 / control.rate_hz / 2 + 1 / (TWO_PI * gyro_hz)
+    bandwidth = control.rate_gain_per_s or min(1 / (lag_s + 2 * others_s), _MOST_BANDWIDTH_PER_S)
+
+    def tilting(given: AxisSection) -> AxisTuning:
+        """The damping cancels the motors' lag, down to that of its own filter."""
+        rate = given.rate_gain_per_s or bandwidth
+        share = clamp(rate * (lag_s - 1 / (TWO_PI * damping_hz)), ZERO, ONE / 2)
+        damping = share / (1 - share) if rotor.motor else _UNKNOWN_DAMPING
+        return AxisTuning(
+            rate_gain_per_s=rate,
+            integral_per_s=rate / 10 if given.integral_per_s is None else given.integral_per_s,
+            angle_gain_per_s=given.angle_gain_per_s or control.angle_gain_per_s or rate / 3,
+            damping=damping if given.damping is None else given.damping,
+        )
+
+    given = control.gains.yaw
+    yaw_rate = given.rate_gain_per_s or bandwidth / 2
+    yaw = AxisTuning(
+        yaw_rate, yaw_rate / 6 if given.integral_per_s is None else given.integral_per_s
+    )
+    roll, pitch = tilting(control.gains.roll), tilting(control.gains.pitch)
+    return Tuning(lag_s, spin_up_s, gyro_hz, damping_hz, roll, pitch, yaw)
+
+
+def gain_records(
+    tuning: Tuning, per_acceleration: list[Fix128], rate_hz: Fix128
+) -> tuple[Gains, Filters]:
+    """`per_acceleration` is the demand for one rad/s^2 about each axis."""
+
+    def lag(time_constant_s: Fix128, bits: int = _FILTER_BITS) -> float:
+        return rounded(1 - (-1 / (time_constant_s * rate_hz)).exp(), bits)
+
+    filters = Filters(
+        gyro=lag(1 / (TWO_PI * tuning.gyro_filter_hz)),
+        damping=lag(1 / (TWO_PI * tuning.damping_filter_hz)),
+        yaw=lag(tuning.spin_up_s, 14),
+    )
+    axes = list(zip((tuning.roll, tuning.pitch, tuning.yaw), per_acceleration, strict=True))
+    # A steady acceleration keeps the damping's filter so far behind, in seconds.
+    behind_s = 1 / (Fix128(filters.damping) * rate_hz)
+    roll, pitch = (gain(unit * axis.damping / behind_s, 16, 14) for axis, unit in axes[:2])
+    gains = Gains(
+        angle_per_s=(
+            gain(tuning.roll.angle_gain_per_s, 15),
+            gain(tuning.pitch.angle_gain_per_s, 15),
+        ),
+        rate=Vector(
+            *(gain(unit * axis.rate_gain_per_s * (1 + axis.damping), 4, 14) for axis, unit in axes)
+        ),
+        damping=(roll, pitch),
+        integral_per_s=Vector(*(gain(axis.integral_per_s, 10) for axis, _ in axes)),
+    )
+    return gains, filters

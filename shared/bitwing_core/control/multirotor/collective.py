@@ -1,0 +1,178 @@
+"""A multirotor's collective thrust: from the stick, to hold a height, or to land."""
+
+from typing import Annotated, NamedTuple
+
+from bitwing_core.control.attitude import Attitude
+from bitwing_core.control.clock import Clock
+from bitwing_core.control.imu import GRAVITY_M_S2
+from bitwing_core.control.multirotor.contact import Contact
+from bitwing_core.control.multirotor.drive import Drive
+from bitwing_core.control.multirotor.height import Height, Metres, Rising
+from bitwing_core.control.multirotor.motion import MAX_ALOFT_US, SETTLING_US, Motion
+from bitwing_core.control.multirotor.phase import AIRBORNE, RADIO_LOST, Flight
+from bitwing_core.control.multirotor.setpoint import (
+    HEIGHT,
+    LAND,
+    MAX_THRUST,
+    RATE,
+    THRUST_STEP,
+    Lift,
+    Setpoint,
+)
+from bitwing_core.control.radio import LOW_THROTTLE, Radio
+from bitwing_core.fixed.formats import Real
+from bitwing_core.fixed.functions import clamp, coarse
+from bitwing_core.fixed.state import State
+
+# The throttle is centred within this much of its middle.
+DEAD_BAND = 0.05
+# The gains of the loops on height, climb and acceleration.
+HEIGHT_PER_S, CLIMB_PER_S, TRIM_PER_S = 1, 2.5, 3
+MAX_ACCELERATION_G = 0.5
+# Full stick sinks at this share of the climb that it gives.
+SINK_SHARE = 0.6
+TAKE_OFF_SHARE = 0.6
+# It lands slowly up to this height above where it armed, and above that up to this much faster.
+SLOW_BELOW_M, FASTER_PER_S, MOST_FASTER_M_S = 15, 0.25, 1.3
+# With no barometer it sinks at least this fast, and on no more than this share of its weight.
+BLIND_SINK_M_S, BLIND_SHARE = 1.5, 0.98
+# Above this, the throttle halts a landing that a spent battery began.
+HALTING_THROTTLE = 0.9
+# How fast the hover thrust is learnt: just after lift-off, later, and with the stick off centre.
+FIRST_LEARNING_PER_S, LEARNING_PER_S, SLOW_LEARNING_PER_S = 6, 1, 0.2
+# It is learnt only near a hover, with an allowance for the drag of what climb there is.
+LEARNING_CLIMB_M_S, LEARNING_UPRIGHTNESS, CLIMB_DRAG_G_PER_M_S = 2.5, 0.95, 0.05
+_STEP = 1e-3
+
+
+class CollectiveSettings(NamedTuple):
+    """The hover thrust that is learnt stays between the last two."""
+
+    max_climb_m_s: float
+    landing_m_s: float
+    least_hover: float
+    most_hover: float
+
+
+class HeightLoop(State):
+    """`thrust_trim` is what the wanted acceleration needs beyond the hover thrust's share."""
+
+    wanted_height_m: Metres
+    wanted_climb_m_s: Annotated[float, Real(-12, 12, step=2 * _STEP)]
+    thrust_trim: Annotated[float, Real(-MAX_THRUST, MAX_THRUST, step=1e-6)]
+
+
+def _from_stick(throttle: float, hover: float, most: float) -> float:
+    """The middle hovers, and the top gives all that there is. The curve has no corner."""
+    upper = max(2 * throttle - 1, 0)
+    bend = coarse(max(most - 2 * hover, 0) * coarse(upper**2, _STEP / 4), THRUST_STEP)
+    return 0 if throttle < LOW_THROTTLE else 2 * throttle * hover + bend
+
+
+def _landing_m_s(height: Height, rising: Rising, settings: CollectiveSettings) -> float:
+    if not rising.has_barometer:
+        return BLIND_SINK_M_S
+    faster = coarse(height.height_m - SLOW_BELOW_M, 0.01) * FASTER_PER_S
+    return settings.landing_m_s + clamp(faster, 0, MOST_FASTER_M_S)
+
+
+def _set_climb(
+    loop: HeightLoop,
+    flight: Flight,
+    throttle: float,
+    height: Height,
+    rising: Rising,
+    settings: CollectiveSettings,
+) -> bool:
+    """Returns whether it holds a height."""
+    beyond = throttle - clamp(throttle, 0.5 - DEAD_BAND, 0.5 + DEAD_BAND)
+    per_stick = settings.max_climb_m_s / (0.5 - DEAD_BAND)
+    if flight.failsafe:
+        halts = throttle > HALTING_THROTTLE and not flight.failsafe & RADIO_LOST
+        loop.wanted_climb_m_s = 0 if halts else -_landing_m_s(height, rising, settings)
+    elif beyond:
+        loop.wanted_climb_m_s = beyond * (per_stick if beyond > 0 else per_stick * SINK_SHARE)
+    else:
+        error_m = clamp(loop.wanted_height_m - height.height_m, -1.5, 1.5)
+        loop.wanted_climb_m_s = HEIGHT_PER_S * error_m
+    return not (flight.failsafe or beyond)
+
+
+def control_height(
+    setpoint: Setpoint,
+    loop: HeightLoop,
+    flight: Flight,
+    contact: Contact,
+    lift: Lift,
+    drive: Drive,
+    radio: Radio,
+    attitude: Attitude,
+    height: Height,
+    rising: Rising,
+    clock: Clock,
+    settings: CollectiveSettings,
+) -> None:
+    """Sets the collective. With no barometer, the throttle gives thrust in height mode too."""
+    mode, throttle, hover, most = setpoint.flight_mode, radio.throttle_stick, lift.hover, drive.most
+    is_automatic = mode == LAND or (mode == HEIGHT and rising.has_barometer)
+    holds = False
+    if is_automatic and flight.phase == AIRBORNE:
+        holds = _set_climb(loop, flight, throttle, height, rising, settings)
+        error_m_s = coarse(loop.wanted_climb_m_s - height.climb_m_s, 4 * _STEP)
+        wanted_g = coarse(error_m_s * (CLIMB_PER_S / GRAVITY_M_S2), _STEP / 2)
+        wanted_g = clamp(wanted_g, -MAX_ACCELERATION_G, MAX_ACCELERATION_G)
+        is_blind = not rising.has_barometer and flight.failsafe & RADIO_LOST
+        ceiling = coarse(BLIND_SHARE * hover, THRUST_STEP) if is_blind else most
+        shortfall = coarse(hover * coarse(wanted_g - rising.acceleration_g, 2 * _STEP), _STEP / 2)
+        trim = loop.thrust_trim + shortfall * clock.lag(TRIM_PER_S)
+        loop.thrust_trim = clamp(trim, -hover, ceiling - hover)
+        thrust = min(hover * (1 + wanted_g) + loop.thrust_trim, ceiling)
+    else:
+        if is_automatic:
+            thrust = TAKE_OFF_SHARE * hover if throttle > 0.5 + DEAD_BAND else 0
+        else:
+            thrust = _from_stick(throttle, hover, most)
+        # On the ground, taking over must not lift it off.
+        loop.thrust_trim = 0 if flight.aloft and not contact.is_resting else min(thrust - hover, 0)
+        loop.wanted_climb_m_s = 0
+    if not holds:
+        # Where it would come to rest.
+        loop.wanted_height_m = height.height_m + coarse(height.climb_m_s, 0.01) / CLIMB_PER_S
+
+    if mode != RATE:
+        # Upside down, thrust only drives it towards the ground.
+        share = attitude.load_factor if attitude.down.z > 0 else 0
+        thrust = coarse(thrust, THRUST_STEP) * share
+    setpoint.collective = thrust
+
+
+def learn_hover_thrust(
+    lift: Lift,
+    setpoint: Setpoint,
+    motion: Motion,
+    radio: Radio,
+    attitude: Attitude,
+    height: Height,
+    rising: Rising,
+    clock: Clock,
+    settings: CollectiveSettings,
+) -> None:
+    """From the thrust given and the acceleration felt. Under the pilot's thumb it moves slowly."""
+    hover, upright = lift.hover, coarse(attitude.down.z, _STEP / 4)
+    climb_m_s = coarse(height.climb_m_s, 0.01)
+    if (
+        motion.aloft_us
+        and -LEARNING_CLIMB_M_S < climb_m_s < LEARNING_CLIMB_M_S
+        and upright > LEARNING_UPRIGHTNESS
+        and setpoint.collective > hover / 2
+    ):
+        # With no barometer, the climb is too doubtful to allow for but in the first seconds.
+        is_known = rising.has_barometer or motion.aloft_us < MAX_ALOFT_US
+        drag_g = CLIMB_DRAG_G_PER_M_S * climb_m_s if is_known else 0
+        per_s = SLOW_LEARNING_PER_S
+        if setpoint.flight_mode >= HEIGHT or abs(radio.throttle_stick - 0.5) < DEAD_BAND:
+            per_s = FIRST_LEARNING_PER_S if motion.aloft_us < SETTLING_US else LEARNING_PER_S
+        felt = hover * coarse(1 + rising.acceleration_g + drag_g, _STEP)
+        error = coarse(lift.given_thrust * upright - felt, _STEP / 4)
+        learnt = lift.hover_thrust + error * clock.lag(per_s)
+        lift.hover_thrust = clamp(learnt, settings.least_hover, settings.most_hover)

@@ -1,0 +1,21 @@
+"""Where a multirotor is in its flight. The supervisor sets it, and the other stages follow it."""
+
+from typing import Annotated
+
+from bitwing_core.fixed.state import State
+from bitwing_core.fixed.words import Between
+
+STOPPED, ON_GROUND, AIRBORNE, LANDED, CRASHED = range(5)
+# The bits of `failsafe`: why it is landing by itself.
+RADIO_LOST, BATTERY_SPENT = 1, 2
+
+
+class Flight(State):
+    """It is AIRBORNE as soon as it may be, and `aloft` only once it has been seen to move.
+
+    So no doubt stops a motor in the air, and nothing is learnt or wound up on the ground.
+    """
+
+    phase: Annotated[int, Between(STOPPED, CRASHED)]
+    aloft: bool
+    failsafe: Annotated[int, Between(0, RADIO_LOST | BATTERY_SPENT)]

@@ -1,0 +1,24 @@
+"""Why an aircraft will not arm. Each reason is a bit of the tick's `refusals`."""
+
+_NAMES = (
+    "no_radio switch_left_on throttle_high no_imu not_calibrated no_gravity "
+    "tilted bad_battery low_battery crashed"
+)
+(
+    NO_RADIO,
+    SWITCH_LEFT_ON,
+    THROTTLE_HIGH,
+    NO_IMU,
+    NOT_CALIBRATED,
+    NO_GRAVITY,
+    TILTED,
+    BATTERY_UNREAD,
+    BATTERY_SPENT,
+    HAS_CRASHED,
+) = [1 << bit for bit in range(len(_NAMES.split()))]
+EVERY_REFUSAL = 2 * HAS_CRASHED - 1
+
+
+def refusal_names(refusals: int) -> list[str]:
+    """Of the reasons whose bits are set."""
+    return [name for bit, name in enumerate(_NAMES.split()) if refusals >> bit & 1]
