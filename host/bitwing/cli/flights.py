@@ -61,7 +61,9 @@ def hil(
 
 
 def replay(
-    log: Annotated[Path, typer.Argument(help="A log from a board or from `bitwing hil`.")],
+    log: Annotated[
+        Path, typer.Argument(help="A log from a board or from `hil`, or a CSV file of sensors.")
+    ],
     airframe: Annotated[
         str | None, typer.Option(help="Show how the outputs change with these settings.")
     ] = None,

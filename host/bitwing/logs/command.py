@@ -10,6 +10,7 @@ from bitwing.logs.replay import Log
 from bitwing.logs.report import replay_facts, replay_text
 from bitwing.logs.variants import choose_variant
 from bitwing.output import check_plot_path
+from bitwing.readers.recordings import SUFFIXES
 from bitwing.report import Report
 from bitwing.userfiles import AnyPath, note_outputs, one_command, open_input, optional_path
 
@@ -24,11 +25,21 @@ def replay(
     ulog: AnyPath | None = None,
     plot: AnyPath | None = None,
 ) -> Report:
-    """Recomputes a recorded flight and confirms each tick, or tries changed code on its inputs."""
+    """Recomputes a recorded flight and confirms each tick, or tries changed code on its inputs.
+
+    Given a table of recorded sensors and an airframe, it runs the estimator on them.
+    """
     csv, ulog, plot = map(optional_path, (csv, ulog, plot))
     check_plot_path(plot)
     note_outputs(csv, ulog, plot)
     modules = [load_kernels(Path(path)) for path in kernels]
+    if Path(log).suffix.lower() in SUFFIXES:
+        # Imported here, since a log needs none of the models.
+        from bitwing.logs.recorded import replay_recording
+
+        return replay_recording(
+            Path(log), None if airframe is None else str(airframe), modules, csv, ulog, plot
+        )
     with open_input(Path(log)) as file:
         opened = Log(file, str(log))
         flown = opened.flown

@@ -132,7 +132,11 @@ def _try(block: Words, recorded: Words, changed: Words, n: int, tick: Any, form:
 
 
 @lru_cache(maxsize=8)
-def _trier(tick: Program, form: tuple[Any, ...]) -> Program:
+def trier(tick: Program, form: tuple[Any, ...]) -> Program:
+    """Sets a block's inputs from a row of one array, ticks, and copies it to a row of another.
+
+    `form` is each input's column and place, and then the widths of the two rows.
+    """
     return lower(_try, tick=tick, form=form)
 
 
@@ -155,7 +159,7 @@ class Trial:
             (logged.get((each.name, each.words_per_unit)), each.place) for each in at.INPUT_SLOTS
         )
         form = tuple(pair for pair in pairs if pair[0]), flown.width, len(self._block)
-        loop = loop_of(_trier(tick.program, form), long)
+        loop = loop_of(trier(tick.program, form), long)
         self._run = loop.on(self._block, self._recorded, self._changed)
         self._shared = [
             (each, tick.signals[each.name]) for each in flown.state if each.name in tick.signals

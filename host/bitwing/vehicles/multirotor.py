@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from bitwing_core.control import layout as at
 from bitwing_core.control import multirotor
 from bitwing_core.control.multirotor.battery import BatterySettings
 from bitwing_core.control.multirotor.drive import DriveSettings
+from bitwing_core.control.multirotor.phase import AIRBORNE
 from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.exact.fix128 import ONE, Fix128
 
@@ -42,6 +44,7 @@ class Multirotor(Vehicle):
         "motor_fails",
     )
     panel = "yaw rate, degrees/s", "yaw_rate_deg_s"
+    in_flight = MappingProxyType({**Vehicle.in_flight, "phase": AIRBORNE, "aloft": True})
     cruise_throttle = ONE / 2
     gentle_rate_rad_s = 0.3
     # Vibration changes it by several g.

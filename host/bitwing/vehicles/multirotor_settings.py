@@ -1,6 +1,7 @@
 """A multirotor's settings, from its geometry, inertia and motors."""
 
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 from bitwing.airframe.control import ControlSection
@@ -8,6 +9,7 @@ from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
 from bitwing.physics import linear
 from bitwing.physics.medium import SEA_LEVEL_AIR
+from bitwing.physics.vector import ORIGIN, add
 from bitwing.simulation.hover import UNBALANCED, allocation
 from bitwing.simulation.vehicle import weight_n
 from bitwing.vehicles.multirotor_gains import Tuning, gain_records, tuning_of
@@ -63,14 +65,13 @@ def multirotor_records(airframe: Airframe) -> tuple[list[Any], Tuning]:
 def _motion(airframe: Airframe) -> MotionSettings:
     (section,) = airframe.rotor.values()
     bandwidth = rounded(airframe.control.tilt_correction_per_s)
-    area_m2 = sum(
-        each.drag_area_m2.x + each.drag_area_m2.y for each in airframe.drag.values()
-    ) / Fix128(2)
-    body_per_m = airframe.field_density_kg_m3 * area_m2 / 2 / airframe.mass_properties.mass_kg
+    x, y, z = reduce(add, (each.drag_area_m2 for each in airframe.drag.values()), ORIGIN)
+    per_m3 = airframe.field_density_kg_m3 / 2 / airframe.mass_properties.mass_kg
+    side, top = (gain(area * per_m3, _MOST_BODY_DRAG_PER_M, 14) for area in ((x + y) / 2, z))
     return MotionSettings(
         in_flight=corrections(bandwidth, bandwidth / 8),
         rotor_drag_per_s=rounded(section.rotor_drag_per_s),
-        body_drag_per_m=gain(body_per_m, _MOST_BODY_DRAG_PER_M, 14),
+        body_drag_per_m=(side, top),
     )
 
 

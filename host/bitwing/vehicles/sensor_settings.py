@@ -16,7 +16,7 @@ from bitwing_core.control.clock import Timing
 from bitwing_core.control.imu import Imu, ImuSettings, Sensor
 from bitwing_core.control.inputs import MAX_CHANNEL_COUNTS
 from bitwing_core.control.radio import RadioSettings, Travel
-from bitwing_core.fixed.vector import Vector
+from bitwing_core.fixed.vector import Vector, dot
 
 # From one sample to the next, no aircraft changes its rate by this much.
 _JUMP_RAD_S = 3
@@ -66,6 +66,16 @@ def channel_counts(radio: RadioSettings, sticks: Sequence[float]) -> list[int]:
     travels = zip(radio[:-1], sticks, strict=True)
     counts = (round(each.centre_counts + stick / each.per_count) for each, stick in travels)
     return [min(max(each, 0), MAX_CHANNEL_COUNTS) for each in counts]
+
+
+def sensor_counts(sensor: Sensor, value: Sequence[Any]) -> list[Any]:
+    """What it reads for these three components, which may be arrays. They are not rounded.
+
+    The matrix's rows are at right angles and of one length, so it is its own inverse, scaled.
+    """
+    scale = dot(sensor.matrix[0], sensor.matrix[0])
+    columns = zip(sensor.bias_counts, zip(*sensor.matrix, strict=True), strict=True)
+    return [bias + dot(column, value) / scale for bias, column in columns]
 
 
 def _sensor(

@@ -13,6 +13,7 @@ from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.sensor_settings import sensor_records
+from bitwing_core.control.outputs import ARMED
 from bitwing_core.exact.fix128 import Fix128
 
 Setting = TypeVar("Setting")
@@ -34,6 +35,8 @@ class Vehicle(ABC):
     own_sensor: ClassVar[str]
     # The keys of a scenario that only this kind can follow.
     scenario_keys: ClassVar[Sequence[str]] = ()
+    # The words of its tick's fields that say that it is flying.
+    in_flight: ClassVar[Mapping[str, int]] = {"mode": ARMED}
     # Where the throttle is in steady flight.
     cruise_throttle: ClassVar[Fix128]
     # From one sample to the next, its specific force never changes by this much.

@@ -6,14 +6,14 @@ import random
 from collections.abc import Iterator, Sequence
 
 from bitwing.compiler.source import WORD_MAX, WORD_MIN
-from bitwing.vehicles.sensor_settings import channel_counts
+from bitwing.vehicles.sensor_settings import channel_counts, sensor_counts
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing.verify.operation import Case
 from bitwing_core.control import layout as at
 from bitwing_core.control.clock import Timing
 from bitwing_core.control.imu import ImuSettings, Sensor
 from bitwing_core.control.radio import RadioSettings
-from bitwing_core.fixed.vector import Vector, dot
+from bitwing_core.fixed.vector import Vector
 
 EPISODE_TICKS = 120
 # A case that ends with one of these extra words begins, or goes on with, a stretch of calm flight.
@@ -65,14 +65,9 @@ def _channels(vehicle: Vehicle, sticks: Sequence[float], switch: int) -> Reading
 
 
 def _counts(sensor: Sensor, first: int, value: Vector) -> Readings:
-    """The matrix's rows are at right angles and of one length, so it is its own inverse, scaled."""
-    columns = zip(*sensor.matrix, strict=True)
-    scale = dot(sensor.matrix[0], sensor.matrix[0])
-    counts = (
-        bias + dot(column, value) / scale
-        for bias, column in zip(sensor.bias_counts, columns, strict=True)
-    )
-    return {place: _held(each, place) for place, each in enumerate(counts, first)}
+    return {
+        place: _held(each, place) for place, each in enumerate(sensor_counts(sensor, value), first)
+    }
 
 
 def _level(vehicle: Vehicle, flying: bool) -> Readings:

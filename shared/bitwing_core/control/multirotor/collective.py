@@ -27,15 +27,17 @@ from bitwing_core.fixed.state import State
 # The throttle is centred within this much of its middle.
 DEAD_BAND = 0.05
 # The gains of the loops on height, climb and acceleration.
-HEIGHT_PER_S, CLIMB_PER_S, TRIM_PER_S = 1, 2.5, 3
+HEIGHT_PER_S, CLIMB_PER_S, TRIM_PER_S = 1.2, 2.5, 3
 MAX_ACCELERATION_G = 0.5
+# Vibration that reached the rotors would move their tones, and so feign a steady acceleration.
+SMOOTHING_RAD_S = 25
 # Full stick sinks at this share of the climb that it gives.
 SINK_SHARE = 0.6
 TAKE_OFF_SHARE = 0.6
 # It lands slowly up to this height above where it armed, and above that up to this much faster.
 SLOW_BELOW_M, FASTER_PER_S, MOST_FASTER_M_S = 15, 0.25, 1.3
 # With no barometer it sinks at least this fast, and on no more than this share of its weight.
-BLIND_SINK_M_S, BLIND_SHARE = 1.5, 0.98
+BLIND_SINK_M_S, BLIND_SHARE = 2.5, 0.98
 # Above this, the throttle halts a landing that a spent battery began.
 HALTING_THROTTLE = 0.9
 # How fast the hover thrust is learnt: just after lift-off, later, and with the stick off centre.
@@ -143,6 +145,9 @@ def control_height(
         # Upside down, thrust only drives it towards the ground.
         share = attitude.load_factor if attitude.down.z > 0 else 0
         thrust = coarse(thrust, THRUST_STEP) * share
+    if is_automatic and flight.phase == AIRBORNE:
+        change = coarse(thrust - setpoint.collective, THRUST_STEP)
+        thrust = setpoint.collective + change * clock.lag(SMOOTHING_RAD_S)
     setpoint.collective = thrust
 
 
@@ -165,12 +170,15 @@ def learn_hover_thrust(
         and -LEARNING_CLIMB_M_S < climb_m_s < LEARNING_CLIMB_M_S
         and upright > LEARNING_UPRIGHTNESS
         and setpoint.collective > hover / 2
+        and (rising.has_barometer or setpoint.flight_mode != LAND)
     ):
         # With no barometer, the climb is too doubtful to allow for but in the first seconds.
         is_known = rising.has_barometer or motion.aloft_us < MAX_ALOFT_US
         drag_g = CLIMB_DRAG_G_PER_M_S * climb_m_s if is_known else 0
         per_s = SLOW_LEARNING_PER_S
-        if setpoint.flight_mode >= HEIGHT or abs(radio.throttle_stick - 0.5) < DEAD_BAND:
+        if setpoint.flight_mode >= HEIGHT and rising.has_barometer:
+            per_s = LEARNING_PER_S
+        elif abs(radio.throttle_stick - 0.5) < DEAD_BAND:
             per_s = FIRST_LEARNING_PER_S if motion.aloft_us < SETTLING_US else LEARNING_PER_S
         felt = hover * coarse(1 + rising.acceleration_g + drag_g, _STEP)
         error = coarse(lift.given_thrust * upright - felt, _STEP / 4)

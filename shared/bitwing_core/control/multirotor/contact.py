@@ -18,13 +18,13 @@ FLYING_SHARE, RESTING_SHARE = 0.45, 0.4
 # It is held up by at least this, and not by the drag of a fall as fast as this.
 RESTING_G, FALLING_M_S = 0.75, 4
 # After so long at rest: the demands are held back, it has landed, and it disarms.
-GROUNDED_US, LANDED_US, DISARMING_US = 200_000, 1_000_000, 3_000_000
+GROUNDED_US, LANDED_US, DISARMING_US = 200_000, 800_000, 3_000_000
 # These speeds show that it has left the ground. The downwash can feign a slow sink.
 LIFTING_M_S, DROPPING_M_S, DRIFTING_M_S = 0.3, 0.8, 0.6
 # An impact stops a fall as fast as this, with this much more than the rotors could have given.
 IMPACT_M_S, IMPACT_G, THRUST_ALLOWANCE = 3, 3, 1.7
-# The cosine of the greatest error in tilt with which it is under control.
-CONTROLLED = 0.69
+# Squares of the chord between the tilt and that which is asked for: 2 degrees, and 46.
+FOLLOWING, UPSET = 0.0012, 0.61
 UPSET_US = 1_000_000
 
 
@@ -47,16 +47,17 @@ class Evidence(NamedTuple):
     has_crashed: bool
 
 
-def _is_upset(
-    setpoint: Setpoint, down_z: float, alignment: float, height: Height, falls: bool
-) -> bool:
-    """Far from the tilt that is asked for or, in any mode, lying on its side or its back."""
-    if setpoint.flight_mode != RATE and alignment < CONTROLLED:
-        return True
-    # If it seems upright while pressed on its back, the attitude is lost, and so is the climb.
-    if height.load_g < -0.5 and (down_z > 0 or not falls):
-        return True
-    return height.load_g < 0.25 and height.support_g > RESTING_G and not falls
+def _falls(height: Height, barometer: Barometer, rising: Rising) -> bool:
+    """An impact clips the accelerometer, so the barometer is asked if there is one."""
+    if rising.has_barometer:
+        return barometer.barometer_climb_m_s < -FALLING_M_S
+    # Drag on its back holds it up. If that force seems not to, the attitude and climb are lost.
+    return height.climb_m_s < -FALLING_M_S and height.support_g + height.load_g > -0.3
+
+
+def _lies(height: Height) -> bool:
+    """Whether something presses on its back, or holds it up with no help from the rotors."""
+    return height.load_g < -0.5 or (height.load_g < 0.25 and height.support_g > RESTING_G)
 
 
 def feel_contact(
@@ -73,32 +74,39 @@ def feel_contact(
 ) -> Evidence:
     """It rests when it has little thrust, and yet does not fall."""
     hover, climb_m_s, step_us = lift.hover, height.climb_m_s, clock.step_us
-    # An impact clips the accelerometer, so the barometer is asked if there is one.
-    falls = (barometer.barometer_climb_m_s if rising.has_barometer else climb_m_s) < -FALLING_M_S
+    falls = _falls(height, barometer, rising)
     is_running = flight.phase not in (STOPPED, CRASHED)
     rests = setpoint.collective < RESTING_SHARE * hover and height.support_g > RESTING_G
     rest_us = contact.rest_us + (step_us if rests and not falls else -4 * step_us)
     contact.rest_us = _held(rest_us, DISARMING_US) if is_running else 0
 
-    down = coarse(attitude.down, 4e-3)
-    alignment = dot(coarse(setpoint.wanted_down, 4e-3), down)
+    away = coarse(setpoint.wanted_down - attitude.down, 1e-3)
+    error = coarse(dot(away, away), 1e-4)
     upset_us = -3 * step_us
-    if _is_upset(setpoint, down.z, alignment, height, falls):
+    is_astray = setpoint.flight_mode != RATE and error > UPSET
+    if not falls and (is_astray or _lies(height)):
+        upset_us = step_us
+    elif is_astray:
         # While it falls there is room to recover.
-        upset_us = step_us // 4 if falls else step_us
+        upset_us = step_us // 4
     contact.upset_us = _held(contact.upset_us + upset_us, UPSET_US) if is_running else 0
 
     blow_g = coarse(max(height.support_g, abs(height.load_g)), 0.01) - IMPACT_G
-    is_struck = climb_m_s < -IMPACT_M_S and blow_g * hover > THRUST_ALLOWANCE * lift.recent_thrust
+    is_struck = blow_g * hover > THRUST_ALLOWANCE * lift.recent_thrust
+    if is_struck and climb_m_s < 0:
+        # The accelerometer has clipped, and missed some of the blow.
+        height.climb_m_s = 0
     drift_m_s = max(abs(motion.velocity_m_s.x), abs(motion.velocity_m_s.y))
-    moves = not -DROPPING_M_S < climb_m_s < LIFTING_M_S or drift_m_s > DRIFTING_M_S
+    # One that slides down a slope drifts too, but cannot take the tilt that is asked for.
+    flies_off = drift_m_s > DRIFTING_M_S and error < FOLLOWING
+    moves = flies_off or not -DROPPING_M_S < climb_m_s < LIFTING_M_S
     is_dropped = climb_m_s < -DROPPING_M_S and height.support_g < RESTING_G
     return Evidence(
         may_fly=setpoint.collective > FLYING_SHARE * hover or is_dropped,
         moves=moves,
         has_landed=contact.rest_us >= LANDED_US,
         has_stayed=contact.rest_us == DISARMING_US,
-        has_crashed=is_struck or contact.upset_us == UPSET_US,
+        has_crashed=(is_struck and climb_m_s < -IMPACT_M_S) or contact.upset_us == UPSET_US,
     )
 
 

@@ -21,6 +21,7 @@ MAX_SPEED_M_S = 60
 # After lift-off, the error in velocity is the wind, which says nothing of the attitude.
 SETTLING_US = 2_000_000
 MAX_ALOFT_US = 8_000_000
+DOUBT_PER_M = 1 / 16
 _SPEED_STEP = 4e-3
 
 
@@ -47,11 +48,14 @@ STILL, IN_HAND, SETTLING = corrections(2, 0), corrections(0.45, 0.025), Correcti
 
 
 class MotionSettings(NamedTuple):
-    """Drag slows it by `rotor_drag_per_s` times its airspeed, plus `body_drag_per_m` its square."""
+    """Drag slows it by `rotor_drag_per_s` times its airspeed, and `body_drag_per_m` its square.
+
+    The body's is for air from the side, and from the top.
+    """
 
     in_flight: Corrections
     rotor_drag_per_s: float
-    body_drag_per_m: float
+    body_drag_per_m: tuple[float, float]
 
 
 class Motion(State):
@@ -65,14 +69,20 @@ class Motion(State):
     aloft_us: Annotated[int, Between(0, MAX_ALOFT_US)]
 
 
+def _across(velocity: Vector) -> float:
+    """Roughly, the speed along the rotors' plane."""
+    return coarse(max(abs(velocity.x), abs(velocity.y)), 0.05)
+
+
 def _airspeed_error(
     velocity: Vector, down: Vector, imu: Imu, height: Height, settings: MotionSettings
 ) -> Vector:
     """Slow rotors have less drag, and then count for less. The height's filter gives the climb."""
     rotor_speed = (1 + clamp(coarse(height.load_g, 4e-3), 0, 3)) / 2
-    speed = coarse(max(abs(velocity.x), abs(velocity.y)), 0.05)
+    side, top = (each / settings.rotor_drag_per_s for each in settings.body_drag_per_m)
+    # Near enough to the body's drag in any direction, with no root.
     drag = coarse(
-        rotor_speed + speed * (settings.body_drag_per_m / settings.rotor_drag_per_s), 2e-3
+        rotor_speed + side * _across(velocity) + top / 2 * coarse(abs(velocity.z), 0.05), 2e-3
     )
     per_g = GRAVITY_M_S2 / settings.rotor_drag_per_s
     force = imu.specific_force_g
@@ -103,6 +113,9 @@ def estimate_motion(
     if flight.aloft:
         error = _airspeed_error(velocity, down, imu, height, settings)
         gains = settings.in_flight if motion.aloft_us > SETTLING_US else SETTLING
+        # The drag is least sure at speed. More of the error then goes to the velocity.
+        doubt = coarse(min(_across(velocity), 16) * DOUBT_PER_M, 4e-3)
+        gains = gains._replace(velocity=gains.velocity + doubt)
     else:
         error = -velocity
         gains = STILL if gyro.is_still else IN_HAND
