@@ -15,7 +15,8 @@ from bitwing.airframe.fields import Choice, Range, RangeList, Section
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.schema import Airframe
 from bitwing.errors import InputError
-from bitwing.hil.flight import HELD_TICKS, Flight
+from bitwing.hil.flight import Flight
+from bitwing.hil.loop import HELD_TICKS
 from bitwing.hil.scenario import load_scenario
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.simulation.performance import figures
@@ -306,5 +307,7 @@ class Desktop:
 
     def _fly(self, aircraft):
         flight = Flight(aircraft, load_scenario(aircraft.vehicle.default_scenario), 0)
-        modes = [moment.block[at.MODE] for moment in flight.fly(HELD_TICKS + _HIL_TICKS)]
+        modes = [
+            mode for each in flight.fly(HELD_TICKS + _HIL_TICKS) for mode in each.signals["mode"]
+        ]
         assert modes[HELD_TICKS] == at.ARMED, "it did not arm in hil"

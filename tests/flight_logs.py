@@ -38,13 +38,13 @@ def aircraft_of(airframe, kernel=None):
 def recorded(airframe="quad", scenario="hover", ticks=300, kernel=None):
     """The log, and the block after each tick."""
     aircraft, file = aircraft_of(airframe, kernel), io.BytesIO()
-    flight = Flight(aircraft, load_scenario(scenario), 0)
-    writer, blocks = LogWriter(file, aircraft, flight.block), []
-    for moment in flight.fly(ticks):
-        writer.add()
-        blocks.append(moment.block.tolist())
+    blocks = np.vstack(
+        [each.blocks for each in Flight(aircraft, load_scenario(scenario), 0).fly(ticks)]
+    )
+    writer = LogWriter(file, aircraft)
+    writer.add(blocks)
     writer.close()
-    return file.getvalue(), np.array(blocks)
+    return file.getvalue(), blocks.astype(int)
 
 
 def replayed(data, sink=None):

@@ -80,6 +80,12 @@ class FlightLoop:
         outputs = INPUTS - STATUS
         return STATUS + n if n < outputs else STATE + n - outputs, Scale(self._code.BITS[n] - 128)
 
+    def refusals(self) -> "list[str]":
+        """Every reason why it will not arm, by name. It uses the heap."""
+        from bitwing_core.refusals import refusal_names
+
+        return refusal_names(self.block[self.signal("refusals")[0]])
+
     def run(self, ticks: int = -1) -> None:
         """For ever, or for this many ticks. However it ends, the motors stop first."""
         period = self.block[PERIOD]

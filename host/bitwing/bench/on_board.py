@@ -13,6 +13,8 @@ from bitwing.link.board import Board
 
 # For one row on a real board, and on an emulated one that counts its instructions.
 PATIENCE_S = 15, 120
+# A longer command may find no room beside a tick on a pyboard.
+_CASES_A_COMMAND = 4
 
 # Both sides go through this loop, whose own cost is in both figures.
 _LOOP = """
@@ -87,8 +89,8 @@ def time_cases(board: Board, cases: Sequence[Any], loop: str) -> tuple[float, fl
     source = bench_source("timing") + loop
     board.repl.import_from_ram("timing", compile_module("timing", source, board.architecture))
     board.repl.run("cases=[]")
-    for at in range(0, len(cases), 10):
-        board.repl.run(f"cases[{at}:]={cases[at : at + 10]!r}")
+    for at in range(0, len(cases), _CASES_A_COMMAND):
+        board.repl.run(f"cases[{at}:]={cases[at : at + _CASES_A_COMMAND]!r}")
     elapsed, calls, heap = board.repl.run(
         _MEASURE, PATIENCE_S[board.is_emulated], counted=board.is_emulated
     )

@@ -10,11 +10,11 @@ import typer
 from bitwing.profiles import DEFAULT_BOARD
 
 _BOARD_HELP = "A serial port, a pyserial URL, virtual:m0, virtual:m4f or virtual:rv32."
-_AIRFRAME_HELP = "A TOML file, or micro-quad, quad or glider."
+_AIRFRAME_HELP = "A TOML file, or micro-quad, quad, five-inch or glider."
 
 AirframeArgument = Annotated[str, typer.Argument(metavar="AIRFRAME", help=_AIRFRAME_HELP)]
 OptionalAirframe = Annotated[
-    str | None, typer.Argument(metavar="AIRFRAME", help=f"{_AIRFRAME_HELP} Default: all three.")
+    str | None, typer.Argument(metavar="AIRFRAME", help=f"{_AIRFRAME_HELP} Default: all four.")
 ]
 RequiredBoard = Annotated[str, typer.Option("--board", help=_BOARD_HELP)]
 OptionalBoard = Annotated[

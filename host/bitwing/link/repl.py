@@ -36,15 +36,24 @@ G=globals()
 """
 
 # A filesystem of one file, from which a compiled module can be imported without touching flash.
+# BytesIO would copy the file, and a pyboard has no room for a tick three times over.
 _IMPORT_FROM_RAM = """\
 import io, os, sys
+class Uploaded(io.IOBase):
+ at = 0
+ def ioctl(self, *_): return 0
+ def readinto(self, buffer):
+  piece = upload[self.at:self.at + len(buffer)]
+  buffer[:len(piece)] = piece
+  self.at += len(piece)
+  return len(piece)
 class Ram:
  def mount(self, *_): pass
  def umount(self): pass
  def stat(self, path):
   if not path.endswith('/' + name + '.mpy'): raise OSError(2)
   return (0x8000,) + (0,) * 9
- def open(self, *_): return io.BytesIO(upload)
+ def open(self, *_): return Uploaded()
 try:
  from vfs import mount, umount
 except ImportError:
@@ -147,7 +156,8 @@ class Repl:
 
     def upload(self, data: bytes) -> None:
         """Put `data` in the board's variable `upload`."""
-        self.run(f"upload=None\nupload=bytearray({len(data)})")
+        # Collecting first puts it low in the heap, and so leaves the rest in one piece.
+        self.run(f"import gc\nupload=None\ngc.collect()\nupload=bytearray({len(data)})")
         for at in range(0, len(data), CHUNK_BYTES):
             chunk = data[at : at + CHUNK_BYTES]
             self.run(f"upload[{at}:{at + len(chunk)}]=B.a2b_base64({b64encode(chunk)!r})")

@@ -144,9 +144,7 @@ def _report(recording: Recording, down: Floats, notes: list[str]) -> Report:
     seconds = recording.time_s[-1] - recording.time_s[0]
     lines = [*notes, f"{len(down):,} ticks, over {seconds:,.1f} s."]
     if rms_deg is not None:
-        lines.append(
-            f"The tilt is {rms_deg:.2f} degrees RMS from the reference, in {len(errors_deg):,} rows."
-        )
+        lines.append(f"The tilt is {rms_deg:.2f} degrees RMS from the reference.")
     facts = {"ticks": len(down), "tilt_error_deg": rms_deg, "notes": notes, "passed": True}
     return Report(facts, "\n".join(lines))
 

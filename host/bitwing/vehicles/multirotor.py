@@ -10,6 +10,7 @@ import numpy as np
 
 from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
+from bitwing.simulation.performance import Figure
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.multirotor_gains import Tuning
 from bitwing.vehicles.multirotor_rig import rigged
@@ -88,6 +89,9 @@ class Multirotor(Vehicle):
     def readings(self, flying: bool) -> dict[int, int]:
         per_count = self.setting(BatterySettings).ratio_per_count
         return {at.BATTERY: round(_LIKELY_CHARGE / per_count) if per_count else 0}
+
+    def tuning(self) -> list[Figure]:
+        return self._baked[1].figures()
 
     def measures(self) -> dict[str, float]:
         return super().measures() | {

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from bitwing.airframe.control import AxisSection, ControlSection
+from bitwing.airframe.control import AxisSection, ControlSection, YawSection
 from bitwing.airframe.rotors import RotorSection
 from bitwing.models.protocol import clamp
+from bitwing.simulation.performance import Figure
 from bitwing.vehicles.rounding import gain, rounded
 from bitwing_core.control.multirotor.laws import Filters, Gains
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
@@ -46,6 +47,19 @@ class Tuning(NamedTuple):
     def response_s(self) -> Fix128:
         """The time in which it follows a step of the stick to within a few percent."""
         return 4 / min(self.roll.angle_gain_per_s, self.pitch.angle_gain_per_s)
+
+    def figures(self) -> list[Figure]:
+        """Each label but the lag's is the key that would set it."""
+        filters = (
+            ("gyro_filter_hz", self.gyro_filter_hz),
+            ("damping_filter_hz", self.damping_filter_hz),
+        )
+        keyed = list(filters)
+        for axis in ("roll", "pitch", "yaw"):
+            keys = (YawSection if axis == "yaw" else AxisSection).model_fields
+            keyed += [(f"gains.{axis}.{key}", getattr(getattr(self, axis), key)) for key in keys]
+        lag = Figure(key="motor_lag_s", label="motor lag", value=self.motor_lag_s, unit="s")
+        return [lag, *(Figure(key=key, label=key, value=value, unit="") for key, value in keyed)]
 
 
 def tuning_of(

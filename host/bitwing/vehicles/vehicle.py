@@ -10,6 +10,7 @@ from bitwing.airframe.schema import Airframe
 from bitwing.compiler.source import Function
 from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
+from bitwing.simulation.performance import Figure
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.sensor_settings import sensor_records
@@ -87,6 +88,10 @@ class Vehicle(ABC):
     @abstractmethod
     def gentle_rate_rad_s(self) -> float:
         """A rate of turn at which its accelerometer still shows gravity."""
+
+    def tuning(self) -> list[Figure]:
+        """Its gains and filters, under their keys in `[control]`."""
+        return []
 
     def measures(self) -> dict[str, float]:
         """Those of its figures in which a scenario may state a bound."""
