@@ -15,6 +15,7 @@ test: $(READY)
 	$(BIN)/pytest -n auto
 
 soak: $(READY)
+	$(BIN)/pip install --quiet --editable '.[soak]'
 	$(BIN)/pytest -m soak -n auto --durations 0
 
 bench: $(READY)

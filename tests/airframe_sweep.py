@@ -43,7 +43,12 @@ _NO_COEFFICIENTS = dict.fromkeys(
     f"rotor.main.{key}" for key in ("sweep", "thrust_coefficient", "torque_coefficient")
 )
 _HIL_TICKS = 5
-_SETTINGS = {"control.sensors": {}}
+_CHANNELS = "roll", "pitch", "yaw", "throttle", "arm", "mode"
+_SETTINGS = {
+    "control.sensors": {},
+    "control.gains": {axis: {} for axis in _CHANNELS[:3]},
+    "control.radio": {channel: {} for channel in _CHANNELS},
+}
 
 AIRCRAFT = {
     name: edited(table, _SETTINGS)

@@ -24,7 +24,6 @@ from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core.control.recording import CHECKSUM, COUNT_BITS, EXTENT, FLAGS, MAGIC_WORD, sealed
 from support import ROOT
 
-STORED = ROOT / "tests" / "stored"
 OWN_TICK = ROOT / "examples" / "own_tick.py"
 # The value of LONG_BYTES that chooses each.
 ENGINES = {"cpython": 1 << 60, "native": 0}

@@ -22,6 +22,7 @@ from bitwing.virtual.board import virtual_board
 mpmath.mp.prec = 300
 
 ROOT = Path(__file__).parents[1]
+STORED = ROOT / "tests" / "stored"
 DATA = ROOT.parent / "shared" / "data"
 BOARDS = ["virtual:m0", "virtual:m4f", "virtual:rv32"]
 ULP = mpmath.mpf(2) ** -64

@@ -16,7 +16,8 @@ import lzma
 import pytest
 
 from bitwing.logs import replay
-from flight_logs import ENGINES, STORED, rows_of
+from flight_logs import ENGINES, rows_of
+from support import STORED
 
 TICKS = ["quad", "hexa", "octo", "glider"]
 

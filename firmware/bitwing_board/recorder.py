@@ -18,6 +18,8 @@ SPARE_RAM_BYTES = 24 * 1024
 LEAST_PAGES = 3
 # For the buffers of a file that is being written.
 _FILE_BYTES = 4096
+# After a flight, a small heap has no room for the heading in one piece.
+_PIECE_BYTES = 512
 
 current: "Recorder | None" = None
 
@@ -59,7 +61,7 @@ class Recorder:
         current = self
 
     def _grow(self, page_words: int, most_pages: int) -> None:
-        """Free RAM may be all in scraps, so the one piece that saving needs is held meanwhile."""
+        """Free RAM may be all in scraps, so the room that saving needs is held meanwhile."""
         pages = self.ring.pages
         try:
             held = bytearray(self._heading_bytes + _FILE_BYTES)
@@ -98,14 +100,15 @@ class Recorder:
 
     def pieces(self) -> "list[bytearray | memoryview]":
         """The unsaved pages as a log, without a copy of them."""
-        top, ring = bytearray(self._heading_bytes), self.ring
+        ring, top = self.ring, []
         self._heading.seek(0)
-        self._heading.readinto(top)
+        while piece := bytearray(self._heading.read(_PIECE_BYTES)):
+            top.append(piece)
         pieces: list[bytearray | memoryview] = []
         for number in range(max(self.first_unsaved, ring.oldest()), ring.begun):
             page = ring.page(number)
             if wants_heading(page) or not pieces:
-                pieces.append(top)
+                pieces += top
             pieces.append(memoryview(page)[: page_bytes(page) // 4])
         return pieces
 

@@ -156,6 +156,18 @@ def test_a_script_reads_the_ticks_fields_by_name_in_si():
     assert (down, throttle, mode) == pytest.approx((1, 0.5, 1), abs=0.01)
 
 
+def test_a_script_is_told_why_it_will_not_arm():
+    with flying() as (_, _, run):
+        reasons = run("""
+            wait_until_calibrated()
+            result = [loop.refusals()]
+            steps(20, throttle=992)
+            steps(20, arm=1811)
+            result.append(loop.refusals())
+        """)
+    assert reasons == [[], ["switch_left_on", "throttle_high"]]
+
+
 def test_the_drivers_decode_counts_and_channels():
     with flying() as (_, _, run):
         words = run("""
@@ -164,7 +176,7 @@ def test_the_drivers_decode_counts_and_channels():
             steps(20)
             result = list(loop.block[at.GYRO : at.BATTERY + 1])
         """)
-    assert words == [32767, -256, 255, -32768, 300, -1, 0, 2047, 682, 1365, 15, 28_900]
+    assert words == [32767, -256, 255, -32768, 300, -1, 0, 2047, 682, 1365, 15, 0, 28_900]
 
 
 def test_it_keeps_its_rate_counts_overruns_and_checks_the_baud_rate():

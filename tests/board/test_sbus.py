@@ -7,11 +7,13 @@ import time
 
 import pytest
 
+from airframe_files import QUAD, saved
 from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
 from bitwing.link.board import open_board
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core.control import layout as at
 from board.timed_line import BYTE_US, HIGH, LOW, MIDDLE, Uart, frame, listen
+from flights import baked
 from support import ROOT, installed_port
 
 PLACES = at.TIME, at.FRESH, at.CHANNELS
@@ -39,7 +41,9 @@ def hear(sbus):
         end_us = start_us + len(bursts) * period_us
         times_us = times_us or range(0, end_us, 10**6 // rate_hz)
         # The clock wraps 40 ms in.
-        return listen(sbus(uart), uart, [0] * at.CONSTANTS, PLACES, times_us, (1 << 30) - 40_000)
+        return listen(
+            sbus(uart), uart, baked("quad").new_block(), PLACES, times_us, (1 << 30) - 40_000
+        )
 
     return run
 
@@ -274,6 +278,29 @@ def test_a_futaba_arms_with_the_range_that_the_manual_gives(sbus, tmp_path):
     assert Aircraft(sbus, path).modes(bursts) == [at.DISARMED, at.ARMED]
 
 
+def test_the_file_maps_the_channels_unless_the_driver_is_told(sbus, tmp_path):
+    numbers = {"roll": 2, "pitch": 3, "yaw": 1, "throttle": 4, "arm": 16, "mode": 5}
+    changes = {f"control.radio.{name}.channel": number for name, number in numbers.items()}
+    aircraft = baked(saved(tmp_path, QUAD, changes))
+    for given, expected in (
+        ((), [200, 300, 100, 400, 600, 500]),
+        ((1, 2, 4, 3, 5), [100, 200, 400, 300, 500, 0]),
+    ):
+        uart, block = Uart([frame(100, 200, 300, 400, 500, 600)] * 4, 7000), aircraft.new_block()
+        listen(sbus(uart, given), uart, block, PLACES, range(0, 30_000, 4000))
+        assert list(block[at.CHANNELS : at.BATTERY]) == expected
+
+
+def test_no_single_frame_changes_the_flight_mode(sbus):
+    positions = [LOW] * 3 + [HIGH] + [LOW] * 2 + [MIDDLE] * 2
+    uart, block = Uart([frame(rest=each) for each in positions], 7000), baked("quad").new_block()
+    driver, modes = sbus(uart, (1, 2, 4, 3, 5, 6)), []
+    for number in range(len(positions)):
+        listen(driver, uart, block, PLACES, [7000 * number + 4000])
+        modes.append(block[at.CHANNELS + 5])
+    assert modes[2:] == [LOW] * 5 + [MIDDLE]
+
+
 ON_BOARD = """
 import micropython
 from array import array
@@ -295,7 +322,7 @@ class Port(Uart):
             micropython.heap_lock()
 uart = Port(bursts, 7000)
 driver = SBUS(uart)
-result = listen(Locked(), uart, array("i", [0] * words), places, times_us, (1 << 30) - 40_000)
+result = listen(Locked(), uart, array("i", words), places, times_us, (1 << 30) - 40_000)
 """
 
 
@@ -309,9 +336,10 @@ def test_a_board_hears_the_same_with_its_heap_locked(hear):
     bursts += [OFF + b"\x03\x0f\0"] * 3 + [flipped(OFF, 62)] + [OFF] * 16 + [ON] * 9
     times_us = [*range(0, 180_000, 4000), *range(250_000, 330_000, 4000)]
     line = (ROOT / "tests" / "board" / "timed_line.py").read_text()
+    words = list(baked("quad").new_block())
     with installed_port(files={"timed_line.py": line}) as port, open_board(port) as board:
         heard = board.repl.run(
-            ON_BOARD, 10, bursts=bursts, times_us=times_us, places=PLACES, words=at.CONSTANTS
+            ON_BOARD, 10, bursts=bursts, times_us=times_us, places=PLACES, words=words
         )
     assert heard == hear(bursts, times_us=times_us)
     assert [arm for arm, _ in itertools.groupby(each[4] for _, each in heard)] == [1696, LOW, HIGH]

@@ -56,8 +56,11 @@ def test_kernels_run_with_the_heap_locked_where_a_float_cannot(run):
         run(LOCKED.replace("EXTRA", "word * 0.5"))
 
 
-def test_the_exact_tier_runs_with_its_loop_in_viper(run):
-    sine, angle, error, module = run("""
+@pytest.mark.parametrize("name", BOARDS)
+def test_the_exact_tier_runs_with_its_loop_in_viper(name):
+    # A pyboard has no room for it beside a multirotor's tick.
+    with installed_port(name, "glider") as port, open_board(port) as board:
+        sine, angle, error, module = board.repl.run("""
 from bitwing_board.exact import Fix128, Rotor, atan2
 from bitwing_core.exact import cordic
 try:

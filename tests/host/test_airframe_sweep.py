@@ -1,25 +1,22 @@
 """Every value that the schema allows flashes, shows and flies, or is refused with its cause."""
 
-import math
 import random
-from array import array
 
 import pytest
 
 from airframe_files import GLIDER, HEXA, OCTO, QUAD, edited, saved
 from airframe_sweep import AIRCRAFT, EXTRAS, Desktop, end_values, keys_of, schema_keys, walk
 from bitwing.airframe.reader import load_airframe
-from bitwing.hil.scenario import load_scenario
-from bitwing.hil.world import World
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing.verify import plan
 from bitwing.verify.made_up_flight import ARM_TICK, TAKE_OFF_TICK
 from bitwing.verify.ticks import tick_operation
 from bitwing_core.control import layout as at
+from flights import Flown
 from support import BOARDS, Signals
 
 FILES = AIRCRAFT | EXTRAS
-# Each leaves no span of pulses or of counts, or puts a bundled aircraft's reading beyond 16 bits.
+# Each leaves no span of pulses or of counts, puts a reading beyond 16 bits, or takes roll's channel.
 IMPOSSIBLE_SETTINGS = [
     ("min_pulse_us", 2500),
     ("max_pulse_us", 100),
@@ -28,6 +25,7 @@ IMPOSSIBLE_SETTINGS = [
     ("battery_counts_per_v", 65535),
     ("pitot_counts_per_pa", 100),
     ("pitot_zero_counts", 32767),
+    ("channel", 1),
 ]
 ODD_SENSORS = {
     "mounting_deg": [90, 0, 90],
@@ -78,7 +76,9 @@ def test_all_settings_take_an_end_at_once(tmp_path, name, end):
     settings = [key for known, key in keys_of(FILES[name]) if known.startswith("control")]
     ends = {key.path: end_values(key)[end] for key in settings}
     changes = {
-        path: value for path, value in ends.items() if (path[-1], value) not in IMPOSSIBLE_SETTINGS
+        path: value
+        for path, value in ends.items()
+        if (path[-1], value) not in IMPOSSIBLE_SETTINGS and path[-1] != "channel"
     }
     changes["control", "servo_centre_us"] = [1000] * 4
     assert Desktop().run(tmp_path, FILES[name], changes) == {}
@@ -147,27 +147,26 @@ def test_the_made_up_flight_arms_and_flies_with_any_sensors(tmp_path, table, sen
         assert flying["throttle_stick"] == pytest.approx(0.5, abs=0.01)
 
 
-def mean_readings(path, scenario):
-    aircraft = bake_aircraft(load_airframe(path))
-    world, block = World(aircraft.vehicle, load_scenario(scenario), 0), aircraft.new_block()
-    readings = [array("i", block) for _ in range(100)]
-    for inputs in readings:
-        world.read(inputs)
-    return world, [sum(column) / len(readings) for column in zip(*readings, strict=True)]
+def mean_readings(path, **settings):
+    """Of the ticks in which it is held still."""
+    flown = Flown(bake_aircraft(load_airframe(path)), 0.004, seed=0, compiled=False, **settings)
+    return flown, flown.blocks[flown.time_s < 0].mean(axis=0)
 
 
 def test_the_simulated_sensors_follow_their_settings(tmp_path):
     sensors = ODD_SENSORS | {"battery_counts_per_v": 100}
-    world, mean = mean_readings(saved(tmp_path, QUAD, {"control.sensors": sensors}), "hover")
+    _, mean = mean_readings(saved(tmp_path, QUAD, {"control.sensors": sensors}))
     # Rolled a quarter turn, its y axis points down, and so reads -1 g.
     assert mean[at.ACCEL : at.ACCEL + 3] == pytest.approx([-4096, 200 - 17000, 4096], abs=150)
     # The world adds a bias of its own, with a deviation of 1.15 deg/s.
     assert mean[at.GYRO : at.GYRO + 3] == pytest.approx([4096, -4096, 300], abs=3 * 131)
-    assert mean[at.BATTERY] == pytest.approx(100 * 4 * 4.2, rel=0.002)
+    assert mean[at.BATTERY] == pytest.approx(100 * 4 * 4.2, rel=0.025)  # It sags in a hover.
 
-    world, mean = mean_readings(saved(tmp_path, GLIDER, {"control.sensors": sensors}), "glide")
-    # The standard atmosphere has 1.1117 kg/m^3 at the scenario's 1,000 m.
-    pascals = 1.1117 * math.hypot(*world.velocity_m_s) ** 2 / 2
+    flown, mean = mean_readings(
+        saved(tmp_path, GLIDER, {"control.sensors": sensors}), height_m=1000
+    )
+    # The standard atmosphere has 1.1117 kg/m^3 at 1,000 m.
+    pascals = 1.1117 * flown["airspeed_m_s"][0] ** 2 / 2
     assert mean[at.PITOT] == pytest.approx(100 * pascals - 32768, abs=50)
 
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from airframe_files import GLIDER, saved
 from bitwing.airframe.reader import load_airframe
 from bitwing.deploy.install import install, library
 from bitwing.deploy.package import ARCHITECTURES, TICK_PATH, compile_module, package_files
@@ -34,17 +35,23 @@ def owners_files_are_whole(board):
     }
 
 
+@pytest.fixture
+def other(tmp_path):
+    """A second glider. A pyboard has no room for the exact tier beside a multirotor's tick."""
+    return saved(tmp_path, GLIDER, {"name": "other", "mass.body.mass_kg": 10})
+
+
 def test_flash_needs_a_board(bitwing):
     result = bitwing("flash", "quad")
     assert result.status == 2
     assert "--board" in result.err
 
 
-def test_flash_copies_only_what_changed_and_keeps_the_owners_files(bitwing):
+def test_flash_copies_only_what_changed_and_keeps_the_owners_files(bitwing, other):
     with installed_port(
-        "virtual:m4f", files=OWNERS | {"/flash/lib/bitwing_core/old.mpy": b"M"}
+        "virtual:m4f", "glider", files=OWNERS | {"/flash/lib/bitwing_core/old.mpy": b"M"}
     ) as port:
-        first = bitwing("flash", "glider", "--board", port, "--json").json
+        first = bitwing("flash", other, "--board", port, "--json").json
         assert (first["written"], sorted(first["removed"])) == (
             [
                 "/flash/lib/bitwing_board/tick.mpy",
@@ -53,13 +60,13 @@ def test_flash_copies_only_what_changed_and_keeps_the_owners_files(bitwing):
             ],
             ["/flash/lib/bitwing_core/old.mpy"],
         )
-        again = bitwing("flash", "glider", "--board", port, "--json").json
+        again = bitwing("flash", other, "--board", port, "--json").json
         assert (again["files_written"], again["mismatches"]) == (0, 0)
         assert again["cases"] > 500
         with open_board(port) as board:
             assert (
                 board.repl.run("import bitwing_board\nresult = bitwing_board.load_airframe().name")
-                == "glider"
+                == "other"
             )
             assert owners_files_are_whole(board)
 
@@ -86,14 +93,14 @@ def test_a_tick_that_is_not_the_airframes_is_caught_by_verify_and_never_flown(bi
             board.repl.run(start + "FlightLoop([], Outputs, None)", 10)
 
 
-def cut_and_mend(name, cuts, tmp_path):
+def cut_and_mend(name, cuts, tmp_path, other):
     """Returns what each cut left, stopping at the first that comes too late to matter."""
     before, flash, left = tmp_path / "before.bin", tmp_path / "flash.bin", []
-    with installed_port(name, files=OWNERS, flash=before):
+    with installed_port(name, other, files=OWNERS, flash=before):
         architecture = profile(name).architecture
     old, new = (
         package_files(architecture, bake_aircraft(load_airframe(each)))
-        for each in ("quad", "glider")
+        for each in (other, "glider")
     )
     new = new | {"bitwing_core/scales.mpy": compile_module("scales", "CHANGED = 1", architecture)}
     new["bitwing_board/__init__.mpy"] = compile_module(
@@ -135,18 +142,21 @@ def cut_and_mend(name, cuts, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "stride"), [("virtual:m0", 7), ("virtual:m4f", 17)])
-def test_a_power_cut_never_leaves_a_mixed_install_that_runs(name, stride, tmp_path):
-    assert set(cut_and_mend(name, itertools.count(1, stride), tmp_path)) >= {"old", "refuses"}
+def test_a_power_cut_never_leaves_a_mixed_install_that_runs(name, stride, tmp_path, other):
+    assert set(cut_and_mend(name, itertools.count(1, stride), tmp_path, other)) >= {
+        "old",
+        "refuses",
+    }
 
 
 @pytest.mark.soak
 @pytest.mark.parametrize("name", ["virtual:m0", "virtual:m4f"])
-def test_nor_does_a_cut_at_any_other_write(name, tmp_path):
-    assert set(cut_and_mend(name, itertools.count(1), tmp_path)) >= {"old", "refuses"}
+def test_nor_does_a_cut_at_any_other_write(name, tmp_path, other):
+    assert set(cut_and_mend(name, itertools.count(1), tmp_path, other)) >= {"old", "refuses"}
 
 
 def test_a_nearly_full_flash_gets_all_but_the_exact_tier(bitwing):
-    with installed_port("virtual:m4f") as port:
+    with installed_port("virtual:m4f", "glider") as port:
         with open_board(port) as board:
             board.repl.run("import os\nos.remove('lib/bitwing_core/flight.mpy')")
             write_file(board.repl, "mine.bin", bytes(16_000))

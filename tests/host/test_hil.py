@@ -1,12 +1,14 @@
 import itertools
+import shlex
 
 import pytest
 
 from bitwing.hil.scenario import FOLDER
 from support import BOARDS, ROOT, installed_port
 
+MULTIROTOR_SCENARIOS = ["hover", "gust", "low-battery", "radio-loss", "chop", "slope", "crash"]
 RUNS = [
-    *itertools.product(["quad", "micro-quad"], ["hover", "gust", "low-battery", "radio-loss"]),
+    *zip(itertools.cycle(["quad", "micro-quad", "five-inch"]), MULTIROTOR_SCENARIOS),
     *itertools.product(["glider"], ["glide", "turn", "stall"]),
 ]
 OWN_TICK = ROOT / "examples" / "own_tick.py"
@@ -46,11 +48,67 @@ def test_a_users_scenario_can_fail(bitwing, tmp_path):
         (["glider", "--scenario", "hover"], "is for a multirotor"),
         (["quad", "--scenario", "loop"], "radio-loss"),
         (["quad", "--seconds", "-1"], "--seconds"),
+        (["quad", "--runs", "2"], "--board desktop"),
+        (["quad", "--board", "desktop", "--runs", "0"], "from 1 to"),
+        (["quad", "--board", "desktop", "--runs", "2", "--log", "x"], "--seed"),
     ],
 )
 def test_bad_usage_is_status_2(bitwing, arguments, message):
     result = bitwing("hil", *arguments)
     assert (result.status, message in result.err) == (2, True)
+
+
+OWN_SCENARIO = """format = 1
+vehicle = "multirotor"
+seconds = 1
+expect = [{ signal = "climb_m_s", from_s = 0.5, least = -0.25 }]
+"""
+
+
+def test_many_runs_give_the_worst_and_a_command_that_repeats_a_failure_on_a_board(
+    bitwing, tmp_path
+):
+    (path := tmp_path / "my flight.toml").write_text(OWN_SCENARIO + "truth.mass_ratio = [0.8, 1.4]")
+    command = "hil", "quad", "--scenario", path, "--board", "desktop"
+    result = bitwing(*command, "--runs", 6, "--seed", 10, "--json")
+    found = result.json
+    assert (result.status, found["runs"], found["passed"]) == (1, 6, False)
+    singly = [bitwing(*command, "--seed", seed, "--json").json for seed in range(10, 16)]
+    failed = [seed for seed, each in enumerate(singly, 10) if not each["passed"]]
+    assert [each["seed"] for each in found["failures"]] == failed
+    assert 0 < found["failed_runs"] == len(failed) < 6
+    lowest = min(each["expectations"][0]["seen"][0] for each in singly)
+    assert found["expectations"][0]["seen"][0] == lowest
+    assert len({each["truth"]["mass_ratio"] for each in singly}) == 6
+    on_board = bitwing(*shlex.split(found["failures"][0]["command"])[1:], "--json").json
+    assert (on_board["mismatches"], on_board["passed"]) == (0, False)
+    assert on_board["expectations"] == singly[failed[0] - 10]["expectations"]
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("truth.mass_ratio = [1.2, 0.8]", "a pair [low, high]"),
+        ("truth.mass_ratio = 0", "mass_ratio"),
+        ('truth.airframe = "glider"', "names glider"),
+        ('truth.airframe = "nowhere.toml"', "nowhere.toml"),
+        ("event = [{ at_s = 0, motor_fails = 5 }]", "fails motor 5"),
+        ('event = [{ at_s = 0, mode = "loop" }]', "rate or angle"),
+        ('event = [{ at_s = 0, barometer = "odd" }]', "frozen"),
+        ("event = [{ at_s = 0, pitot = false }]", "only a glider"),
+        ('start = "ground"\nheight_m = 5', "takes no height_m"),
+    ],
+)
+def test_a_scenario_that_cannot_be_flown_says_why(bitwing, tmp_path, more, message):
+    (path := tmp_path / "own.toml").write_text(OWN_SCENARIO + more)
+    result = bitwing("hil", "quad", "--scenario", path, "--board", "desktop")
+    assert (result.status, message in result.err) == (2, True), result.err
+
+
+def test_a_run_that_would_not_arm_says_why(bitwing, tmp_path):
+    (path := tmp_path / "own.toml").write_text(OWN_SCENARIO + "charge = 0.02")
+    result = bitwing("hil", "quad", "--scenario", path, "--board", "desktop")
+    assert (result.status, "it would not arm (low_battery)" in result.out) == (1, True)
 
 
 def test_one_wrong_bit_in_the_boards_state_is_caught_and_named_again_by_replay(bitwing, tmp_path):
@@ -68,7 +126,7 @@ def test_one_wrong_bit_in_the_boards_state_is_caught_and_named_again_by_replay(b
             "hil", "quad", "--board", port, "--seconds", "0.5", "--log", tmp_path / "log", "--json"
         )
     assert (result.status, result.json["first_mismatch"]["tick"]) == (1, 70)
-    assert result.json["first_mismatch"]["board"].startswith("hover_power_w = ")
+    assert result.json["first_mismatch"]["board"].startswith("slow_yaw_demand = ")
     replayed = bitwing("replay", tmp_path / "log", "--json")
     assert (replayed.status, replayed.json["first_mismatch"]) == (1, 70)
 

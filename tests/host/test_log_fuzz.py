@@ -21,7 +21,6 @@ from bitwing_core.control.recording import CHECKPOINT, COUNT_BITS, COUNT_MASK, E
 from flight_logs import (
     ENGINES,
     OWN_TICK,
-    STORED,
     description_in,
     joined,
     recorded,
@@ -34,6 +33,7 @@ from flight_logs import (
     version_1_heading,
     version_1_parts,
 )
+from support import STORED
 
 WORDS = [
     0,
@@ -71,7 +71,7 @@ JUNK = [*WORDS, *TEXTS, *NAMES, *NUMBERS, None, True, [], {}, [[]], [0] * 2000]
 
 
 def version_2_log():
-    return taken_apart(recorded(ticks=100)[0])
+    return taken_apart(recorded(ticks=150)[0])
 
 
 def version_1_log(name="quad"):
@@ -274,8 +274,8 @@ def test_a_page_that_cannot_be_run_exports_no_rows_of_the_page_before():
     start, pages = version_2_log()
     found, rows = traced(joined(start, [pages[0], [*pages[1], 0]]), "cpython")
     assert (found.ticks, found.mismatches, found.first_mismatch) == (
-        100,
-        100 - len(rows),
+        150,
+        150 - len(rows),
         len(rows),
     )
 
@@ -287,7 +287,7 @@ def test_text_in_a_log_stays_text(bitwing, tmp_path):
     result = bitwing(
         "replay", tmp_path / "log", "--csv", tmp_path / "a.csv", "--plot", tmp_path / "a.svg"
     )
-    assert (result.status, result.out.startswith("=$\\x$?[2J: 100 ticks")) == (0, True)
+    assert (result.status, result.out.startswith("=$\\x$?[2J: 150 ticks")) == (0, True)
     assert "=" not in str(rows_of(tmp_path / "a.csv"))
 
 

@@ -3,17 +3,17 @@
 import csv
 import math
 
+import numpy as np
 import pytest
 
 from airframe_files import QUAD, STAND, saved
 from bitwing import Fix128
 from bitwing.airframe.reader import load_airframe
-from bitwing.hil.flight import HELD_TICKS, Flight
-from bitwing.hil.scenario import load_scenario
 from bitwing.simulation.vehicle import trimmed_simulation
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core import flight
 from bitwing_core.scales import DENSITY_KG_M3
+from flights import Flown
 from support import Signals
 
 DIAMETER_M, THRUST_N = 0.254, 2 * 9.80665 / 4
@@ -47,10 +47,9 @@ def hover_rev_per_s(coefficient):
 
 def climb_m_s2(path):
     """On the tick's half throttle, once the motors have settled. It starts at sea level."""
-    aircraft = bake_aircraft(load_airframe(path))
-    scenario = load_scenario("hover").model_copy(update={"height_m": Fix128(5)})
-    moments = list(Flight(aircraft, scenario, 0).fly(HELD_TICKS + 150))
-    return (moments[-1].signals["climb_m_s"] - moments[-51].signals["climb_m_s"]) / 0.2
+    flown = Flown(bake_aircraft(load_airframe(path)), 0.6, height_m=5, compiled=False)
+    assert np.ptp(flown.tick("hover_thrust")) == 0
+    return (flown["climb_m_s"][-1] - flown["climb_m_s"][-51]) / 0.2
 
 
 @pytest.mark.parametrize("data", DATA)

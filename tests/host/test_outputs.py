@@ -65,7 +65,10 @@ def contents(folder):
         (f"{HIL} --log uart.bin", "add --overwrite"),
         ("replay uart.bin --csv uart.bin", "replace the input uart.bin"),
         ("replay uart.bin --ulog my.toml --airframe my.toml", "replace the input my.toml"),
-        ("replay uart.bin --csv imported_gains.py --kernel importer.py", "replace the input"),
+        (
+            "replay uart.bin --csv imported_gains.py --kernel importer.py --airframe quad",
+            "replace the input",
+        ),
         ("replay uart.bin --csv out --ulog out", "two outputs"),
         ("replay --csv flight.bwlog other.bwlog", "replace a flight log"),
         ("polar polar.svg --plot polar.svg", "replace the input polar.svg"),

@@ -58,7 +58,7 @@ REFUSED = {
     "a zero divisor": (
         "def mine(imu: Imu):\n  imu.rate_rad_s /= imu.specific_force_g.z",
         1,
-        "this divisor may be -8 to 8",
+        "this divisor may be -15.9995 to 16",
     ),
     "what cannot be proved": (
         "def mine(imu: Imu, outputs: Outputs):\n  outputs.status |= root(imu.accepted_counts[0]) & 1",
@@ -134,7 +134,7 @@ def test_an_average_of_300_samples_fits_a_picos_ram(bitwing, with_stage):
 
 
 def test_a_tick_too_large_for_the_board_says_so(bitwing, with_stage):
-    result = bitwing("hil", "quad", "--seconds", 0.12, *with_stage(moving_average(940)))
+    result = bitwing("hil", "quad", "--seconds", 0.12, *with_stage(moving_average(880)))
     assert (result.status, "too little RAM for this" in result.err) == (3, True)
 
 

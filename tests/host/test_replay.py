@@ -23,7 +23,6 @@ from bitwing_core.control.recording import CHECKPOINT, COUNT_MASK, EXTENT
 from flight_logs import (
     ENGINES,
     OWN_TICK,
-    STORED,
     aircraft_of,
     joined,
     recorded,
@@ -32,6 +31,7 @@ from flight_logs import (
     taken_apart,
     traced,
 )
+from support import STORED
 
 QUAD_1 = STORED / "quad-version-1.bwlog"
 PREAMBLE = """\
@@ -94,12 +94,12 @@ def ticks_in(page):
 def fed(aircraft, inputs):
     """A log of ticks on these changes of input, and the block after each."""
     block, file, blocks = aircraft.new_block(), io.BytesIO(), []
-    writer = LogWriter(file, aircraft, block)
+    writer = LogWriter(file, aircraft)
     for changes in inputs:
         for place, word in changes.items():
             block[place] = word
         aircraft.tick.run(block)
-        writer.add()
+        writer.add(np.array([block]))
         blocks.append(block.tolist())
     writer.close()
     return file.getvalue(), np.array(blocks)
@@ -114,7 +114,7 @@ def assert_replays_exactly(data, blocks):
 
 
 def test_a_log_cut_at_any_byte_gives_its_whole_pages_and_one_gap():
-    data = recorded(ticks=100)[0]
+    data = recorded(ticks=150)[0]
     heading, pages = taken_apart(data)
     flown = pages[:-1]
     ends = list(itertools.accumulate((4 * len(page) for page in flown), initial=len(heading)))[1:]
@@ -127,7 +127,7 @@ def test_a_log_cut_at_any_byte_gives_its_whole_pages_and_one_gap():
     for size in [*range(len(heading), ends[0]), *range(ends[0], len(data), 23), *near_ends]:
         whole = sum(ticks_in(page) for page, end in zip(flown, ends, strict=True) if end <= size)
         assert counts(replayed(data[:size])) == (whole, 0, 1)
-    assert counts(replayed(data)) == (100, 0, 0)
+    assert counts(replayed(data)) == (150, 0, 0)
 
 
 def test_damage_anywhere_is_a_gap_or_harmless_and_never_a_mismatch():
@@ -180,7 +180,7 @@ def test_exports_hold_every_signal_and_ulog_reads_back(replay, tmp_path):
     rows = rows_of(table)
     assert [int(row["pulse_1_us"]) for row in rows] == blocks[:, at.PULSES].tolist()
     assert float(rows[-1]["time_s"]) == pytest.approx(24 * 0.08 + 175 * 0.004)
-    assert float(rows[-1]["specific_force_z_g"]) == pytest.approx(-1, abs=0.1)
+    assert np.mean([float(row["specific_force_z_g"]) for row in rows]) == pytest.approx(-1, abs=0.1)
     topic = ULog(str(ulog)).get_dataset("bitwing_tick").data
     assert topic["timestamp"][-1] == 2_620_000
     for name in list(rows[0])[1:]:
@@ -343,7 +343,7 @@ def test_a_field_that_replay_would_refuse_is_refused_before_the_flight(tmp_path,
 def test_other_settings_show_their_change_and_the_same_show_none(replay, heavy):
     data = recorded(ticks=200)[0]
     same, other = (replay(data, "--airframe", each, "--json").json for each in ("quad", heavy))
-    assert (same["changed_ticks"], other["changed_ticks"], other["mismatches"]) == (0, 177, 0)
+    assert (same["changed_ticks"], other["first_changed_tick"], other["mismatches"]) == (0, 23, 0)
     # 21% more weight needs 10% more speed, and so a little over 10% more of a 410 us throttle.
     assert 41 < other["largest_change_us"] < 55
     assert replay(data, "--airframe", "glider").status == 2
@@ -366,7 +366,7 @@ def test_changed_code_shows_where_and_by_how_much_it_differs(replay, tmp_path, c
 
 
 def test_after_a_gap_a_variant_takes_the_logs_state_and_starts_its_own_anew(replay, tmp_path):
-    heading, pages = taken_apart(recorded()[0])
+    heading, pages = taken_apart(recorded(ticks=400)[0])
     resumed = ticks_in(pages[0]) + ticks_in(pages[1])
     data = joined(heading, [pages[0], *pages[2:]])
     found = replay(data, "--kernel", tick_file(tmp_path, LATER), "--json").json

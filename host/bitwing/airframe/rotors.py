@@ -192,7 +192,7 @@ class RotorSection(Section):
     torque_coefficient: Annotated[Fix128, within("0", "1")] = ZERO
     max_speed_rev_per_s: Annotated[Fix128, within("1", "5000")]
     # The aircraft's deceleration in a hover, in m/s^2, for each m/s of air across its rotors.
-    rotor_drag_per_s: Annotated[Fix128, within("0.1", "2")] = Fix128("0.35")
+    rotor_drag_per_s: Annotated[Fix128, within("0", "2")] = Fix128("0.35")
     mounts: list[MountSection] = Field(default_factory=list, max_length=MAX_MOUNTS)
     sweep: list[SweepSection] = Field(default_factory=list, max_length=64)
     propeller_files: Annotated[tuple[Path, ...], data_files()] = ()

@@ -26,7 +26,7 @@ def loop(function, block, cases):
 _OURS = """
 import io
 from bitwing_core import baked
-airframe = baked.read_image(io.BytesIO(upload))
+airframe = baked.read_image(io.BytesIO(bytearray().join(upload)))
 del upload
 code = __import__(module, None, None, [name])
 function = getattr(code, name)

@@ -30,7 +30,7 @@ def loop(function, block, cases, feed=feed):
 _LOAD_BLOCK = """
 import io
 from bitwing_core import baked
-block = baked.read_image(io.BytesIO(upload)).control().block
+block = baked.read_image(io.BytesIO(bytearray().join(upload))).control().block
 del upload
 """
 _RECORDED = """

@@ -35,18 +35,32 @@ def R(t,c):
 G=globals()
 """
 
+# Collecting first puts the pieces low in the heap, and so leaves the rest of it whole.
+_MAKE_ROOM = """\
+import gc
+upload = None
+gc.collect()
+upload = [bytearray(size) for size in sizes]
+"""
+
 # A filesystem of one file, from which a compiled module can be imported without touching flash.
-# BytesIO would copy the file, and a pyboard has no room for a tick three times over.
+# It frees each piece once it is read, since a pyboard has no room for a tick twice over.
 _IMPORT_FROM_RAM = """\
 import io, os, sys
 class Uploaded(io.IOBase):
  at = 0
  def ioctl(self, *_): return 0
  def readinto(self, buffer):
-  piece = upload[self.at:self.at + len(buffer)]
-  buffer[:len(piece)] = piece
-  self.at += len(piece)
-  return len(piece)
+  count = 0
+  while upload and count < len(buffer):
+   piece = upload[0][self.at:self.at + len(buffer) - count]
+   buffer[count:count + len(piece)] = piece
+   count += len(piece)
+   self.at += len(piece)
+   if self.at == len(upload[0]):
+    self.at = 0
+    del upload[0]
+  return count
 class Ram:
  def mount(self, *_): pass
  def umount(self): pass
@@ -155,12 +169,11 @@ class Repl:
         raise BoardError(f"link fault on {self.transport.port}: {cause}")
 
     def upload(self, data: bytes) -> None:
-        """Put `data` in the board's variable `upload`."""
-        # Collecting first puts it low in the heap, and so leaves the rest in one piece.
-        self.run(f"import gc\nupload=None\ngc.collect()\nupload=bytearray({len(data)})")
-        for at in range(0, len(data), CHUNK_BYTES):
-            chunk = data[at : at + CHUNK_BYTES]
-            self.run(f"upload[{at}:{at + len(chunk)}]=B.a2b_base64({b64encode(chunk)!r})")
+        """Put `data` in the board's variable `upload`, as a list of bytearrays."""
+        chunks = [data[at : at + CHUNK_BYTES] for at in range(0, len(data), CHUNK_BYTES)]
+        self.run(_MAKE_ROOM, sizes=list(map(len, chunks)))
+        for n, chunk in enumerate(chunks):
+            self.run(f"upload[{n}][:]=B.a2b_base64({b64encode(chunk)!r})")
 
     def import_from_ram(self, name: str, compiled: bytes) -> None:
         self.upload(compiled)

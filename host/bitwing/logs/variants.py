@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from types import ModuleType
@@ -120,6 +120,12 @@ def _has_flown(source: Stages, flown: Flown) -> bool:
         return False
 
 
+def _in_flight(vehicle: str) -> Mapping[str, int]:
+    from bitwing.vehicles.kinds import KINDS  # A plain replay needs none of the models.
+
+    return KINDS[vehicle].in_flight if vehicle in KINDS else {}
+
+
 def _try(block: Words, recorded: Words, changed: Words, n: int, tick: Any, form: Any) -> None:
     inputs, recorded_width, width = form
     row = view(recorded, n * recorded_width)
@@ -182,7 +188,10 @@ class Trial:
         return changed.copy()
 
     def _resume(self, checkpoint: Trace) -> None:
-        """A field that the log has is taken from it, within its range. Any other starts anew."""
+        """A field that the log has is taken from it, within its range. Any other starts anew.
+
+        An armed aircraft whose log has no phase is taken to be flying.
+        """
         block, signals = self._block, self._tick.signals
         memoryview(block)[:] = self._start
         for signal, slot in self._shared:
@@ -193,6 +202,11 @@ class Trial:
             block[slot.place] = min(max(word, low), high)
         for flag in (each for each in self._flown.flags if each.name in signals):
             block[signals[flag.name].place] = bool(checkpoint[flag.place] & flag.mask)
+        if block[at.MODE] != at.DISARMED:
+            logged = {signal.name for signal, _ in self._shared}
+            for name, word in _in_flight(self._flown.vehicle).items():
+                if name in signals and name not in logged:
+                    block[signals[name].place] = word
 
     def _compare(self, first_tick: int, recorded: Trace, changed: Trace) -> None:
         old, new = self._columns

@@ -21,6 +21,8 @@ CALM_START, CALM = (1,), (2,)
 # The ticks of an episode at which it arms, takes off, meets wild words, and loses its inputs.
 ARM_TICK, TAKE_OFF_TICK, _WILD_TICK, _DROPOUT_TICK = 31, 32, 61, 90
 _WILD_EPISODES_PER_CALM = 3
+# A slow episode holds each choice so long. Its pressure changes by about so many counts a tick.
+_SLOW_HOLD_TICKS, _SLOW_RISE = 15, 30
 _STILL_STEP_US, _DROPOUT_STEP_US, _LONGEST_STEP_US = 120_000, 30_000, 200_000
 _ALL_FRESH = at.FRESH_IMU | at.FRESH_RADIO | at.FRESH_PITOT
 _CHANNELS = range(at.CHANNELS, at.BATTERY)
@@ -51,6 +53,9 @@ def _episodes(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
             yield from _calm(vehicle, chooser)
         yield from _arming(vehicle, flying=False)
         yield from _wild(vehicle, number & _ALL_FRESH, chooser)
+        if number % _WILD_EPISODES_PER_CALM == 0:
+            yield from _arming(vehicle, flying=False)
+            yield from _slow(vehicle, chooser)
 
 
 def _held(counts: float, place: int) -> int:
@@ -58,9 +63,9 @@ def _held(counts: float, place: int) -> int:
     return min(max(round(counts), low), high)
 
 
-def _channels(vehicle: Vehicle, sticks: Sequence[float], switch: int) -> Readings:
-    """The four sticks and the arm switch are from -1 to 1. The mode's switch is low."""
-    counts = channel_counts(vehicle.setting(RadioSettings), (*sticks, switch, -1))
+def _channels(vehicle: Vehicle, sticks: Sequence[float], switch: int, mode: int = -1) -> Readings:
+    """The four sticks, the arm switch and the mode's switch are from -1 to 1."""
+    counts = channel_counts(vehicle.setting(RadioSettings), (*sticks, switch, mode))
     return dict(zip(_CHANNELS, counts, strict=True))
 
 
@@ -83,6 +88,8 @@ def _arming(vehicle: Vehicle, flying: bool) -> Iterator[_Moment]:
     level = _level(vehicle, flying)
     for tick in range(TAKE_OFF_TICK):
         readings = level | _channels(vehicle, (0, 0, 0, -1), 1 if tick == ARM_TICK else -1)
+        # An IMU that repeats itself exactly is taken to be frozen.
+        readings[at.ACCEL] += tick % 2
         yield _STILL_STEP_US, _ALL_FRESH, readings, ()
 
 
@@ -116,6 +123,23 @@ def _wild(vehicle: Vehicle, lasting: int, chooser: random.Random) -> Iterator[_M
             wild = chooser.choice([WORD_MIN, WORD_MAX, chooser.randint(WORD_MIN, WORD_MAX)])
             given[chooser.randrange(at.INPUTS, at.CONSTANTS)] = wild
         yield step_us, fresh, given, ()
+
+
+def _slow(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
+    """Long steps of plausible readings, so that it has time to climb, land, crash or run flat."""
+    level, accel = _level(vehicle, flying=True), vehicle.setting(ImuSettings).accel
+    readings = dict(level)
+    for tick in range(EPISODE_TICKS - TAKE_OFF_TICK):
+        if tick % _SLOW_HOLD_TICKS == 0:
+            *sticks, mode = (chooser.choice([-1, 0, 0, 1]) for _ in range(5))
+            readings |= _channels(vehicle, sticks, 1, mode)
+            readings[at.BATTERY] = round(level[at.BATTERY] * chooser.choice([1, 1, 0.8]))
+            load_g, rise = chooser.choice([1, 1, 1, 1.2, 0.5, -1]), chooser.gauss(0, _SLOW_RISE)
+            fresh = chooser.choice([_ALL_FRESH] * 3 + [_ALL_FRESH & ~at.FRESH_RADIO])
+        force_g = Vector(*(chooser.gauss(mean, 0.02) for mean in (0, 0, -load_g)))
+        readings |= _counts(accel, at.ACCEL, force_g)
+        readings[at.PRESSURE] += round(rise)
+        yield _STILL_STEP_US, fresh, dict(readings), ()
 
 
 def _wander(readings: Readings, wildness: float, stick_span: float, chooser: random.Random) -> None:

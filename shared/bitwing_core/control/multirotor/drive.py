@@ -14,6 +14,8 @@ from bitwing_core.fixed.formats import Columns, Real
 from bitwing_core.fixed.functions import clamp, coarse, sqrt
 from bitwing_core.fixed.state import State
 
+_INVERSE_RANGE = 0.75, 2
+
 
 class DriveSettings(NamedTuple):
     """Speeds are parts of that which gives the reference thrust at sea level, for `power_w`."""
@@ -40,6 +42,7 @@ class Drive(State):
         Columns(("root_of_thrust_reach",)),
     ] = 0.7
     hover_power_w: Annotated[float, Real(0, 500_000, step=1e-3)]
+    inverse_battery_ratio: Annotated[float, Real(*_INVERSE_RANGE, step=THRUST_STEP)] = 1
 
     @property
     def most(self) -> float:
@@ -67,15 +70,20 @@ def drive_rotors(
     settings: DriveSettings,
 ) -> None:
     """Sets the pulses, in microseconds, and the ideal power of these thrusts, in watts."""
+    # A step of Newton's method keeps up with the battery, at a tenth of a division's cost.
+    inverse = drive.inverse_battery_ratio
+    shortfall = coarse(1 - coarse(battery.battery_ratio, THRUST_STEP) * inverse, THRUST_STEP)
+    drive.inverse_battery_ratio = clamp(inverse + inverse * shortfall, *_INVERSE_RANGE)
     if outputs.mode == DISARMED:
         outputs.set_pulses([settings.min_pulse_us for _ in thrusts.rotors])
         drive.hover_power_w = 0
         return
     span_us = settings.max_pulse_us - settings.min_pulse_us
-    us_per_volt = coarse(span_us / coarse(battery.battery_ratio, THRUST_STEP), 0.125)
+    us_per_volt = coarse(span_us * drive.inverse_battery_ratio, 0.125)
     roots = [coarse(sqrt(thrust), 3 * THRUST_STEP) for thrust in thrusts.rotors]
     rotors = list(zip(thrusts.rotors, roots, strict=True))
     widths_us = [settings.volts(thrust, root, air) * us_per_volt for thrust, root in rotors]
-    outputs.set_pulses([settings.min_pulse_us + clamp(each, 0, span_us) for each in widths_us])
+    widths_us = [clamp(coarse(each, 0.5), 0, span_us) for each in widths_us]
+    outputs.set_pulses([settings.min_pulse_us + each for each in widths_us])
     power = coarse(sum(thrust * root for thrust, root in rotors), 4 * THRUST_STEP)
     drive.hover_power_w = coarse(power * air.true_speed_ratio, 8 * THRUST_STEP) * settings.power_w

@@ -64,10 +64,13 @@ def _read_barometer(
     """How far it has risen since the last tick, in metres."""
     fall_pa = barometer.last_pressure_pa - sample.pressure_pa
     barometer.last_pressure_pa = sample.pressure_pa
-    barometer.barometer_age_us = clock.aged(barometer.barometer_age_us)
+    barometer.barometer_age_us = age_us = clock.aged(barometer.barometer_age_us)
     if not fall_pa or not -MAX_PRESSURE_STEP_PA <= fall_pa <= MAX_PRESSURE_STEP_PA:
         return 0
     barometer.barometer_age_us = 0
+    if age_us >= BAROMETER_TIMEOUT_US:
+        # The estimate has gone on without it, and holds this change already.
+        return 0
     return fall_pa * coarse(coarse(air.true_speed_ratio**2, 2e-4) * METRES_PER_PA, 2e-5)
 
 

@@ -22,6 +22,7 @@ MAX_SPEED_M_S = 60
 SETTLING_US = 2_000_000
 MAX_ALOFT_US = 8_000_000
 DOUBT_PER_M = 1 / 16
+USUAL_DRAG_PER_S = 0.25
 _SPEED_STEP = 4e-3
 
 
@@ -79,12 +80,13 @@ def _airspeed_error(
 ) -> Vector:
     """Slow rotors have less drag, and then count for less. The height's filter gives the climb."""
     rotor_speed = (1 + clamp(coarse(height.load_g, 4e-3), 0, 3)) / 2
-    side, top = (each / settings.rotor_drag_per_s for each in settings.body_drag_per_m)
+    # With less drag than is usual, the error counts for less, so that noise counts for no more.
+    per_s = max(settings.rotor_drag_per_s, USUAL_DRAG_PER_S)
+    rotors = rotor_speed * (settings.rotor_drag_per_s / per_s)
+    side, top = (each / per_s for each in settings.body_drag_per_m)
     # Near enough to the body's drag in any direction, with no root.
-    drag = coarse(
-        rotor_speed + side * _across(velocity) + top / 2 * coarse(abs(velocity.z), 0.05), 2e-3
-    )
-    per_g = GRAVITY_M_S2 / settings.rotor_drag_per_s
+    drag = coarse(rotors + side * _across(velocity) + top / 2 * coarse(abs(velocity.z), 0.05), 2e-3)
+    per_g = GRAVITY_M_S2 / per_s
     force = imu.specific_force_g
     sink = coarse(dot(velocity, down) + height.climb_m_s, 4 * _SPEED_STEP)
     return -Vector(
