@@ -18,8 +18,7 @@ SPARE_RAM_BYTES = 24 * 1024
 LEAST_PAGES = 3
 # For the buffers of a file that is being written.
 _FILE_BYTES = 4096
-# After a flight, a small heap has no room for the heading in one piece.
-_PIECE_BYTES = 512
+_CHUNK_BYTES = 512
 
 current: "Recorder | None" = None
 
@@ -61,10 +60,10 @@ class Recorder:
         current = self
 
     def _grow(self, page_words: int, most_pages: int) -> None:
-        """Free RAM may be all in scraps, so the room that saving needs is held meanwhile."""
+        """Free RAM may be all in scraps, so the one piece that saving needs is held meanwhile."""
         pages = self.ring.pages
         try:
-            held = bytearray(self._heading_bytes + _FILE_BYTES)
+            held = bytearray(_FILE_BYTES)
             while len(pages) < most_pages:
                 collect()
                 if mem_free() + len(held) <= SPARE_RAM_BYTES + 4 * page_words:
@@ -98,19 +97,24 @@ class Recorder:
             self._offset, self._in_heading = 0, not heading_now
             self._page += not heading_now
 
-    def pieces(self) -> "list[bytearray | memoryview]":
-        """The unsaved pages as a log, without a copy of them."""
-        ring, top = self.ring, []
-        self._heading.seek(0)
-        while piece := bytearray(self._heading.read(_PIECE_BYTES)):
-            top.append(piece)
-        pieces: list[bytearray | memoryview] = []
+    def pieces(self) -> "list[tuple[array[int] | None, int]]":
+        """The unsaved pages as a log, each with its length in bytes. None is the heading."""
+        ring = self.ring
+        pieces: list[tuple[array[int] | None, int]] = []
         for number in range(max(self.first_unsaved, ring.oldest()), ring.begun):
             page = ring.page(number)
             if wants_heading(page) or not pieces:
-                pieces += top
-            pieces.append(memoryview(page)[: page_bytes(page) // 4])
+                pieces.append((None, self._heading_bytes))
+            pieces.append((page, page_bytes(page)))
         return pieces
+
+    def chunk(self, page: "array[int] | None", size: int, start: int) -> bytes:
+        """Of a piece, from this byte on. After a flight, a small heap has no room for a whole one."""
+        length = min(size - start, _CHUNK_BYTES)
+        if page is None:
+            self._heading.seek(start)
+            return self._heading.read(length)
+        return bytes(memoryview(page)[start // 4 : (start + length) // 4])
 
     def mark_saved(self) -> None:
         self.first_unsaved = self.ring.begun
@@ -127,10 +131,12 @@ class Recorder:
             )
             with open(name, "wb") as file:
                 path = name
-                for piece in self.pieces():
-                    # A full FAT filesystem takes less than it is given, and raises nothing.
-                    if file.write(piece) != len(piece) * (1 if isinstance(piece, bytearray) else 4):
-                        raise OSError(28)
+                for page, size in self.pieces():
+                    for start in range(0, size, _CHUNK_BYTES):
+                        chunk = self.chunk(page, size, start)
+                        # A full FAT filesystem takes less than it is given, and raises nothing.
+                        if file.write(chunk) != len(chunk):
+                            raise OSError(28)
             if hasattr(os, "sync"):
                 os.sync()
         except (OSError, MemoryError):

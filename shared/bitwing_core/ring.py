@@ -26,12 +26,14 @@ def wants_heading(page: "array[int]") -> int:
 class Ring:
     """Pages are numbered from zero as they begin. It keeps the latest, and uses no heap.
 
-    `code` is the tick's module, with its own `checkpoint`, `record` and ARRAY_WORDS.
+    `code` is the tick's module, with its own `begin_page`, `checkpoint`, `record` and ARRAY_WORDS.
     """
 
     def __init__(self, code: Any, block: "array[int]", pages: int) -> None:
         self.block = block
-        self._checkpoint, self._record = code.checkpoint, code.record
+        self._begin_page = code.begin_page
+        self._checkpoint = code.checkpoint
+        self._record = code.record
         self.pages = [new_block(code.ARRAY_WORDS) for _ in range(pages)]
         self.begun = 0
         self.ticks = 0
@@ -49,7 +51,8 @@ class Ring:
 
     def _begin(self, flags: int) -> None:
         self._current = self.page(self.begun)
-        self._checkpoint(self.block, self._current, self.ticks, flags)
+        self._begin_page(self._current, self.ticks, flags)
+        self._checkpoint(self.block, self._current)
         self.begun += 1
 
     def open(self) -> None:

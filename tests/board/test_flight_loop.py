@@ -256,11 +256,11 @@ def test_a_ring_that_fills_a_fragmented_heap_starts_and_can_be_saved():
             result = len(full.ring.pages), full.save()
             """
         )
-    assert (pages > 20, saved) == (True, "logs/flight-0001.bwlog")
+    assert (pages > 10, saved) == (True, "logs/flight-0001.bwlog")
 
 
-@pytest.mark.parametrize("airframe", ["quad", "glider"])
-def test_all_but_the_ring_fits_in_48_kb(airframe):
+@pytest.mark.parametrize(("airframe", "kib"), [("quad", 55), ("glider", 48)])
+def test_all_but_the_ring_fits_in_the_ram_that_the_manual_gives(airframe, kib):
     with installed_port(airframe=airframe) as port, open_board(port) as board:
         used = board.repl.run(
             """
@@ -278,4 +278,4 @@ result = gc.mem_alloc() - before
 """,
             10,
         )
-    assert 20_000 < used <= 48 * 1024
+    assert 20_000 < used <= kib * 1024

@@ -61,9 +61,11 @@ def test_touchdown_is_at_the_speed_of_the_fall_and_clips_the_accelerometer(dragl
 def test_rotor_drag_sets_the_speed_that_a_tilt_gives(dragless, ratio):
     flown = Flown(dragless, 80, HOLD, at_s(1, roll=0.3), truth={"drag_ratio": ratio})
     tilt = math.radians(flown["tilt_deg", 30].mean())
-    # Along the rotors' plane, drag balances gravity's part. It grows with the rotors' speed.
-    along_m_s = G * math.sin(tilt) / (0.35 * ratio * math.sqrt(math.cos(tilt)))
-    assert flown["airspeed_m_s", 30].mean() == pytest.approx(along_m_s / math.cos(tilt), rel=0.02)
+    # Along the rotors' plane, drag balances gravity's part. It grows with the rotors' speed, which
+    # is as the root of their thrust over the air's density: 1.1673 kg/m^3 at 500 m.
+    speed_share = math.sqrt(math.cos(tilt) * 1.225 / 1.1673)
+    along_m_s = G * math.sin(tilt) / (0.35 * ratio * speed_share)
+    assert flown["airspeed_m_s", 30].mean() == pytest.approx(along_m_s / math.cos(tilt), rel=0.01)
 
 
 def pulses_held(first_us):

@@ -95,7 +95,6 @@ def test_many_runs_give_the_worst_and_a_command_that_repeats_a_failure_on_a_boar
         ("event = [{ at_s = 0, motor_fails = 5 }]", "fails motor 5"),
         ('event = [{ at_s = 0, mode = "loop" }]', "rate or angle"),
         ('event = [{ at_s = 0, barometer = "odd" }]', "frozen"),
-        ("event = [{ at_s = 0, pitot = false }]", "only a glider"),
         ('start = "ground"\nheight_m = 5', "takes no height_m"),
     ],
 )

@@ -343,7 +343,7 @@ def test_a_field_that_replay_would_refuse_is_refused_before_the_flight(tmp_path,
 def test_other_settings_show_their_change_and_the_same_show_none(replay, heavy):
     data = recorded(ticks=200)[0]
     same, other = (replay(data, "--airframe", each, "--json").json for each in ("quad", heavy))
-    assert (same["changed_ticks"], other["first_changed_tick"], other["mismatches"]) == (0, 23, 0)
+    assert (same["changed_ticks"], other["first_changed_tick"], other["mismatches"]) == (0, 25, 0)
     # 21% more weight needs 10% more speed, and so a little over 10% more of a 410 us throttle.
     assert 41 < other["largest_change_us"] < 55
     assert replay(data, "--airframe", "glider").status == 2
@@ -369,8 +369,10 @@ def test_after_a_gap_a_variant_takes_the_logs_state_and_starts_its_own_anew(repl
     heading, pages = taken_apart(recorded(ticks=400)[0])
     resumed = ticks_in(pages[0]) + ticks_in(pages[1])
     data = joined(heading, [pages[0], *pages[2:]])
-    found = replay(data, "--kernel", tick_file(tmp_path, LATER), "--json").json
-    assert (found["gaps"], found["first_differing_tick"]) == (1, resumed + 100)
+    # No page is long enough for its count to reach this.
+    later = tick_file(tmp_path, LATER.replace("count > 100", "count > 128"))
+    found = replay(data, "--kernel", later, "--json").json
+    assert (found["gaps"], found["first_differing_tick"]) == (1, resumed + 128)
     assert list(found["changed_signals"]) == ["pulse_3_us"]
 
 

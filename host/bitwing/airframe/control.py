@@ -78,7 +78,7 @@ class ControlSection(Section):
     """A gain that is left out is worked out from the airframe."""
 
     rate_hz: Annotated[Fix128, within("100", "2000")] = Fix128(250)
-    ring_kib: Annotated[Fix128, within("8", "8192")] = Fix128(128)
+    ring_kib: Annotated[Fix128, within("8", "8192")] = Fix128(150)
     field_altitude_m: Annotated[Fix128, within(str(LOWEST_FIELD_M), str(HIGHEST_FIELD_M))] = ZERO
     radio_timeout_s: Annotated[Fix128, within("0.15", "5")] = Fix128("0.5")
     failsafe_descent_s: Annotated[Fix128 | None, within("0", "300")] = None

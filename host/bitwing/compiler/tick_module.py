@@ -1,13 +1,14 @@
-"""A tick with the two functions that record it, as a module for the board or for the desktop."""
+"""A tick with the functions that record it, as a module for the board or for the desktop."""
 
 from functools import cached_property, lru_cache
 
 from bitwing.compiler.lower import lower
 from bitwing.compiler.plain import plain
 from bitwing.compiler.real.tick import Tick
-from bitwing.compiler.viper import viper_function
+from bitwing.compiler.viper import viper_function, viper_loop
 from bitwing_core.control import recording
 from bitwing_core.control.screening import SENSOR_READINGS, TIMER_READINGS
+from bitwing_core.fixed.words import Words
 
 
 class TickModule:
@@ -18,10 +19,17 @@ class TickModule:
         kept = tuple(slot.place for slot in tick.state)
         sensors = tuple(readings for _, readings in SENSOR_READINGS)
         self._form = form = recording.page_form(tick.seal, kept, TIMER_READINGS, sensors)
-        self._checkpoint = lower(recording.checkpoint, form=form)
+        self._begin_page = lower(recording.begin_page, form=form)
+        self._keep = lower(recording.keep, form=form)
         self._record = lower(recording.record, form=form)
-        self.checkpoint, self.record = plain(self._checkpoint), plain(self._record)
+        self.begin_page, self.record = plain(self._begin_page), plain(self._record)
+        self._keep_one = plain(self._keep)
         self.ARRAY_WORDS = form.array_words
+
+    def checkpoint(self, block: Words, page: Words) -> None:
+        """Adds the state to a page that has just been begun."""
+        for n in range(len(self._form.kept)):
+            self._keep_one(block, page, n)
 
     @cached_property
     def source(self) -> str:
@@ -40,7 +48,8 @@ class TickModule:
         parts = [
             "\n".join(f"{name} = {value!r}" for name, value in constants.items()),
             self._tick.listing + viper_function(self._tick.program, "tick"),
-            viper_function(self._checkpoint, "checkpoint"),
+            viper_function(self._begin_page, "begin_page"),
+            viper_loop(self._keep, "checkpoint", len(form.kept)),
             viper_function(self._record, "record"),
         ]
         return "\n\n\n".join(parts) + "\n"

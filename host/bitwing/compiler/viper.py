@@ -33,6 +33,25 @@ def viper_function(program: Program, name: str) -> str:
     return "\n".join(_Writer(program).function(name))
 
 
+def viper_loop(program: Program, name: str, count: int) -> str:
+    """Runs a kernel with each number below `count` as its last parameter. The others are blocks.
+
+    It is slower than the same loop unrolled, and far shorter.
+    """
+    blocks = range(len(program.parameters) - 1)
+    lines = [
+        "@micropython.viper",
+        f"def {name}({', '.join(f'v{n}: ptr32' for n in blocks)}):",
+        f"    v{len(blocks)} = 0",
+        *(f"    given{n} = v{n}" for n in blocks),
+        f"    for number in range({count}):",
+        *(f"        v{n} = given{n}" for n in blocks),
+        f"        v{len(blocks)} = number",
+        *(f"    {line}" for line in _Writer(program).body()),
+    ]
+    return "\n".join(lines)
+
+
 def _literal(value: int) -> str:
     if -(1 << 30) < value < 1 << 30:
         return str(value) if value >= 0 else f"({value})"

@@ -10,7 +10,7 @@ from bitwing.console import progress, table_text
 from bitwing.errors import BoardError, InputError
 from bitwing.link.board import Board, open_board
 from bitwing.link.files import file_hash, hashes, read_file, remove_file
-from bitwing.link.repl import CHUNK_BYTES, Repl
+from bitwing.link.repl import Repl
 from bitwing.report import Report
 from bitwing.userfiles import replacing
 from bitwing_core.control.layout import OUTPUT_COUNT
@@ -26,7 +26,7 @@ try:
   if name.endswith('.bwlog')]
 except OSError:
  result = []
-result = result, [len(piece) * (1 if isinstance(piece, bytearray) else 4) for piece in pieces]
+result = result, [size for _, size in pieces]
 """
 _RING_SECONDS = """\
 from bitwing_board import load_airframe, loop
@@ -35,11 +35,7 @@ class Outputs:
  count = load_airframe(tick=True).control().block[OUTPUT_COUNT]
 result = loop.FlightLoop([], Outputs, None).recorder.seconds()
 """
-_READ_PIECE = """\
-piece = pieces[index]
-size = 1 if isinstance(piece, bytearray) else 4
-result = B.b2a_base64(piece[start // size : (start + length) // size])
-"""
+_READ_CHUNK = "result = B.b2a_base64(recorder.current.chunk(*pieces[index], start))"
 
 
 class StoredLog(NamedTuple):
@@ -56,16 +52,17 @@ def stored_logs(repl: Repl) -> list[StoredLog]:
     ] * bool(pieces)
 
 
+def _piece(repl: Repl, index: int, size: int) -> bytes:
+    content = b""
+    while len(content) < size:
+        content += b64decode(repl.run(_READ_CHUNK, index=index, start=len(content)))
+    return content
+
+
 def download(repl: Repl, log: StoredLog, folder: Path) -> Path:
     """It never replaces another file: a log whose name is taken gets a number."""
     if log.pieces:
-        places = (
-            (n, start) for n, size in enumerate(log.pieces) for start in range(0, size, CHUNK_BYTES)
-        )
-        content = b"".join(
-            b64decode(repl.run(_READ_PIECE, index=n, start=start, length=CHUNK_BYTES))
-            for n, start in places
-        )
+        content = b"".join(_piece(repl, index, size) for index, size in enumerate(log.pieces))
     else:
         content = read_file(repl, f"logs/{log.name}")
         if hashes(repl, [f"logs/{log.name}"]) != {f"logs/{log.name}": file_hash(content)}:

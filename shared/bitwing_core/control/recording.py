@@ -102,18 +102,30 @@ def _fields(block: Words, readings: tuple[Reading, ...]) -> tuple[tuple[int, int
     return fields
 
 
-def checkpoint(block: Words, page: Words, tick: int, flags: int, form: PageForm) -> None:
-    """Starts a page with the state that the tick numbered `tick` will begin from."""
-    extent = (CHECKPOINT + len(form.kept)) << COUNT_BITS
+def _checkpoint_extent(form: PageForm) -> int:
+    return (CHECKPOINT + len(form.kept)) << COUNT_BITS
+
+
+def begin_page(page: Words, tick: int, flags: int, form: PageForm) -> None:
+    """For the tick with this number. `keep` must follow, for each word of the checkpoint."""
+    extent = _checkpoint_extent(form)
     page[MAGIC], page[EXTENT], page[FLAGS], page[FIRST_TICK] = MAGIC_WORD, extent, flags, tick
-    checksum = sealed(sealed(form.seal, flags), tick)
-    for n in range(len(form.kept)):
-        page[CHECKPOINT + n] = word = block[form.kept[n]]
-        checksum = sealed(checksum, word)
-    page[CHECKSUM] = checksum ^ extent
+    page[CHECKSUM] = sealed(sealed(form.seal, flags), tick) ^ extent
     last = view(page, form.page_words)
     for n in range(form.array_words - form.page_words):
         last[n] = 0
+
+
+def keep(block: Words, page: Words, n: int, form: PageForm) -> None:
+    """Adds the nth word of the state that the page's first tick will begin from."""
+    place = n + form.kept[0]
+    for later in range(1, len(form.kept)):
+        skipped = form.kept[later] - form.kept[later - 1] - 1
+        if skipped and n >= later:
+            place += skipped
+    page[CHECKPOINT + n] = word = block[place]
+    extent = _checkpoint_extent(form)
+    page[CHECKSUM] = sealed(page[CHECKSUM] ^ extent, word) ^ extent
 
 
 def record(block: Words, page: Words, form: PageForm) -> int:
