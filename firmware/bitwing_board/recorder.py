@@ -109,7 +109,7 @@ class Recorder:
         return pieces
 
     def chunk(self, page: "array[int] | None", size: int, start: int) -> bytes:
-        """Of a piece, from this byte on. After a flight, a small heap has no room for a whole one."""
+        """Of a piece, from this byte on. A small heap has no room for a whole piece."""
         length = min(size - start, _CHUNK_BYTES)
         if page is None:
             self._heading.seek(start)

@@ -237,7 +237,7 @@ def test_a_full_flash_loses_no_log_and_the_ring_is_guarded_until_it_is_downloade
         )
     replayed = bitwing("replay", listed[0]["saved_to"], "--json").json
     assert (listed[0]["in_ram"], replayed["mismatches"]) == (True, 0)
-    assert replayed["ticks"] > 300
+    assert replayed["ticks"] > 80
 
 
 def test_a_ring_that_fills_a_fragmented_heap_starts_and_can_be_saved():

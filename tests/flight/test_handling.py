@@ -90,7 +90,7 @@ def test_full_stick_gives_all_the_thrust_there_is(name):
 @pytest.mark.parametrize("mode", ["angle", "height"])
 def test_the_thrust_that_hovers_is_learnt(name, truth, mode):
     flown = Flown(name, 25, at_s(0, mode=mode), truth=truth)
-    ratio = flown.tick("hover_thrust", 20).mean() / flown.tick("hover_thrust", -2)[0]
+    ratio = flown.tick("hover_ratio", 20).mean()
     assert ratio == pytest.approx(truth["mass_ratio"] / truth["thrust_ratio"], rel=0.05)
 
 
@@ -111,7 +111,7 @@ def test_on_the_ground_nothing_winds_up_and_idle_sticks_cannot_tip_it(truth, mod
     assert flown["tilt_deg"].max() < 5.5
     assert flown["throttle", 0, 2.99].max() < 1.1 * flown["throttle", 0.4][0]
     assert {flown.tick(f"{axis}_integral").max() for axis in ("roll", "pitch", "yaw")} == {0}
-    assert np.ptp(flown.tick("hover_thrust")) == 0
+    assert np.ptp(flown.tick("hover_ratio")) == 0
     assert set(flown["mode"]) == {at.ARMED}
 
 

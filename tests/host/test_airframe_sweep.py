@@ -16,7 +16,7 @@ from flights import Flown
 from support import BOARDS, Signals
 
 FILES = AIRCRAFT | EXTRAS
-# Each leaves no span of pulses or of counts, puts a reading beyond 16 bits, or takes roll's channel.
+# Each leaves no span of pulses or of counts, puts a reading out of range, or takes roll's channel.
 IMPOSSIBLE_SETTINGS = [
     ("min_pulse_us", 2500),
     ("max_pulse_us", 100),
@@ -26,6 +26,7 @@ IMPOSSIBLE_SETTINGS = [
     ("pitot_counts_per_pa", 100),
     ("pitot_zero_counts", 32767),
     ("channel", 1),
+    ("trim_counts", -200),
 ]
 ODD_SENSORS = {
     "mounting_deg": [90, 0, 90],
@@ -78,7 +79,8 @@ def test_all_settings_take_an_end_at_once(tmp_path, name, end):
     changes = {
         path: value
         for path, value in ends.items()
-        if (path[-1], value) not in IMPOSSIBLE_SETTINGS and path[-1] != "channel"
+        if (path[-1], value) not in IMPOSSIBLE_SETTINGS
+        and path[-1] not in ("channel", "trim_counts")
     }
     changes["control", "servo_centre_us"] = [1000] * 4
     assert Desktop().run(tmp_path, FILES[name], changes) == {}
@@ -114,7 +116,7 @@ def test_many_random_values_combine_and_flash(bitwing, tmp_path, name, seed, wit
 def test_with_no_battery_sensor_it_flashes_verifies_and_flies(bitwing, tmp_path):
     path = saved(tmp_path, QUAD, {"control.sensors.battery_counts_per_v": 0})
     flashed = bitwing("flash", path, "--board", "virtual:m0", "--json")
-    assert (flashed.status, flashed.json["ring_seconds"] > 10) == (0, True)
+    assert (flashed.status, flashed.json["ring_seconds"] > 8.5) == (0, True)
     assert bitwing("verify", path, "--operation", "quad_tick", "--cases", 1).status == 0
     assert bitwing("hil", path, "--seconds", "0.3").status == 0
 

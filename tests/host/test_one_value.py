@@ -48,7 +48,7 @@ def hover_rev_per_s(coefficient):
 def climb_m_s2(path):
     """On the tick's half throttle, once the motors have settled. It starts at sea level."""
     flown = Flown(bake_aircraft(load_airframe(path)), 0.6, height_m=5, compiled=False)
-    assert np.ptp(flown.tick("hover_thrust")) == 0
+    assert np.ptp(flown.tick("hover_ratio")) == 0
     return (flown["climb_m_s"][-1] - flown["climb_m_s"][-51]) / 0.2
 
 

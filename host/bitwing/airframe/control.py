@@ -10,6 +10,7 @@ from bitwing.airframe.radio import RadioSection
 from bitwing.airframe.scaling import fraction
 from bitwing.physics.vector import ORIGIN, Vector
 from bitwing.units import PI
+from bitwing_core.control.inputs import MAX_CHANNEL_COUNTS
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 Counts = Annotated[Vector, each_within("-4096", "4096")]
@@ -78,7 +79,7 @@ class ControlSection(Section):
     """A gain that is left out is worked out from the airframe."""
 
     rate_hz: Annotated[Fix128, within("100", "2000")] = Fix128(250)
-    ring_kib: Annotated[Fix128, within("8", "8192")] = Fix128(150)
+    ring_kib: Annotated[Fix128, within("8", "8192")] = Fix128(128)
     field_altitude_m: Annotated[Fix128, within(str(LOWEST_FIELD_M), str(HIGHEST_FIELD_M))] = ZERO
     radio_timeout_s: Annotated[Fix128, within("0.15", "5")] = Fix128("0.5")
     failsafe_descent_s: Annotated[Fix128 | None, within("0", "300")] = None
@@ -112,4 +113,10 @@ class ControlSection(Section):
     def _check(self) -> Self:
         if self.max_pulse_us - self.min_pulse_us < 100:
             raise ValueError("needs max_pulse_us at least 100 above min_pulse_us")
+        trims = [each.trim_counts for each in self.radio.channels]
+        low, high = self.sensors.channel_low_counts, self.sensors.channel_high_counts
+        if low + min(trims) < 0 or high + max(trims) > MAX_CHANNEL_COUNTS:
+            raise ValueError(
+                f"has trim_counts that take an end of a channel outside 0 to {MAX_CHANNEL_COUNTS}"
+            )
         return self

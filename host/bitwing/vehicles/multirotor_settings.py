@@ -21,7 +21,7 @@ from bitwing_core.control.multirotor.drive import DriveSettings
 from bitwing_core.control.multirotor.gauge import GaugeSettings
 from bitwing_core.control.multirotor.guidance import GuidanceSettings
 from bitwing_core.control.multirotor.motion import MotionSettings, corrections
-from bitwing_core.control.multirotor.setpoint import PILOTED_MODES, Lift
+from bitwing_core.control.multirotor.setpoint import PILOTED_MODES, Weight
 from bitwing_core.control.multirotor.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs
 from bitwing_core.exact.errors import NoTrim
@@ -30,8 +30,6 @@ from bitwing_core.exact.rotor import ideal_hover_power_w
 
 _DENSITY = SEA_LEVEL_AIR.density_kg_m3
 _ROTOR_KEYS = "diameter_m, thrust_coefficient, max_speed_rpm and the motor"
-# The hover thrust that is learnt stays within this factor of the file's.
-_HOVER_DOUBT = Fix128("2.5")
 _MOST_BODY_DRAG_PER_M = ONE / 8
 _USUAL_EFFICIENCY = Fix128("0.75")
 
@@ -93,10 +91,8 @@ def _guidance(control: ControlSection, hover: Fix128) -> list[Any]:
         CollectiveSettings(
             max_climb_m_s=rounded(control.max_climb_m_s),
             landing_m_s=rounded(control.landing_m_s),
-            least_hover=rounded(hover / _HOVER_DOUBT, 14),
-            most_hover=gain(hover * _HOVER_DOUBT, Fix128("1.4"), 14),
         ),
-        Lift(hover_thrust=rounded(hover, 14)),
+        Weight(hover_thrust=rounded(hover, 14)),
     ]
 
 

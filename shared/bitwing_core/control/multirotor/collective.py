@@ -12,12 +12,14 @@ from bitwing_core.control.multirotor.motion import MAX_ALOFT_US, SETTLING_US, Mo
 from bitwing_core.control.multirotor.phase import AIRBORNE, RADIO_LOST, Flight
 from bitwing_core.control.multirotor.setpoint import (
     HEIGHT,
+    HOVER_DOUBT,
     LAND,
     MAX_THRUST,
     RATE,
     THRUST_STEP,
     Lift,
     Setpoint,
+    Weight,
 )
 from bitwing_core.control.radio import LOW_THROTTLE, Radio
 from bitwing_core.fixed.formats import Real
@@ -48,12 +50,8 @@ _STEP = 1e-3
 
 
 class CollectiveSettings(NamedTuple):
-    """The hover thrust that is learnt stays between the last two."""
-
     max_climb_m_s: float
     landing_m_s: float
-    least_hover: float
-    most_hover: float
 
 
 class HeightLoop(State):
@@ -112,10 +110,12 @@ def control_height(
     height: Height,
     rising: Rising,
     clock: Clock,
+    weight: Weight,
     settings: CollectiveSettings,
 ) -> None:
     """Sets the collective. With no barometer, the throttle gives thrust in height mode too."""
-    mode, throttle, hover, most = setpoint.flight_mode, radio.throttle_stick, lift.hover, drive.most
+    mode, throttle = setpoint.flight_mode, radio.throttle_stick
+    hover, most = lift.hover(weight), drive.most
     is_automatic = mode == LAND or (mode == HEIGHT and rising.has_barometer)
     holds = False
     if is_automatic and flight.phase == AIRBORNE:
@@ -160,10 +160,10 @@ def learn_hover_thrust(
     height: Height,
     rising: Rising,
     clock: Clock,
-    settings: CollectiveSettings,
+    weight: Weight,
 ) -> None:
     """From the thrust given and the acceleration felt. Under the pilot's thumb it moves slowly."""
-    hover, upright = lift.hover, coarse(attitude.down.z, _STEP / 4)
+    hover, upright = lift.hover(weight), coarse(attitude.down.z, _STEP / 4)
     climb_m_s = coarse(height.climb_m_s, 0.01)
     if (
         motion.aloft_us
@@ -182,5 +182,7 @@ def learn_hover_thrust(
             per_s = FIRST_LEARNING_PER_S if motion.aloft_us < SETTLING_US else LEARNING_PER_S
         felt = hover * coarse(1 + rising.acceleration_g + drag_g, _STEP)
         error = coarse(lift.given_thrust * upright - felt, _STEP / 4)
-        learnt = lift.hover_thrust + error * clock.lag(per_s)
-        lift.hover_thrust = clamp(learnt, settings.least_hover, settings.most_hover)
+        learnt = lift.hover_ratio + coarse(error * (1 / weight.hover_thrust), _STEP) * clock.lag(
+            per_s
+        )
+        lift.hover_ratio = clamp(learnt, 1 / HOVER_DOUBT, HOVER_DOUBT)

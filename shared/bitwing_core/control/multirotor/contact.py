@@ -7,7 +7,7 @@ from bitwing_core.control.clock import Clock
 from bitwing_core.control.multirotor.height import Barometer, Height, Rising
 from bitwing_core.control.multirotor.motion import Motion
 from bitwing_core.control.multirotor.phase import CRASHED, STOPPED, Flight
-from bitwing_core.control.multirotor.setpoint import RATE, Lift, Setpoint
+from bitwing_core.control.multirotor.setpoint import RATE, Lift, Setpoint, Weight
 from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.vector import dot
@@ -71,9 +71,10 @@ def feel_contact(
     barometer: Barometer,
     rising: Rising,
     clock: Clock,
+    weight: Weight,
 ) -> Evidence:
     """It rests when it has little thrust, and yet does not fall."""
-    hover, climb_m_s, step_us = lift.hover, height.climb_m_s, clock.step_us
+    hover, climb_m_s, step_us = lift.hover(weight), height.climb_m_s, clock.step_us
     falls = _falls(height, barometer, rising)
     is_running = flight.phase not in (STOPPED, CRASHED)
     rests = setpoint.collective < RESTING_SHARE * hover and height.support_g > RESTING_G

@@ -1,6 +1,6 @@
 """What guidance asks of a multirotor's control laws. A thrust is a part of the reference thrust."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import coarse
@@ -14,6 +14,8 @@ IDLE_THRUST = 328 / 2**14  # 2%, as a number that a thrust's word holds exactly.
 MAX_THRUST = 1.44
 THRUST_STEP = 1e-4
 MAX_STICK_RATE_RAD_S = 21
+# The hover thrust that is learnt stays within this factor of the file's.
+HOVER_DOUBT = 2.5
 
 StickRate = Annotated[float, Real(-MAX_STICK_RATE_RAD_S, MAX_STICK_RATE_RAD_S, step=1e-3)]
 
@@ -32,14 +34,23 @@ class Setpoint(State):
     collective: Annotated[float, Real(0, 3, step=THRUST_STEP, within=0.005)]
 
 
-class Lift(State):
-    """As collectives: what holds the weight, what the rotors gave, and the most of late."""
+class Weight(NamedTuple):
+    """The collective that holds the weight, by the airframe's file."""
 
-    hover_thrust: Annotated[float, Real(0.01, MAX_THRUST, step=1e-7)] = 0.5
+    hover_thrust: float
+
+
+class Lift(State):
+    """The collective that the rotors gave, and the most of late.
+
+    `hover_ratio` is learnt: the collective that holds the weight, over the file's.
+    """
+
+    hover_ratio: Annotated[float, Real(1 / HOVER_DOUBT, HOVER_DOUBT, step=3e-7)] = 1
     given_thrust: Annotated[float, Real(0, MAX_THRUST, step=THRUST_STEP)]
     recent_thrust: Annotated[float, Real(0, MAX_THRUST, step=THRUST_STEP / 8)]
 
-    @property
-    def hover(self) -> float:
-        """`hover_thrust`, as finely as a collective needs it."""
-        return coarse(self.hover_thrust, THRUST_STEP)
+    def hover(self, weight: Weight) -> float:
+        """The collective that holds the weight."""
+        thrust = coarse(self.hover_ratio, THRUST_STEP) * weight.hover_thrust
+        return min(coarse(thrust, THRUST_STEP), MAX_THRUST)
