@@ -128,6 +128,18 @@ def test_the_pilot_can_steer_and_halt_a_battery_landing_but_not_cancel_it():
     assert flown["climb_m_s"][-1] < -0.4
 
 
+def test_a_voltage_that_recovers_does_not_end_a_battery_landing():
+    run = baked("quad").tick.run
+
+    def recovering(block):
+        if block[at.MODE] == at.FAILSAFE:
+            block[at.BATTERY] += 1500
+        run(block)
+
+    flown = Flown("quad", 25, HOLD, tick=recovering, height_m=200, charge=0.128, truth=HEAVY)
+    assert list(flown["mode"][np.diff(flown["mode"], prepend=0) != 0]) == [at.ARMED, at.FAILSAFE]
+
+
 def test_a_throttle_left_high_does_not_halt_a_landing_with_no_radio():
     flown = Flown("quad", 8, HOLD, at_s(1, throttle=1), at_s(2, radio=False), truth=HEAVY)
     assert flown["climb_m_s"][-1] < -0.4

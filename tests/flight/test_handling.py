@@ -68,9 +68,11 @@ def test_a_long_fall_at_idle_is_not_a_landing(name, barometer):
     assert flown["tilt_deg"].max() < 30
 
 
-def test_a_drop_from_the_hand_at_idle_is_a_flight():
-    flown = Flown("quad", 3, at_s(0, throttle=0), at_s(0.5, radio=False), height_m=50, truth=HEAVY)
-    assert (flown["motors_on"].min(), flown["mode"][-1]) == (1, at.FAILSAFE)
+def test_drag_on_its_back_in_a_long_fall_is_not_a_crash():
+    events = at_s(2, mode="rate", roll=1), at_s(2.5, roll=0, throttle=0)
+    flown = Flown("micro-quad", 10, *events, height_m=1000, truth=HEAVY | {"drag_ratio": 2})
+    assert flown.tick("load_g", 6).max() < -0.5
+    assert flown.phases == [AIRBORNE]
 
 
 @QUADS

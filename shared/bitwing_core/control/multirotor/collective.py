@@ -46,6 +46,8 @@ HALTING_THROTTLE = 0.9
 FIRST_LEARNING_PER_S, LEARNING_PER_S, SLOW_LEARNING_PER_S = 6, 1, 0.2
 # It is learnt only near a hover, with an allowance for the drag of what climb there is.
 LEARNING_CLIMB_M_S, LEARNING_UPRIGHTNESS, CLIMB_DRAG_G_PER_M_S = 2.5, 0.95, 0.05
+# A force beyond this is more likely the ground's than the rotors'.
+BUMP_G = 2
 _STEP = 1e-3
 
 
@@ -169,6 +171,7 @@ def learn_hover_thrust(
         motion.aloft_us
         and -LEARNING_CLIMB_M_S < climb_m_s < LEARNING_CLIMB_M_S
         and upright > LEARNING_UPRIGHTNESS
+        and height.support_g < BUMP_G
         and setpoint.collective > hover / 2
         and (rising.has_barometer or setpoint.flight_mode != LAND)
     ):
