@@ -180,9 +180,9 @@ def test_a_quad_that_loses_a_motor_is_stopped_within_2_s_of_the_ground(truth):
 
 
 @UNLIKE
-@pytest.mark.parametrize("motor", [1, 4, 6, 7])
-def test_an_octocopter_that_loses_a_motor_flies_on_and_lands(truth, motor):
+@pytest.mark.parametrize(("name", "motor"), [("hexa", 1), ("hexa", 2), ("octo", 4), ("octo", 7)])
+def test_six_or_eight_rotors_lose_a_motor_stay_upright_and_land(truth, name, motor):
     events = HOLD, at_s(3, motor_fails=motor), at_s(10, radio=False)
-    flown = Flown("octo", 35, *events, height_m=10, truth=truth)
+    flown = Flown(name, 35, *events, height_m=10, truth=truth)
     assert flown["tilt_deg"].max() < 30
     assert_it_lands(flown)

@@ -104,6 +104,12 @@ def test_height_mode_climbs_and_sinks_as_the_stick_says(truth):
 
 
 @UNLIKE
+def test_height_mode_stops_a_climb_without_overshoot(truth):
+    flown = Flown("quad", 14, HOLD, at_s(3, throttle=1), at_s(8, throttle=0.5), truth=truth)
+    assert (flown.tick("height_m", 8.1) - flown.tick("wanted_height_m", 8.1)).max() < 0.25
+
+
+@UNLIKE
 @pytest.mark.parametrize("mode", ["angle", "height", "rate"])
 def test_on_the_ground_nothing_winds_up_and_idle_sticks_cannot_tip_it(truth, mode):
     events = at_s(0, mode=mode), at_s(0.5, roll=1, pitch=1, yaw=1), at_s(3, roll=0, pitch=0, yaw=0)

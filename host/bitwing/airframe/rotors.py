@@ -95,9 +95,9 @@ class BatterySection(HeatedSection):
         land = min(blend(empty, ONE, Fix128("0.12")), Fix128("0.92"))
         if self.land_cell_v is not None:
             land = self.land_cell_v / self.full_cell_v
-        return max(
-            low, land
-        ) if self.low_cell_v is None else self.low_cell_v / self.full_cell_v, land
+        if self.low_cell_v is not None:
+            return self.low_cell_v / self.full_cell_v, land
+        return max(low, land), land
 
     @cached_property
     def model(self) -> Battery:

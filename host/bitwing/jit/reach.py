@@ -46,8 +46,8 @@ class Reach:
         """The methods of the named tuples that some reached function mentions, by name."""
         found: dict[str, list[FunctionType]] = {}
         for kind in self.classes:
-            for name, method in inspect.getmembers(kind, inspect.isfunction):
-                if name in self.names:
+            for name in sorted(self.names.intersection(dir(kind))):
+                if inspect.isfunction(method := getattr(kind, name)):
                     found.setdefault(name, []).append(method)
         return found
 

@@ -67,8 +67,9 @@ def read_recording(path: Path) -> Recording:
         for name in ("gyro", "accel", "reference_down")
     )
     _check_times(source, found["time"], lines)
-    others = (found.get(name, absent) for name in ("pressure", "temperature", "airborne"))
-    pressure, temperature, airborne = others
+    pressure, temperature, airborne = (
+        found.get(name, absent) for name in ("pressure", "temperature", "airborne")
+    )
     return Recording(
         found["time"], gyro, accel, pressure, temperature, airborne, reference, table.notes()
     )

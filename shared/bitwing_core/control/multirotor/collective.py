@@ -31,6 +31,8 @@ DEAD_BAND = 0.05
 # The gains of the loops on height, climb and acceleration.
 HEIGHT_PER_S, CLIMB_PER_S, TRIM_PER_S = 1.2, 2.5, 3
 MAX_ACCELERATION_G = 0.5
+# It holds the height that its climb would reach in this time. Any nearer, and it would overshoot.
+COASTING_S = 0.7
 # Vibration that reached the rotors would move their tones, and so feign a steady acceleration.
 SMOOTHING_RAD_S = 25
 # Full stick sinks at this share of the climb that it gives.
@@ -140,8 +142,7 @@ def control_height(
         loop.thrust_trim = 0 if flight.aloft and not contact.is_resting else min(thrust - hover, 0)
         loop.wanted_climb_m_s = 0
     if not holds:
-        # Where it would come to rest.
-        loop.wanted_height_m = height.height_m + coarse(height.climb_m_s, 0.01) / CLIMB_PER_S
+        loop.wanted_height_m = height.height_m + coarse(height.climb_m_s, 0.01) * COASTING_S
 
     if mode != RATE:
         # Upside down, thrust only drives it towards the ground.
