@@ -56,7 +56,7 @@ def test_commands_succeed(page, bitwing, tmp_path, monkeypatch):
 
 
 def test_the_scenario_passes(bitwing, tmp_path):
-    (text,) = blocks(ROOT / "docs" / "hil-and-replay.md", "toml")
+    (text,) = blocks(ROOT / "docs" / "scenarios.md", "toml")
     (path := tmp_path / "own.toml").write_text(text)
     assert load_scenario(str(path)).seconds == 2
     assert bitwing("hil", "quad", "--scenario", path, "--json").json["passed"]
@@ -72,12 +72,22 @@ def test_the_tick_flies(bitwing, tmp_path):
 def test_the_listed_settings_are_the_defaults(tmp_path, bitwing):
     bitwing("new", path := tmp_path / "own.toml", "--like", "glider")
     before, lines = load_airframe(str(path)).control, ["[control]"]
-    table = (ROOT / "docs" / "flight-loop.md").read_text().split("## Settings")[1].split("\n\n")[1]
-    for keys, values in re.findall(r"^\| (`.*`) \| ([\d., ]+) \| (?!Lists)", table, re.M):
-        lines += map("{} = {}".format, re.findall(r"\w+", keys), values.split(", "))
+    for page in ("flight-loop.md", "multirotor.md"):
+        settings = (ROOT / "docs" / page).read_text().split("## Settings")[1]
+        table = next(each for each in settings.split("\n\n") if "Key of `[control]`" in each)
+        for keys, values in re.findall(
+            r"^\| (`.*`) \| ([\d., ]+) \| (?!Lists|One more)", table, re.M
+        ):
+            lines += map("{} = {}".format, re.findall(r"\w+", keys), values.split(", "))
     path.write_text("\n".join([path.read_text(), *lines]))
     assert len(lines) > 10
     assert load_airframe(str(path)).control.model_dump() == before.model_dump()
+
+
+def test_the_channels_are_read(tmp_path, bitwing):
+    bitwing("new", path := tmp_path / "own.toml")
+    path.write_text(path.read_text() + blocks(ROOT / "docs" / "flight-loop.md", "toml")[0])
+    assert load_airframe(str(path)).control.radio.numbers == [1, 2, 4, 3, 5, 6]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -43,6 +43,7 @@ def test_a_log_of_version_1_opens_whole(bitwing, tmp_path, engine):
         ("quad-version-2", 900),
         ("glider-version-2", 900),
         ("own-tick-version-2", 400),
+        ("five-inch-version-2", 500),
     ],
 )
 def test_a_log_of_each_tick_replays_and_exports_just_what_it_first_did(
@@ -77,3 +78,8 @@ def test_an_airframe_and_a_scenario_of_format_1_bake_and_fly(bitwing, name):
     scenario = STORED / f"{'glider' if name == 'glider' else 'multirotor'}-scenario-format-1.toml"
     options = "--scenario", scenario, "--seconds", "0.3", "--json"
     assert bitwing("hil", STORED / f"{name}-format-1.toml", *options).json["passed"]
+
+
+def test_so_do_those_with_gains_channels_ground_and_a_truth(bitwing):
+    options = "--scenario", STORED / "slope-scenario-format-1.toml", "--board", "desktop"
+    assert bitwing("hil", STORED / "five-inch-format-1.toml", *options).status == 0

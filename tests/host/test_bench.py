@@ -20,6 +20,12 @@ def test_a_row_has_both_sides_and_their_heap(bitwing):
     assert 0 < row["error"] < 1e-4
 
 
+def test_the_largest_row_fits_the_smallest_board(bitwing):
+    options = "--board", "virtual:m4f", "--row", "quad_tick_recorded", "--json"
+    (row,) = bitwing("bench", *options).json["rows"]
+    assert (row["heap_bytes"], row["baseline_heap_bytes"] > 0) == (0, True)
+
+
 def test_each_baseline_computes_what_the_exact_tier_does():
     with open_board("virtual:m4f") as board:
         for row in rows():

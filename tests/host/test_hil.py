@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from bitwing.hil.scenario import FOLDER
+from flights import MULTIROTORS
 from support import BOARDS, ROOT, installed_port
 
 MULTIROTOR_SCENARIOS = ["hover", "gust", "low-battery", "radio-loss", "chop", "slope", "crash"]
@@ -33,6 +34,10 @@ def test_the_first_seconds_of_each_scenario_pass(bitwing, run, board):
 @pytest.mark.parametrize("run", RUNS)
 def test_each_whole_scenario_passes_on_each_board(bitwing, run, board):
     assert all(each["passed"] for each in passes(bitwing, *run, board)["expectations"])
+
+
+def test_an_octocopters_tick_fits_the_smallest_board(bitwing):
+    passes(bitwing, MULTIROTORS["octo"], "hover", "virtual:m4f", "--seconds", "0.2")
 
 
 def test_a_users_scenario_can_fail(bitwing, tmp_path):

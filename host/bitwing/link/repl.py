@@ -177,6 +177,8 @@ class Repl:
 
     def import_from_ram(self, name: str, compiled: bytes) -> None:
         self.upload(compiled)
+        # Or what the import makes would lie scattered among the upload's garbage.
+        self.run("gc.collect()")
         self.run(_IMPORT_FROM_RAM, name=name.replace(".", "_"), alias=name)
 
 
