@@ -134,12 +134,12 @@ def test_a_radio_lost_while_it_waits_with_some_throttle_does_not_lift_it_off(tru
 
 @UNLIKE
 def test_it_lands_may_take_off_again_and_disarms_if_it_stays(truth):
-    hop = [(0.5, 0.9), (3, 0.5), (5, 0.25), (14, 0.9), (16, 0.25)]
-    events = [HOLD, *(at_s(time_s, throttle=stick) for time_s, stick in hop)]
-    first = Flown("quad", 14, *events[:4], start="ground", truth=truth)
-    landed_s = first.first_s(first["phase"] == LANDED)
-    events[4:] = at_s(landed_s + 1, throttle=0.9), at_s(landed_s + 3.5, throttle=0.25)
-    flown = Flown("quad", 30, *events, start="ground", truth=truth)
+    def hop(start_s):
+        return at_s(start_s, throttle=0.9), at_s(start_s + 2, throttle=0.25)
+
+    first = Flown("quad", 20, HOLD, *hop(0.5), start="ground", truth=truth)
+    again_s = first.first_s(first["phase"] == LANDED) + 1
+    flown = Flown("quad", 40, HOLD, *hop(0.5), *hop(again_s), start="ground", truth=truth)
     assert flown.phases == [ON_GROUND, AIRBORNE, LANDED, AIRBORNE, LANDED, STOPPED]
     assert flown["unpowered_height_m"].max() < 0.05
 

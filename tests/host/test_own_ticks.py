@@ -134,7 +134,7 @@ def test_an_average_of_300_samples_fits_a_picos_ram(bitwing, with_stage):
 
 
 def test_a_tick_too_large_for_the_board_says_so(bitwing, with_stage):
-    result = bitwing("hil", "quad", "--seconds", 0.12, *with_stage(moving_average(880)))
+    result = bitwing("hil", "quad", "--board", "virtual:m4f", *with_stage(moving_average(880)))
     assert (result.status, "too little RAM for this" in result.err) == (3, True)
 
 
