@@ -29,6 +29,7 @@ from bitwing.verify.run import Tally
 from bitwing.verify.ticks import tick_operation
 from bitwing_core.control import layout as at
 from bitwing_core.exact.errors import ModelError
+from workbench import CHANNELS
 
 POLAR = "alpha_deg CL CD\n-10 -0.8 0.03\n0 0.25 0.01\n10 1.25 0.02\n14 1.4 0.04\n18 1.1 0.15\n"
 _BLADES = {"count": 2, "area_m2": 0.002, "pitch_deg": 12}
@@ -43,11 +44,10 @@ _NO_COEFFICIENTS = dict.fromkeys(
     f"rotor.main.{key}" for key in ("sweep", "thrust_coefficient", "torque_coefficient")
 )
 _HIL_TICKS = 5
-_CHANNELS = "roll", "pitch", "yaw", "throttle", "arm", "mode"
 _SETTINGS = {
     "control.sensors": {},
-    "control.gains": {axis: {} for axis in _CHANNELS[:3]},
-    "control.radio": {channel: {} for channel in _CHANNELS},
+    "control.gains": {axis: {} for axis in CHANNELS[:3]},
+    "control.radio": {channel: {} for channel in CHANNELS},
 }
 
 AIRCRAFT = {

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import cache
 
 import numpy as np
+import pytest
 
 from bitwing.airframe.reader import load_airframe
 from bitwing.hil.flight import Flight, ticks_in
@@ -21,6 +22,7 @@ MULTIROTORS = {name: name for name in ("micro-quad", "quad", "five-inch")} | {
 ROUGH = {"delay_ms": 10, "vibration_g": 0.7, "gyro_drift_deg_s": 0.2}
 LIGHT = ROUGH | {"mass_ratio": 0.8, "thrust_ratio": 1.2, "inertia_ratio": 0.8, "drag_ratio": 0.75}
 HEAVY = ROUGH | {"mass_ratio": 1.2, "thrust_ratio": 0.85, "inertia_ratio": 1.2, "drag_ratio": 1.25}
+UNLIKE = pytest.mark.parametrize("truth", [LIGHT, HEAVY], ids=["light", "heavy"])
 _MANY_RUNS = 10**6
 
 
@@ -31,6 +33,9 @@ def baked(name):
 
 def at_s(seconds, **changes):
     return {"at_s": seconds, **changes}
+
+
+HOLD = at_s(0, mode="height")
 
 
 def scenario_of(vehicle, *events, **settings):

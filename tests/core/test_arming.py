@@ -5,7 +5,7 @@ import math
 import pytest
 
 from bitwing_core.control import layout as at
-from workbench import HIGH, LOW, MIDDLE, Bench, edited
+from workbench import CHANNELS, HIGH, LOW, MIDDLE, Bench, edited
 
 STOPPED = [1000] * 4
 COUNTS_PER_V, COUNTS_PER_DEG_S = 65535 / 36.3, 16.4
@@ -149,10 +149,9 @@ def test_every_rotor_starts_answers_the_sticks_from_its_own_side_and_stops(name,
 
 
 def test_reversed_and_trimmed_channels_give_the_same_flight(tmp_path):
-    names = "roll", "pitch", "yaw", "throttle", "arm", "mode"
-    tables = "".join(f"[control.radio.{n}]\nreversed = true\ntrim_counts = 30\n" for n in names)
+    tables = "".join(f"[control.radio.{n}]\nreversed = true\ntrim_counts = 30\n" for n in CHANNELS)
     usual, odd = Bench("quad"), Bench(edited(tmp_path, "quad", more=tables))
-    sticks = dict(zip(names, [MIDDLE] * 3 + [LOW] * 3, strict=True))
+    sticks = dict(zip(CHANNELS, [MIDDLE] * 3 + [LOW] * 3, strict=True))
     moves = {}, {"arm": HIGH}, {"throttle": 1100, "roll": 1300, "pitch": 700, "yaw": 1500}
     for seconds, move in zip((2, 0.1, 0.1, 0.1), (*moves, {"mode": HIGH}), strict=True):
         sticks |= move

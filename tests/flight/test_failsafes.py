@@ -7,10 +7,7 @@ from airframe_files import QUAD, saved
 from bitwing_core.control import layout as at
 from bitwing_core.control.multirotor.phase import AIRBORNE, CRASHED, LANDED, ON_GROUND, STOPPED
 from bitwing_core.refusals import refusal_names
-from flights import HEAVY, LIGHT, ROUGH, Flown, at_s, baked
-
-UNLIKE = pytest.mark.parametrize("truth", [LIGHT, HEAVY], ids=["light", "heavy"])
-HOLD = at_s(0, mode="height")
+from flights import HEAVY, HOLD, LIGHT, ROUGH, UNLIKE, Flown, at_s, baked
 
 
 def assert_it_lands(flown, touchdown_m_s=1):

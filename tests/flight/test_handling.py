@@ -5,11 +5,9 @@ import pytest
 
 from bitwing_core.control import layout as at
 from bitwing_core.control.multirotor.phase import AIRBORNE, LANDED, ON_GROUND, STOPPED
-from flights import HEAVY, LIGHT, ROUGH, Flown, at_s, baked
+from flights import HEAVY, HOLD, LIGHT, ROUGH, UNLIKE, Flown, at_s, baked
 
-UNLIKE = pytest.mark.parametrize("truth", [LIGHT, HEAVY], ids=["light", "heavy"])
 QUADS = pytest.mark.parametrize("name", ["micro-quad", "quad", "five-inch"])
-HOLD = at_s(0, mode="height")
 
 
 @QUADS

@@ -11,11 +11,10 @@ from bitwing import Fix128
 from bitwing.models.vibration import vibration
 from bitwing.physics.arrays import FixArray
 from bitwing_core.control import layout as at
-from flights import LIGHT, Flown, at_s, baked
+from flights import HOLD, LIGHT, Flown, at_s, baked
 
 G, COUNTS_PER_G, COUNTS_PER_DEG_S = 9.80665, 2048, 16.4
 OFF = at_s(0, arm=False)
-HOLD = at_s(0, mode="height")
 
 
 @pytest.fixture(scope="module")

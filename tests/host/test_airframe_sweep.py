@@ -158,12 +158,14 @@ def mean_readings(path, **settings):
 
 def test_the_simulated_sensors_follow_their_settings(tmp_path):
     sensors = ODD_SENSORS | {"battery_counts_per_v": 100}
-    _, mean = mean_readings(saved(tmp_path, QUAD, {"control.sensors": sensors}))
+    _, mean = mean_readings(
+        saved(tmp_path, QUAD, {"control.sensors": sensors, "battery.resistance_ohm": 0})
+    )
     # Rolled a quarter turn, its y axis points down, and so reads -1 g.
     assert mean[at.ACCEL : at.ACCEL + 3] == pytest.approx([-4096, 200 - 17000, 4096], abs=150)
     # The world adds a bias of its own, with a deviation of 1.15 deg/s.
     assert mean[at.GYRO : at.GYRO + 3] == pytest.approx([4096, -4096, 300], abs=3 * 131)
-    assert mean[at.BATTERY] == pytest.approx(100 * 4 * 4.2, rel=0.025)  # It sags in a hover.
+    assert mean[at.BATTERY] == pytest.approx(100 * 4 * 4.2, rel=0.002)
 
     flown, mean = mean_readings(
         saved(tmp_path, GLIDER, {"control.sensors": sensors}), height_m=1000

@@ -7,9 +7,9 @@ from bitwing.hil.scenario import FOLDER
 from flights import MULTIROTORS
 from support import BOARDS, ROOT, installed_port
 
-MULTIROTOR_SCENARIOS = ["hover", "gust", "low-battery", "radio-loss", "chop", "slope", "crash"]
 RUNS = [
-    *zip(itertools.cycle(["quad", "micro-quad", "five-inch"]), MULTIROTOR_SCENARIOS),
+    *itertools.product(["quad", "micro-quad"], ["hover", "gust", "low-battery", "radio-loss"]),
+    *itertools.product(["five-inch"], ["chop", "slope", "crash"]),
     *itertools.product(["glider"], ["glide", "turn", "stall"]),
 ]
 OWN_TICK = ROOT / "examples" / "own_tick.py"

@@ -1,12 +1,12 @@
 """`replay` on a table of recorded sensors."""
 
-import csv
 import lzma
 import math
 
 import numpy as np
 import pytest
 
+from flight_logs import rows_of
 from support import reference_file
 
 BROAD = [
@@ -21,10 +21,7 @@ HEADINGS = "time_s,gyro_x_rad_s,gyro_y_rad_s,gyro_z_rad_s,accel_x_m_s2,accel_y_m
 
 
 def columns(path, names):
-    with path.open() as file:
-        return np.array(
-            [[float(row[name] or "nan") for name in names] for row in csv.DictReader(file)]
-        )
+    return np.array([[float(row[name] or "nan") for name in names] for row in rows_of(path)])
 
 
 @pytest.fixture

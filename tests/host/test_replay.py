@@ -343,7 +343,7 @@ def test_a_field_that_replay_would_refuse_is_refused_before_the_flight(tmp_path,
 def test_other_settings_show_their_change_and_the_same_show_none(replay, heavy):
     data = recorded(ticks=200)[0]
     same, other = (replay(data, "--airframe", each, "--json").json for each in ("quad", heavy))
-    assert (same["changed_ticks"], other["first_changed_tick"], other["mismatches"]) == (0, 23, 0)
+    assert (same["changed_ticks"], other["changed_ticks"], other["mismatches"]) == (0, 177, 0)
     # 21% more weight needs 10% more speed, and so a little over 10% more of a 410 us throttle.
     assert 41 < other["largest_change_us"] < 55
     assert replay(data, "--airframe", "glider").status == 2

@@ -50,11 +50,7 @@ class Tuning(NamedTuple):
 
     def figures(self) -> list[Figure]:
         """Each label but the lag's is the key that would set it."""
-        filters = (
-            ("gyro_filter_hz", self.gyro_filter_hz),
-            ("damping_filter_hz", self.damping_filter_hz),
-        )
-        keyed = list(filters)
+        keyed = [(key, getattr(self, key)) for key in ("gyro_filter_hz", "damping_filter_hz")]
         for axis in ("roll", "pitch", "yaw"):
             keys = (YawSection if axis == "yaw" else AxisSection).model_fields
             keyed += [(f"gains.{axis}.{key}", getattr(getattr(self, axis), key)) for key in keys]

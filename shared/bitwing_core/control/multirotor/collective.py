@@ -186,7 +186,6 @@ def learn_hover_thrust(
             per_s = FIRST_LEARNING_PER_S if motion.aloft_us < SETTLING_US else LEARNING_PER_S
         felt = hover * coarse(1 + rising.acceleration_g + drag_g, _STEP)
         error = coarse(lift.given_thrust * upright - felt, _STEP / 4)
-        learnt = lift.hover_ratio + coarse(error * (1 / weight.hover_thrust), _STEP) * clock.lag(
-            per_s
-        )
+        ratio_error = coarse(error * (1 / weight.hover_thrust), _STEP)
+        learnt = lift.hover_ratio + ratio_error * clock.lag(per_s)
         lift.hover_ratio = clamp(learnt, 1 / HOVER_DOUBT, HOVER_DOUBT)

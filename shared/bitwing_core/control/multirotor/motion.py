@@ -22,7 +22,8 @@ MAX_SPEED_M_S = 60
 SETTLING_US = 2_000_000
 MAX_ALOFT_US = 8_000_000
 DOUBT_PER_M = 1 / 16
-USUAL_DRAG_PER_S = 0.25
+# With less rotor drag than this, the error counts for less, so that noise counts for no more.
+TELLING_DRAG_PER_S = 0.25
 _SPEED_STEP = 4e-3
 
 
@@ -80,8 +81,7 @@ def _airspeed_error(
 ) -> Vector:
     """Slow rotors have less drag, and then count for less. The height's filter gives the climb."""
     rotor_speed = (1 + clamp(coarse(height.load_g, 4e-3), 0, 3)) / 2
-    # With less drag than is usual, the error counts for less, so that noise counts for no more.
-    per_s = max(settings.rotor_drag_per_s, USUAL_DRAG_PER_S)
+    per_s = max(settings.rotor_drag_per_s, TELLING_DRAG_PER_S)
     rotors = rotor_speed * (settings.rotor_drag_per_s / per_s)
     side, top = (each / per_s for each in settings.body_drag_per_m)
     # Near enough to the body's drag in any direction, with no root.
