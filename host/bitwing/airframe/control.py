@@ -1,11 +1,13 @@
 """The tables of an airframe file that set up the control tick."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from bitwing.airframe.fields import Section, each_within, within
+from bitwing.airframe.parts import ADC_COUNTS_PER_V
 from bitwing.airframe.radio import RadioSection
 from bitwing.airframe.scaling import fraction
 from bitwing.physics.vector import ORIGIN, Vector
@@ -30,9 +32,7 @@ class SensorSection(Section):
     accel_counts_per_g: Annotated[Fix128, within("1000", "17000")] = Fix128(2048)
     accel_bias_counts: Counts = ORIGIN
     # A 16-bit reading of 3.3 V behind an 11:1 divider. Zero means that there is no sensor.
-    battery_counts_per_v: Annotated[Fix128, within("0", "65535")] = Fix128(
-        Fraction(65535) / Fraction("36.3")
-    )
+    battery_counts_per_v: Annotated[Fix128, within("0", "65535")] = Fix128(ADC_COUNTS_PER_V / 11)
     pitot_counts_per_pa: Annotated[Fix128, within("0.25", "100")] = Fix128(8)
     pitot_zero_counts: Annotated[Fix128, within("-32768", "32767")] = ZERO
     channel_low_counts: Annotated[Fix128, within("0", "4095")] = Fix128(172)
@@ -48,11 +48,14 @@ class SensorSection(Section):
         spare_counts = _MOST_COUNTS - max(map(abs, self.gyro_bias_counts))
         return Fix128(fraction(spare_counts) / self.gyro_counts_per_rad_s)
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def checked(self) -> Self:
         if self.channel_high_counts - self.channel_low_counts < 200:
             raise ValueError("needs channel_high_counts at least 200 above channel_low_counts")
         return self
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        return self.checked()
 
 
 class YawSection(Section):
@@ -100,6 +103,12 @@ class ControlSection(Section):
     gains: GainsSection = Field(default_factory=GainsSection)
     radio: RadioSection = Field(default_factory=RadioSection)
     sensors: SensorSection = Field(default_factory=SensorSection)
+
+    def scaled(self, scales: Mapping[str, Fraction]) -> Self:
+        """A copy with these keys of `[control.sensors]`, where the file leaves them out."""
+        left_out = scales.keys() - self.sensors.model_fields_set
+        sensors = self.sensors.model_copy(update={key: Fix128(scales[key]) for key in left_out})
+        return self.model_copy(update={"sensors": sensors.checked()})
 
     def readable_rad_s(self, rate_rad_s: Fix128) -> Fix128:
         """Asked for a rate that its gyro cannot read, a multirotor would spin ever faster."""

@@ -13,6 +13,7 @@ from bitwing.airframe.media import AirSection, HullSection, WaterSection
 from bitwing.airframe.rotors import BatterySection, RotorSection
 from bitwing.airframe.surfaces import SurfaceSection
 from bitwing.airframe.wheels import PlateSection, ShaftSection, WheelSection
+from bitwing.airframe.wiring import BoardSection
 from bitwing.errors import InputError
 from bitwing.models.drag import PartDrag, part_drag
 from bitwing.models.protocol import clamp
@@ -58,6 +59,7 @@ class Airframe(Section):
     mass: dict[Name, MassSection] = Field(default_factory=dict, max_length=1000)
     drag: dict[Name, DragSection] = Field(default_factory=dict, max_length=MAX_PARTS)
     control: ControlSection = Field(default_factory=ControlSection)
+    board: BoardSection | None = None
     battery: BatterySection | None = None
     rotor: dict[Name, RotorSection] = Field(default_factory=dict, max_length=MAX_PARTS)
     surface: dict[Name, SurfaceSection] = Field(default_factory=dict, max_length=MAX_PARTS)
@@ -126,6 +128,18 @@ class Airframe(Section):
                 ("", MIRROR_SUFFIX), section.placed(self.centre_m), strict=False
             )
         }
+
+    def with_board(self, board: BoardSection) -> Self:
+        """A copy with this wiring, and the scales that follow from it."""
+        return self.model_copy(
+            update={"board": board, "control": self.control.scaled(board.scales)}
+        )
+
+    @model_validator(mode="after")
+    def _scale_by_parts(self) -> Self:
+        if self.board:
+            self.__dict__["control"] = self.control.scaled(self.board.scales)
+        return self
 
     @model_validator(mode="after")
     def _check(self) -> Self:
