@@ -43,7 +43,7 @@ def __getattr__(name: str) -> object:
     """The kernels load when a script asks for them. The flight loop does not."""
     # MicroPython also comes here for a submodule that `from ... import` has yet to load.
     module = f"{'bitwing_core' if name == 'flight' else __name__}.{name}"
-    if name not in ("flight", "exact", "loop", "recorder", "drivers", "own"):
+    if name not in ("flight", "exact", "loop", "recorder", "drivers", "own", "wiring"):
         raise AttributeError(name)
     __import__(module)
     return sys.modules[module]

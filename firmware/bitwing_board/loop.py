@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import micropython
 
 from bitwing_board import TICK_MODULE, load_airframe
+from bitwing_board.passes import Passes
 from bitwing_board.recorder import Recorder, unsaved
 from bitwing_core.control.layout import (
     DISARMED,
@@ -27,28 +28,46 @@ from bitwing_core.scales import Scale
 from bitwing_core.wire import ARMED_NOTICE
 
 if TYPE_CHECKING:
+    from array import array
     from collections.abc import Sequence
+
+    from bitwing_board.protocols import LogPort, Outputs, Reporter, Sensor, Watchdog
 
 # Saving stalls the loop, so it waits until it is clear that the pilot is not about to arm again.
 SAVE_AFTER_US = 3_000_000
 _CTRL_C = 3
-_LISTEN_EVERY = 16
+# Reporters and the console take turns, this far apart and in passes that have no other chore.
+_CHORE_US = 10_000
+_LEAST_CHORE_TICKS = 4
+_MOST_TICKS_PUT_OFF = 3
+# On a Pico, a longer `sleep_us` can end a millisecond late.
+_LONGEST_SLEEP_US = 1000
+
+current: "FlightLoop | None" = None
+
+
+def _sleep_until(due: int) -> None:
+    wait = ticks_diff(due, ticks_us())
+    while wait > _LONGEST_SLEEP_US:
+        sleep_us(_LONGEST_SLEEP_US)
+        wait = ticks_diff(due, ticks_us())
+    if wait > 0:
+        sleep_us(wait)
 
 
 class FlightLoop:
-    """Each sensor has `read(block)`, and the outputs `write(block)` and a `count`.
-
-    The watchdog has `start`, `feed` and `stop`. It runs while the aircraft is armed.
-    """
+    """`bitwing_board.protocols` says what each driver must do."""
 
     def __init__(
         self,
-        sensors: "Sequence[Any]",
-        outputs: Any,
-        watchdog: Any,
-        log_uart: Any = None,
+        sensors: "Sequence[Sensor]",
+        outputs: "Outputs",
+        watchdog: "Watchdog",
+        log_uart: "LogPort | None" = None,
         log_baud: int = 0,
     ) -> None:
+        global current
+        current = None
         self.block = load_airframe(tick=True).control().block
         if outputs.count != self.block[OUTPUT_COUNT]:
             raise ValueError(
@@ -61,7 +80,15 @@ class FlightLoop:
             raise ValueError("the tick is not this airframe's: run bitwing flash again")
         self._tick = code.tick
         self._readers = [sensor.read for sensor in sensors]
-        self._outputs, self._watchdog = outputs, watchdog
+        slow: list[Any] = [sensor for sensor in sensors if getattr(sensor, "lead_us", 0)]
+        self._requests = [sensor.request for sensor in slow]
+        self._lead_us = sum(sensor.lead_us for sensor in slow)
+        self.sensors, self.outputs, self.watchdog = sensors, outputs, watchdog
+        self._reporters: list[Reporter] = []
+        self._chores = [self._listen]
+        self._chore_ticks = max(_CHORE_US // self.block[PERIOD], _LEAST_CHORE_TICKS)
+        self._ticks_to_chore = self._chore = 0
+        self.passes = Passes(self.block[PERIOD])
         # Copied now, since stopping the motors must not need the heap.
         self._at_rest = self.block[: PULSES + MAX_OUTPUTS]
         self._console, self._byte = select.poll(), bytearray(1)
@@ -69,16 +96,39 @@ class FlightLoop:
         self._knocked()
         self._ticks_to_save = 0
         self.recorder = Recorder(code, self.block, log_uart, log_baud)
-        self.ticks = self.overruns = 0
+        self.overruns = 0
+        current = self
+
+    @property
+    def ticks(self) -> int:
+        """How many it has run."""
+        return self.recorder.ring.ticks
+
+    def add_reporter(self, reporter: "Reporter") -> None:
+        """Such as a beeper. If it has a `hush`, that is called whenever the loop stands still."""
+        self._reporters.append(reporter)
+        self._chores.append(reporter.report)
+
+    def timing(self) -> tuple[int, int, int, int]:
+        """Of the last flight: its passes and overruns, and its median and worst pass in us."""
+        return self.passes.summary()
+
+    def find(self, *names: str) -> tuple[int, int]:
+        """The place and fraction bits of the first of these fields that the tick has, or zeros."""
+        known = self._code.NAMES.split()
+        for name in names:
+            if name in known:
+                n = known.index(name)
+                outputs = INPUTS - STATUS
+                return STATUS + n if n < outputs else STATE + n - outputs, self._code.BITS[n] - 128
+        return 0, 0
 
     def signal(self, name: str) -> tuple[int, Scale]:
         """The place in `block` of a field of the tick's, by its name in logs, and its scale."""
-        names = self._code.NAMES.split()
-        if name not in names:
+        place, bits = self.find(name)
+        if not place:
             raise KeyError(name)
-        n = names.index(name)
-        outputs = INPUTS - STATUS
-        return STATUS + n if n < outputs else STATE + n - outputs, Scale(self._code.BITS[n] - 128)
+        return place, Scale(bits)
 
     def refusals(self) -> "list[str]":
         """Every reason why it will not arm, by name. It uses the heap."""
@@ -91,40 +141,57 @@ class FlightLoop:
         period = self.block[PERIOD]
         try:
             due = ticks_us()
+            requesting_us = 0
             while ticks:
-                self.step()
-                ticks -= ticks > 0
+                self._pass()
+                spent_us = ticks_diff(ticks_us(), due) + requesting_us
+                if ticks > 0:
+                    ticks -= 1
                 due = ticks_add(due, period)
-                wait = ticks_diff(due, ticks_us())
-                if wait < 0:
+                if self._lead_us:
+                    _sleep_until(ticks_add(due, -self._lead_us))
+                    started = ticks_us()
+                    self._request()
+                    requesting_us = ticks_diff(ticks_us(), started)
+                is_late = ticks_diff(due, ticks_us()) < 0
+                self.passes.add(spent_us, is_late)
+                if is_late:
                     self.overruns += 1
                     due = ticks_us()
-                else:
-                    sleep_us(wait)
+                _sleep_until(due)
         finally:
             self._shut_down()
 
     def step(self) -> None:
-        """One tick. While armed, it uses no heap."""
-        block, ring = self.block, self.recorder.ring
-        block[FRESH], block[TIME] = 0, ticks_us()
+        """One tick, for a loop of your own. While armed, it uses no heap."""
+        self._pass()
+        self._request()
+
+    def _request(self) -> None:
+        for request in self._requests:
+            request()
+
+    def _pass(self) -> None:
+        block = self.block
+        ring = self.recorder.ring
+        block[FRESH] = 0
+        block[TIME] = ticks_us()
         for read in self._readers:
             read(block)
         self._tick(block)
         armed = block[MODE] != DISARMED
-        if armed and not ring.recording:
+        arming = armed and not ring.recording
+        if arming:
             # Before the first live pulse.
             micropython.kbd_intr(-1)
-            self._watchdog.start()
-        self._outputs.write(block)
+            self.watchdog.start()
+        self.outputs.write(block)
         ring.add()
-        self.ticks = ring.ticks
-        if armed:
-            self._watchdog.feed()
-            if not ring.recording:
-                ring.open()
-            if ring.ticks % _LISTEN_EVERY == 0 and self._knocked():
-                sys.stdout.buffer.write(ARMED_NOTICE)
+        if arming:
+            ring.open()
+            self.passes.start()
+        elif armed:
+            self.watchdog.feed()
         elif ring.recording:
             self._stand_down()
             self._ticks_to_save = SAVE_AFTER_US // block[PERIOD]
@@ -132,7 +199,21 @@ class FlightLoop:
             self._ticks_to_save -= 1
             if not self._ticks_to_save:
                 self._save()
-        self.recorder.stream()
+        streamed = self.recorder.stream()
+        self._ticks_to_chore -= 1
+        if self._ticks_to_chore <= (-_MOST_TICKS_PUT_OFF if streamed else 0):
+            self._ticks_to_chore = self._chore_ticks
+            self._chore = (self._chore + 1) % len(self._chores)
+            self._chores[self._chore](block)
+
+    def _listen(self, block: "array[int]") -> None:
+        if block[MODE] != DISARMED and self._knocked():
+            sys.stdout.buffer.write(ARMED_NOTICE)
+
+    def _hush(self) -> None:
+        for reporter in self._reporters:
+            if hasattr(reporter, "hush"):
+                reporter.hush()
 
     def _knocked(self) -> bool:
         """Drains some of the console, and says whether a Ctrl-C was in it."""
@@ -148,13 +229,15 @@ class FlightLoop:
         return knocked
 
     def _stand_down(self) -> None:
-        self._watchdog.stop()
+        self.watchdog.stop()
+        self.passes.stop()
         self.recorder.ring.close()
         micropython.kbd_intr(_CTRL_C)
 
     def _save(self) -> None:
         micropython.kbd_intr(-1)
         try:
+            self._hush()
             self.recorder.save()
         finally:
             micropython.kbd_intr(_CTRL_C)
@@ -162,12 +245,13 @@ class FlightLoop:
     def _shut_down(self) -> None:
         try:
             # If even this fails, the watchdog is left running, and resets the board.
-            self._outputs.write(self._at_rest)
+            self.outputs.write(self._at_rest)
         finally:
             micropython.kbd_intr(_CTRL_C)
         if self.recorder.ring.recording:
             self._stand_down()
-        self._watchdog.stop()
+        self.watchdog.stop()
         self.block[MODE] = DISARMED
+        self._hush()
         if unsaved():
             self._save()

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 from bitwing_board import HEADING_FILE, installed
 from bitwing_core.baked import new_block
 from bitwing_core.control.layout import PERIOD, RING_KIB
-from bitwing_core.ring import Ring, page_bytes, wants_heading
+from bitwing_core.ring import TICK_MASK, Ring, needed_baud, page_bytes, wants_heading
 
 if TYPE_CHECKING:
     from array import array
+
+    from bitwing_board.protocols import LogPort
 
 FOLDER = "logs"
 # Left free for saving, for the REPL and for your own code.
@@ -27,20 +29,17 @@ def unsaved() -> bool:
     return current is not None and current.first_unsaved < current.ring.begun
 
 
-def needed_baud(code: Any, period_us: int) -> int:
-    """If every sensor changes in every tick. Ten bits a byte, and a fifth to spare for headings."""
-    return int(4 * code.PAGE_WORDS * 12 * (1_000_000 // period_us) // code.LEAST_TICKS)
-
-
 class Recorder:
     """`code` is the tick's module.
 
-    `uart` needs a transmit buffer, and a `write` that takes what fits and does not wait.
+    `uart` needs a transmit buffer. It is given no more than `baud` can carry, so it never waits.
     """
 
-    def __init__(self, code: Any, block: "array[int]", uart: Any = None, baud: int = 0) -> None:
+    def __init__(
+        self, code: Any, block: "array[int]", uart: "LogPort | None" = None, baud: int = 0
+    ) -> None:
         global current
-        least_baud = needed_baud(code, block[PERIOD])
+        least_baud = needed_baud(code.PAGE_WORDS, code.LEAST_TICKS, block[PERIOD])
         if uart and baud < least_baud:
             raise ValueError(f"the log needs at least {least_baud} baud, not {baud}")
         self._uart = uart
@@ -48,8 +47,11 @@ class Recorder:
         self._heading = open(installed(HEADING_FILE), "rb")  # noqa: SIM115
         self._heading_bytes = self._heading.seek(0, 2)
         self._least_ticks: int = code.LEAST_TICKS
+        self._bytes_a_tick = max(baud // 10 * block[PERIOD] // 1_000_000, 1)
         # Twice what a tick adds, so that the stream catches up and a tick is never long.
-        self._burst = 8 * code.PAGE_WORDS // code.LEAST_TICKS
+        burst = getattr(uart, "burst_bytes", 8 * code.PAGE_WORDS // code.LEAST_TICKS)
+        self._burst = burst - burst % self._bytes_a_tick or burst
+        self._sent_at = self._sending_ticks = 0
         self._buffer = bytearray(self._burst)
         self._page = self._offset = self.first_unsaved = 0
         self._in_heading = True
@@ -76,11 +78,13 @@ class Recorder:
         """Of flight that the ring is sure to hold."""
         return (len(self.ring.pages) - 2) * self._least_ticks * self.ring.block[PERIOD] / 1e6
 
-    def stream(self) -> None:
-        """Hands the UART a little of what is finished. It uses no heap."""
+    def stream(self) -> bool:
+        """Hands the UART a little of what is finished, and says whether it did. It uses no heap."""
         ring = self.ring
         if not self._uart or self._page >= ring.finished():
-            return
+            return False
+        if ring.ticks - self._sent_at & TICK_MASK < self._sending_ticks:
+            return False
         if self._page < ring.oldest():
             self._page, self._offset = ring.finished() - 1, 0
         page = ring.page(self._page)
@@ -92,10 +96,13 @@ class Recorder:
         else:
             self._heading.seek(start)
             sent = self._uart.write(self._buffer, 0, self._heading.readinto(self._buffer))
+        self._sent_at = ring.ticks
+        self._sending_ticks = -(-(sent or 0) // self._bytes_a_tick)
         self._offset += sent or 0
         if self._offset == size:
             self._offset, self._in_heading = 0, not heading_now
             self._page += not heading_now
+        return True
 
     def pieces(self) -> "list[tuple[array[int] | None, int]]":
         """The unsaved pages as a log, each with its length in bytes. None is the heading."""

@@ -23,6 +23,11 @@ def wants_heading(page: "array[int]") -> int:
     return page[FLAGS] & (OPENS | CLOSES)
 
 
+def needed_baud(page_words: int, least_ticks: int, period_us: int) -> int:
+    """If every sensor changes in every tick. Ten bits a byte, and a fifth to spare for headings."""
+    return 4 * page_words * 12 * (1_000_000 // period_us) // least_ticks
+
+
 class Ring:
     """Pages are numbered from zero as they begin. It keeps the latest, and uses no heap.
 

@@ -1,6 +1,6 @@
 """Stands in for `machine` on the virtual board: a Pico's peripherals, register by register.
 
-A test sets `script`, which is called before each reading of the IMU. None of it uses the heap.
+A test sets `script`, which is called before each reading of the battery. None of it uses the heap.
 """
 
 script = None
@@ -25,20 +25,22 @@ class I2C:
         I2C.last = self
 
     def writeto_mem(self, address, register, data):
+        self._set(address, register, data[0])
+
+    def _set(self, address, register, value):
         if address != 0x68:
             raise OSError(19)
-        self.registers[register] = data[0]
-        if register == 0x6B and data[0] & 0x80:
+        self.registers[register] = value
+        if register == 0x6B and value & 0x80:
             self.registers[:] = bytes(128)
             self.registers[0x6B], self.registers[0x75] = 0x40, 0x68
 
-    def readfrom_mem(self, address, register, count):
-        return bytes(self.registers[register : register + count])
+    def writeto(self, address, data):
+        self._set(address, data[0], data[1])
+        return len(data)
 
     def readfrom_mem_into(self, address, register, buffer):
         self.reads += 1
-        if script:
-            script(self.reads)
         if self.broken:
             raise OSError(5)
         if not self.registers[0x6B] & 0x40:
@@ -93,9 +95,12 @@ class PWM:
 
 class ADC:
     def __init__(self, pin):
-        pass
+        self.reads = 0
 
     def read_u16(self):
+        self.reads += 1
+        if script:
+            script(self.reads)
         return 28_900
 
 

@@ -1,4 +1,4 @@
-"""examples/main.py and its drivers, on real MicroPython with fake peripherals."""
+"""examples/own_drivers.py and its drivers, on real MicroPython with fake peripherals."""
 
 import textwrap
 import time
@@ -12,7 +12,7 @@ from bitwing.link.files import file_hash, hashes, read_file
 from bitwing.link.repl import BoardException
 from support import ROOT, installed_port
 
-MAIN = (ROOT / "examples" / "main.py").read_text()
+MAIN = (ROOT / "examples" / "own_drivers.py").read_text()
 SET_UP = MAIN.replace("loop.run()", "")
 FAKES = {"machine.py": (ROOT / "tests" / "board" / "fake_machine.py").read_text()}
 
@@ -133,12 +133,12 @@ def test_an_exception_stops_the_motors_and_a_hang_starves_the_watchdog():
     ("fault", "mode"),
     [
         ("machine.I2C.last.broken = True", 0),
-        ("machine.I2C.last.writeto_mem(0x68, 0x6B, b'\\x80')", 0),
+        ("machine.I2C.last.writeto_mem(0x68, 0x6B, b'\\x80')", 1),
         ("machine.radio_flags[0] = 8", 2),
         ("pass", 1),
     ],
 )
-def test_the_drivers_report_a_failed_imu_or_radio(fault, mode):
+def test_a_failed_imu_or_radio_is_reported_and_an_imu_that_resets_is_set_up_again(fault, mode):
     with flying() as (_, _, run):
         code = f"take_off()\n{fault}\nimport time\nfor _ in range(70):\n time.sleep_ms(10)\n loop.step()"
         assert run(code + "\nresult = loop.block[at.MODE]") == mode

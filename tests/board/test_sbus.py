@@ -12,6 +12,7 @@ from bitwing.airframe.reader import BUNDLED_FOLDER, load_airframe
 from bitwing.link.board import open_board
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core.control import layout as at
+from bitwing_core.devices.sbus import sbus_channels
 from board.timed_line import BYTE_US, HIGH, LOW, MIDDLE, Uart, frame, listen
 from flights import baked
 from support import ROOT, installed_port
@@ -31,7 +32,10 @@ def sbus():
     with pytest.MonkeyPatch.context() as patch:
         half = 1 << 29
         patch.setattr(time, "ticks_diff", lambda a, b: (a - b + half) % (2 * half) - half, False)
-        return importlib.import_module("bitwing_board.drivers.sbus").SBUS
+        module = importlib.import_module("bitwing_board.drivers.sbus")
+    # Viper takes any buffer as words.
+    module.sbus_channels = lambda frame, *rest: sbus_channels(memoryview(frame).cast("i"), *rest)
+    return module.SBUS
 
 
 @pytest.fixture

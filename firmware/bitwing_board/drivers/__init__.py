@@ -1,1 +1,1 @@
-"""Small drivers for the flight loop. None uses the heap once it is set up."""
+"""Drivers for the flight loop. None uses the heap once it is made."""

@@ -1,48 +1,31 @@
-"""The InvenSense MPU-6050, from its register map (RM-MPU-6000A-00, revision 4.2)."""
+"""The InvenSense MPU-6050 on I2C, and the MPU-6500, 9250, 9255 and ICM-20689 sold in its place."""
 
-from time import sleep_ms  # type: ignore[attr-defined]
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from bitwing_core.control.layout import ACCEL, FRESH, FRESH_IMU, GYRO
+from bitwing_board.drivers.chip import Chip, on_i2c
+from bitwing_core.devices.imu import IMU_WORDS, SAMPLE_BYTES, mpu6050_sample
+from bitwing_core.devices.transfers import EXPECT, WAIT, WRITE
 
-if TYPE_CHECKING:
-    from array import array
-
-_ACCEL_XOUT_H, _PWR_MGMT_1, _WHO_AM_I = 0x3B, 0x6B, 0x75
-_SETTINGS = (
-    (_PWR_MGMT_1, 0x01),  # Awake, and clocked by the x gyro.
-    (0x19, 0x00),  # SMPLRT_DIV: 1,000 samples a second.
-    (0x1A, 0x02),  # CONFIG: the 98 Hz filter.
-    (0x1B, 0x18),  # GYRO_CONFIG: 2,000 degrees a second, at 16.4 counts each.
-    (0x1C, 0x18),  # ACCEL_CONFIG: 16 g, at 2,048 counts each.
+_ACCEL_XOUT_H = 0x3B
+# It has no reset, which would take 0.1 s: every register that matters is written.
+_SET_UP = (
+    (EXPECT, 0x75, 0xFF, (0x68, 0x70, 0x71, 0x73, 0x98)),  # WHO_AM_I
+    (WRITE, 0x6B, 0, 0x01),  # PWR_MGMT_1: awake, and clocked by the gyro.
+    (WRITE, 0x6C, 0, 0x00),  # PWR_MGMT_2: every axis on.
+    (WRITE, 0x19, 0, 0x00),  # SMPLRT_DIV: 1,000 samples a second.
+    (WRITE, 0x1A, 0, 0x02),  # CONFIG: the 98 Hz filter.
+    (WRITE, 0x1B, 0, 0x18),  # GYRO_CONFIG: 2,000 degrees a second, at 16.4 counts each.
+    (WRITE, 0x1C, 0, 0x18),  # ACCEL_CONFIG: 16 g, at 2,048 counts each.
+    (WRITE, 0x1D, 0, 0x02),  # The look-alikes' 99 Hz filter for the accelerometer.
+    (WAIT, 35_000, 0, 0),  # For the gyro to start.
 )
+# A look-alike that has reset is awake, at its narrowest ranges.
+_CHECKS = ((EXPECT, 0x1B, 0xFF, (0x18,)), (EXPECT, 0x1C, 0xFF, (0x18,)))
 
 
-class MPU6050:
+class MPU6050(Chip):
+    """`i2c` is a `PicoI2c` or a `machine.I2C`."""
+
     def __init__(self, i2c: Any, address: int = 0x68) -> None:
-        self._i2c, self._address = i2c, address
-        self._data, self._before = bytearray(14), bytearray(14)
-        if i2c.readfrom_mem(address, _WHO_AM_I, 1) != b"\x68":
-            raise OSError(f"the device at {address:#x} is not an MPU-6050")
-        i2c.writeto_mem(address, _PWR_MGMT_1, b"\x80")
-        sleep_ms(100)
-        for register, value in _SETTINGS:
-            i2c.writeto_mem(address, register, bytes((value,)))
-            if i2c.readfrom_mem(address, register, 1)[0] != value:
-                raise OSError(f"the MPU-6050 did not take its setting for register {register:#x}")
-
-    def read(self, block: "array[int]") -> None:
-        data = self._before
-        try:
-            self._i2c.readfrom_mem_into(self._address, _ACCEL_XOUT_H, data)
-        except OSError:
-            return
-        self._before, self._data = self._data, data
-        # A working chip's noise never repeats a sample. One that has reset sleeps, and does.
-        if data == self._before or not any(data):
-            return
-        for axis in range(3):
-            at = 2 * axis
-            block[ACCEL + axis] = ((data[at] << 8 | data[at + 1]) ^ 0x8000) - 0x8000
-            block[GYRO + axis] = ((data[at + 8] << 8 | data[at + 9]) ^ 0x8000) - 0x8000
-        block[FRESH] |= FRESH_IMU
+        device, own = on_i2c(i2c, address), bytearray(4 * IMU_WORDS)
+        super().__init__(device, _SET_UP, _CHECKS, _ACCEL_XOUT_H, own, SAMPLE_BYTES, mpu6050_sample)

@@ -1,5 +1,6 @@
-"""Pulse outputs, a battery divider and the Pico's watchdog."""
+"""Pulse outputs and a battery divider, on any board's `machine.PWM` and `machine.ADC`."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from bitwing_core.control.layout import BATTERY, PULSES
@@ -7,11 +8,6 @@ from bitwing_core.control.layout import BATTERY, PULSES
 if TYPE_CHECKING:
     from array import array
     from collections.abc import Sequence
-
-# The watchdog's CTRL register on each chip, and its ENABLE bit.
-_WATCHDOG_CONTROL = {"RP2040": 0x40058000, "RP2350": 0x400D8000}
-_CLEAR_ALIAS = 0x3000
-_ENABLE = 1 << 30
 
 
 class PulseOutputs:
@@ -34,23 +30,9 @@ class BatteryDivider:
         block[BATTERY] = self._read()
 
 
-class PicoWatchdog:
-    """A reset leaves the pins undriven, and speed controllers stop without a signal.
+def PicoWatchdog(machine: Any, chip: str = "", timeout_ms: int = 250) -> Any:
+    """The same as `Watchdog()`, but any board that is not a Pico 2 is taken to be a Pico."""
+    from bitwing_board.drivers.watchdog import Watchdog
 
-    MicroPython cannot stop a watchdog, so this clears its enable bit. Otherwise it would reset the
-    board during a write to flash, or at the REPL.
-    """
-
-    def __init__(self, machine: Any, chip: str = "RP2040", timeout_ms: int = 250) -> None:
-        self._machine, self._timeout_ms = machine, timeout_ms
-        self._clear = _WATCHDOG_CONTROL[chip] + _CLEAR_ALIAS
-        self._timer: Any = None
-
-    def start(self) -> None:
-        self._timer = self._machine.WDT(timeout=self._timeout_ms)
-
-    def feed(self) -> None:
-        self._timer.feed()
-
-    def stop(self) -> None:
-        self._machine.mem32[self._clear] = _ENABLE
+    is_second = "RP2350" in sys.implementation._machine
+    return Watchdog(timeout_ms, machine, chip or ("RP2350" if is_second else "RP2040"))

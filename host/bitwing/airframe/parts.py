@@ -16,9 +16,8 @@ class Part(NamedTuple):
     driver: str
     worst_us: int
     scales: Mapping[str, Fraction] = MappingProxyType({})
-    # On I2C: its usual address, and the bytes on the wire for one reading.
+    # Its usual one, if it is on I2C.
     address: int = 0
-    bus_bytes: int = 0
     baud: int = 0
 
 
@@ -29,14 +28,14 @@ _MICROSECONDS = {"channel_low_counts": Fraction(1000), "channel_high_counts": Fr
 _ONE_PSI = {"pitot_counts_per_pa": Fraction("0.8") * 16383 / (2 * Fraction("6894.757"))}
 
 IMUS = {
-    "mpu6050": Part("MPU6050", 150, _WIDEST_RANGES, address=0x68, bus_bytes=17),
+    "mpu6050": Part("MPU6050", 150, _WIDEST_RANGES, address=0x68),
     "icm42688": Part("ICM42688", 100, _WIDEST_RANGES),
 }
 BAROMETERS = {
-    "bmp280": Part("BMP280", 100, address=0x76, bus_bytes=9),
-    "dps310": Part("DPS310", 100, address=0x77, bus_bytes=9),
+    "bmp280": Part("BMP280", 100, address=0x76),
+    "dps310": Part("DPS310", 100, address=0x77),
 }
-PITOTS = {"ms4525do": Part("MS4525DO", 100, _ONE_PSI, address=0x28, bus_bytes=5)}
+PITOTS = {"ms4525do": Part("MS4525DO", 100, _ONE_PSI, address=0x28)}
 RECEIVERS = {
     "crsf": Part("CRSF", 200, _ELEVEN_BITS, baud=420_000),
     "sbus": Part("SBUS", 300, _ELEVEN_BITS, baud=100_000),

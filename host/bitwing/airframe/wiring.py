@@ -20,6 +20,7 @@ OptionalPin = Annotated[int | None, _PIN]
 Pins = Annotated[list[Pin], Field(min_length=1, max_length=MAX_OUTPUTS)]
 PulseRate = Annotated[int, Field(strict=True, ge=50, le=490)]
 _I2C_KEYS, _SPI_KEYS = ("sda", "scl"), ("sck", "mosi", "miso", "cs")
+_PIN_KEYS = *_I2C_KEYS, *_SPI_KEYS, "rx", "tx", "pin"
 
 
 class SensorWiring(Section):
@@ -135,6 +136,18 @@ class BoardSection(Section):
         """Those that it has, by their keys, in the order in which the loop reads them."""
         found = {"imu": self.imu, "barometer": self.barometer, "pitot": self.pitot}
         return {key: each for key, each in found.items() if each}
+
+    @property
+    def pins(self) -> dict[tuple[str, str], int]:
+        """Each that it uses, by its table and its key."""
+        found: dict[tuple[str, str], int] = {}
+        for table, section in self:
+            for key, value in section or ():
+                if key == "pins":
+                    found |= {(table, f"pin {n}"): pin for n, pin in enumerate(value, 1)}
+                elif key in _PIN_KEYS and value is not None:
+                    found[table, key] = value
+        return found
 
     @property
     def output_pins(self) -> list[int]:

@@ -51,12 +51,15 @@ def flash(
     airframe: AirframeArgument,
     board: RequiredBoard,
     kernel: KernelFiles = None,
+    main: Annotated[
+        bool, typer.Option("--main", help="Also write the main.py that flies its [board].")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Install bitwing and an airframe on a board, then verify it briefly."""
     from bitwing import flash as command
 
-    finish(as_json, *command.flash(airframe, board, kernels=kernel or ()))
+    finish(as_json, *command.flash(airframe, board, kernels=kernel or (), main=main))
 
 
 def build(
@@ -78,7 +81,7 @@ def build(
 
 def emulate(
     board: Annotated[
-        str, typer.Option(help="virtual:m0, virtual:m4f or virtual:rv32.")
+        str, typer.Option(help="virtual:m0, virtual:m4f, virtual:rv32 or virtual:pico.")
     ] = DEFAULT_BOARD,
     flash: Annotated[
         Path | None,

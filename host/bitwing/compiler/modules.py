@@ -1,5 +1,6 @@
 """Writes a module of kernels for the board."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from types import ModuleType
 
@@ -7,7 +8,7 @@ from bitwing.compiler.lower import lowered
 from bitwing.compiler.program import Program
 from bitwing.compiler.real.kernel import RealKernel, compile_kernel
 from bitwing.compiler.source import Function, is_kernel
-from bitwing.compiler.viper import viper_function
+from bitwing.compiler.viper import viper_function, viper_repeat
 from bitwing_core.fixed.signature import signature_of
 from bitwing_core.fixed.state import Slot
 
@@ -15,6 +16,13 @@ from bitwing_core.fixed.state import Slot
 def program_of(kernel: Function) -> Program:
     """Of a kernel of either kind."""
     return compile_kernel(kernel).program if signature_of(kernel) else lowered(kernel)
+
+
+def integer_viper(kernel: Function, name: str) -> str:
+    """The source of one integer kernel for the board."""
+    if hasattr(kernel, "repeats"):
+        return viper_repeat(lowered(inspect.unwrap(kernel)), name, kernel.repeats)
+    return viper_function(lowered(kernel), name)
 
 
 def viper_module(module: ModuleType, kernels: Mapping[str, Function] | None = None) -> str:
@@ -29,7 +37,7 @@ def viper_module(module: ModuleType, kernels: Mapping[str, Function] | None = No
     functions = [
         _with_interface(compile_kernel(kernel), name)
         if signature_of(kernel)
-        else viper_function(lowered(kernel), name)
+        else integer_viper(kernel, name)
         for name, kernel in kernels.items()
     ]
     return "\n\n\n".join(["\n".join(constants), *functions]).lstrip() + "\n"

@@ -4,6 +4,9 @@ import ast
 from collections.abc import Mapping
 from importlib import import_module
 
+from bitwing.compiler.modules import integer_viper
+from bitwing.compiler.source import is_kernel
+
 _TYPING_MODULES = ("typing", "collections.abc", "__future__")
 # A constant imported from these is written out, so that the module need not take up RAM.
 _WRITTEN_OUT = (
@@ -11,7 +14,10 @@ _WRITTEN_OUT = (
     "bitwing_core.flight.",
     "bitwing_core.control.",
     "bitwing_core.wire",
+    "bitwing_core.devices.",
 )
+# And so is a kernel from these, as viper.
+_INLINED = "bitwing_core.devices."
 _VIPER = "micropython.viper"
 
 
@@ -57,7 +63,7 @@ class _Strip(ast.NodeTransformer):
             else self.generic_visit(node)
         )
 
-    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | list[ast.stmt] | None:
         if node.module in _TYPING_MODULES:
             return None
         if (node.module or "").startswith(_WRITTEN_OUT):
@@ -65,6 +71,11 @@ class _Strip(ast.NodeTransformer):
             fixed = [name for name in node.names if type(module[name.name]) in (int, bytes)]
             self.constants |= {name.asname or name.name: module[name.name] for name in fixed}
             node.names = [name for name in node.names if name not in fixed]
+            if (node.module or "").startswith(_INLINED):
+                kernels = {name.name: module[name.name] for name in node.names}
+                assert all(map(is_kernel, kernels.values())), kernels
+                sources = (integer_viper(kernel, name) for name, kernel in kernels.items())
+                return ast.parse("\n".join(sources)).body
         return node if node.names else None
 
     def visit_If(self, node: ast.If) -> ast.AST | None:

@@ -25,6 +25,9 @@ class TickModule:
         self.begin_page, self.record = plain(self._begin_page), plain(self._record)
         self._keep_one = plain(self._keep)
         self.ARRAY_WORDS = form.array_words
+        self.PAGE_WORDS = form.page_words
+        # What a page holds if every sensor changes in every tick.
+        self.LEAST_TICKS = (form.page_words - recording.CHECKPOINT - len(kept)) // form.record_words
 
     def checkpoint(self, block: Words, page: Words) -> None:
         """Adds the state to a page that has just been begun."""
@@ -33,14 +36,13 @@ class TickModule:
 
     @cached_property
     def source(self) -> str:
-        """For the board. LEAST_TICKS is what a page holds if every sensor changes in every tick."""
+        """For the board."""
         form = self._form
-        space = form.page_words - recording.CHECKPOINT - len(form.kept)
         constants = {
             "SEAL": form.seal,
             "PAGE_WORDS": form.page_words,
             "ARRAY_WORDS": form.array_words,
-            "LEAST_TICKS": space // form.record_words,
+            "LEAST_TICKS": self.LEAST_TICKS,
             # The names of the state's words and, plus 128, their fraction bits, in little RAM.
             "NAMES": " ".join(slot.name for slot in self._tick.state),
             "BITS": bytes(min(max(slot.format.bits + 128, 0), 255) for slot in self._tick.state),

@@ -38,16 +38,25 @@ def viper_loop(program: Program, name: str, count: int) -> str:
 
     It is slower than the same loop unrolled, and far shorter.
     """
-    blocks = range(len(program.parameters) - 1)
+    blocks = len(program.parameters) - 1
+    return _in_loop(name, blocks, count, [f"    v{blocks} = number", *_Writer(program).body()])
+
+
+def viper_repeat(program: Program, name: str, most: int) -> str:
+    """Runs a kernel again while it returns true, at most so many times. It takes only blocks."""
+    return _in_loop(name, len(program.parameters), most, _StepWriter(program).body())
+
+
+def _in_loop(name: str, blocks: int, count: int, body: list[str]) -> str:
     lines = [
         "@micropython.viper",
-        f"def {name}({', '.join(f'v{n}: ptr32' for n in blocks)}):",
-        f"    v{len(blocks)} = 0",
-        *(f"    given{n} = v{n}" for n in blocks),
+        f"def {name}({', '.join(f'v{n}: ptr32' for n in range(blocks))}):",
+        # The registers go to the locals that are named first.
+        *(f"    v{n} = 0" for n in range(blocks, REGISTERS)),
+        *(f"    given{n} = v{n}" for n in range(blocks)),
         f"    for number in range({count}):",
-        *(f"        v{n} = given{n}" for n in blocks),
-        f"        v{len(blocks)} = number",
-        *(f"    {line}" for line in _Writer(program).body()),
+        *(f"        v{n} = given{n}" for n in range(blocks)),
+        *(f"    {line}" for line in body),
     ]
     return "\n".join(lines)
 
@@ -227,3 +236,15 @@ class _Writer:
         if value in self.nested:
             return 2 if self.nested[value].operation == "load" else 3
         return 1 if self.slots[value] < REGISTERS else 2
+
+
+class _StepWriter(_Writer):
+    """For the body of a loop, which goes on while the kernel returns true."""
+
+    def statement(self, statement: Statement) -> list[str]:
+        if not isinstance(statement, Return):
+            return super().statement(statement)
+        (again,) = statement.operands
+        if isinstance(again, int):
+            return ["continue" if again else "return"]
+        return [f"if {self.word(again)}:", "    continue", "return"]

@@ -6,7 +6,7 @@ install, the new one, or one that refuses to run until it is flashed again.
 
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,10 +22,12 @@ from bitwing.deploy.package import (
     OWN_FOLDER,
     PACKAGES,
     TICK_PATH,
+    WIRING_PATH,
     code_files,
     own_files,
     tick_file,
 )
+from bitwing.deploy.wiring import DRIVER_FOLDER
 from bitwing.errors import BoardError, CheckError
 from bitwing.link.board import Board, open_board
 from bitwing.link.files import file_hash, hashes, remove_file, set_aside, write_file
@@ -39,6 +41,10 @@ GATE_CODE = b"raise ImportError('bitwing is only partly installed: run bitwing f
 ATTEMPTS = 4
 # No flight needs these, so they give way on a flash that is too full.
 EXACT_TIER = ("bitwing_core/exact/", "bitwing_board/exact.mpy")
+# A flash as small as a pyboard's has room only for the drivers of examples/own_drivers.py.
+_SMALL_FLASH_BYTES = 256 * 1024
+_BASIC_DRIVERS = ("chip", "i2c", "mpu6050", "pins", "receiver", "sbus", "watchdog")
+_FLASH_BYTES = "import os\nsizes = os.statvfs(path)\nresult = sizes[1] * sizes[2]"
 _TICK_HASH = """\
 with open(path, 'rb') as stream:
  stream.seek(max(stream.seek(0, 2) - 16, 0))
@@ -91,6 +97,9 @@ def _survey(board: Board) -> tuple[dict[str, str], list[str]]:
 def install(board: Board, files: Files) -> Changes:
     """Write what differs. The board's other files are not touched."""
     changes = Changes([], [], [], [])
+    root = library(board).removesuffix("/lib") or "/"
+    if board.repl.run(_FLASH_BYTES, path=root) < _SMALL_FLASH_BYTES:
+        files = _with_drivers(files, [f"{DRIVER_FOLDER}{name}.mpy" for name in _BASIC_DRIVERS])
     for _ in range(ATTEMPTS):
         try:
             if _update(board, files, changes):
@@ -112,6 +121,10 @@ def install(board: Board, files: Files) -> Changes:
 
 def _without_exact_tier(files: Mapping[str, Content]) -> dict[str, Content]:
     return {name: files[name] for name in files if not name.startswith(EXACT_TIER)}
+
+
+def _with_drivers(files: Files, kept: Collection[str]) -> dict[str, bytes]:
+    return {name: files[name] for name in files if name in kept or DRIVER_FOLDER not in name}
 
 
 def has_exact_tier(board: Board) -> bool:
@@ -160,13 +173,14 @@ def ensure_code(board: Board, extra: Files | None = None) -> None:
         install(board, files)
         return
     found, shadows = _survey(board)
+    files = _with_drivers(files, found)
     if found == _without_exact_tier(found):
         files = _without_exact_tier(files)
     expected = {name: file_hash(content) for name, content in files.items()}
     if TICK_PATH in found and AIRFRAME_PATH in found:
         path = f"{library(board)}/{AIRFRAME_PATH}"
         expected.setdefault(TICK_PATH, board.repl.run(_TICK_HASH, path=path).decode("latin-1"))
-    unchecked = OWN_FOLDER, AIRFRAME_PATH, HEADING_PATH
+    unchecked = OWN_FOLDER, AIRFRAME_PATH, HEADING_PATH, WIRING_PATH
     names = {*expected, *(name for name in found if not name.startswith(unchecked))}
     differing = sorted(name for name in names if found.get(name) != expected.get(name))
     if not found:

@@ -23,6 +23,7 @@ from bitwing.compiler.real.tick import Tick
 from bitwing.compiler.strip import strip
 from bitwing.compiler.tick_module import tick_module
 from bitwing.deploy.heading import described, packed
+from bitwing.deploy.wiring import DRIVER_FOLDER, WIRING_MODULE, drivers_in, wiring_source
 from bitwing.errors import InputError
 from bitwing.link.files import file_hash
 from bitwing.userfiles import replacing
@@ -40,11 +41,14 @@ OWN_FOLDER = OWN_PACKAGE.replace(".", "/") + "/"
 AIRFRAME_PATH = f"bitwing_board/{AIRFRAME_FILE}"
 HEADING_PATH = f"bitwing_board/{HEADING_FILE}"
 TICK_PATH = TICK_MODULE.replace(".", "/") + ".mpy"
+WIRING_PATH = f"{WIRING_MODULE}.mpy"
 # These are compiled into viper modules, or go to a board only when they are needed.
 _NOT_COPIED = (
     "bitwing_core/fixed/",
     "bitwing_core/flight/",
     "bitwing_core/control/",
+    "bitwing_core/devices/",
+    "bitwing_board/protocols",
     "bitwing_board/bench/",
     OWN_FOLDER,
 )
@@ -137,12 +141,20 @@ def own_files(architecture: str, modules: Sequence[ModuleType]) -> dict[str, byt
 
 
 def package_files(
-    architecture: str, baked: Aircraft | BakedAirframe, modules: Sequence[ModuleType] = ()
+    architecture: str,
+    baked: Aircraft | BakedAirframe,
+    modules: Sequence[ModuleType] = (),
+    wired: bool = False,
 ) -> dict[str, bytes]:
-    """Everything that `flash` installs, by its path in the board's library."""
+    """Everything that `flash` installs, by its path in the board's library.
+
+    If it is `wired`, that has the aircraft's `[board]`, and only the drivers that this uses.
+    """
     code = code_files(architecture) | own_files(architecture, modules)
     if not isinstance(baked, Aircraft):
         return code | {AIRFRAME_PATH: image_of(baked)}
+    if wired:
+        code = _wired(code, baked, architecture)
     tick = tick_file(baked.tick, architecture)
     return code | {
         TICK_PATH: tick,
@@ -152,9 +164,27 @@ def package_files(
     }
 
 
+def _wired(code: Mapping[str, bytes], aircraft: Aircraft, architecture: str) -> dict[str, bytes]:
+    source = wiring_source(aircraft)
+    used, more = set[str](), drivers_in(source)
+    while more:
+        used |= more
+        more = {each for name in more for each in drivers_in(_board_source(name))} - used
+    unused = {name for name in code if name.startswith(DRIVER_FOLDER)}
+    unused -= {f"{name}.mpy" for name in used}
+    kept = {name: content for name, content in code.items() if name not in unused}
+    return kept | {WIRING_PATH: compile_module(WIRING_MODULE, source, architecture)}
+
+
+def _board_source(name: str) -> str:
+    package, _, path = name.partition("/")
+    return (files(package) / f"{path}.py").read_text("utf-8")
+
+
 def generated_viper(baked: Aircraft | BakedAirframe, modules: Sequence[ModuleType]) -> str:
     """Of the user's kernels and tick or, if there are none, of ours."""
     ours = {name: source for name, source in board_sources().items() if "(v0: " in source}
+    ours = {name: source for name, source in ours.items() if not name.startswith(DRIVER_FOLDER)}
     sources = _own_sources(modules) if modules else ours
     if isinstance(baked, Aircraft) and (own_tick(modules) or not modules):
         sources[baked.tick.name.replace(".", "/")] = tick_module(baked.tick).source

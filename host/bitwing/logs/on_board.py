@@ -30,7 +30,8 @@ result = result, [size for _, size in pieces]
 """
 _RING_SECONDS = """\
 from bitwing_board import load_airframe, loop
-from bitwing_board.drivers import mpu6050, pins, sbus
+for name in modules:
+ __import__(name)
 class Outputs:
  count = load_airframe(tick=True).control().block[OUTPUT_COUNT]
 result = loop.FlightLoop([], Outputs, None).recorder.seconds()
@@ -88,10 +89,12 @@ def delete(repl: Repl, log: StoredLog) -> None:
         remove_file(repl, f"logs/{log.name}")
 
 
-def ring_seconds(board: Board) -> float:
-    """How much flight fits in the RAM that the loop and its drivers leave. No pin is touched."""
+def ring_seconds(board: Board, modules: Sequence[str]) -> float:
+    """How much flight fits in the RAM that the loop and these modules leave. No pin is touched."""
     board.repl.interrupt(soft_reset=True)
-    seconds: float = board.repl.run(_RING_SECONDS, 5, OUTPUT_COUNT=OUTPUT_COUNT)
+    seconds: float = board.repl.run(
+        _RING_SECONDS, 5, OUTPUT_COUNT=OUTPUT_COUNT, modules=list(modules)
+    )
     board.repl.interrupt(soft_reset=True)
     return seconds
 

@@ -12,7 +12,7 @@ from bitwing.physics.atmosphere import Atmosphere
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.glider_rig import rigged
-from bitwing.vehicles.glider_settings import glider_records, moving_surfaces
+from bitwing.vehicles.glider_settings import glider_records, moving_surfaces, servos_of
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.vehicle import Judging, Vehicle
 from bitwing_core.control import glider
@@ -78,6 +78,11 @@ class Glider(Vehicle):
     @property
     def output_count(self) -> int:
         return len(self._moving)
+
+    @property
+    def longest_pulse_us(self) -> int:
+        servos = servos_of(self.airframe).servos
+        return int(max(each.centre_us + abs(each.travel_us) for each in servos))
 
     def bake(self) -> list[Any]:
         return glider_records(self.airframe)

@@ -79,6 +79,10 @@ class Multirotor(Vehicle):
     def output_count(self) -> int:
         return sum(len(rotor.mounts) for rotor in self.airframe.rotor.values())
 
+    @property
+    def longest_pulse_us(self) -> int:
+        return int(self.airframe.control.max_pulse_us)
+
     @cached_property
     def _baked(self) -> tuple[list[Any], Tuning]:
         return multirotor_records(self.airframe)

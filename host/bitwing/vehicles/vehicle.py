@@ -67,6 +67,10 @@ class Vehicle(ABC):
     @abstractmethod
     def output_count(self) -> int: ...
 
+    @property
+    @abstractmethod
+    def longest_pulse_us(self) -> int: ...
+
     @abstractmethod
     def bake(self) -> list[Any]:
         """Its own stages' settings, and the States that start from other than their defaults."""

@@ -6,6 +6,7 @@ kernel compiler turns it and its helpers into one viper function for the board.
 
 from array import array
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
@@ -84,6 +85,22 @@ def kernel(function: Function) -> Function:
     """Mark a function that the board calls, as opposed to a helper that is inlined."""
     function.__dict__["is_kernel"] = True
     return function
+
+
+def repeated(most: int) -> Callable[[Callable[..., int]], Callable[..., None]]:
+    """Marks a driver's kernel that runs again while it returns true, at most so many times."""
+
+    def mark(step: Callable[..., int]) -> Callable[..., None]:
+        @wraps(step)
+        def run(*blocks: Words) -> None:
+            for _ in range(most):
+                if not step(*blocks):
+                    return
+
+        run.__dict__["repeats"] = most
+        return kernel(run)
+
+    return mark
 
 
 def view(words: Words, start: int) -> Words:

@@ -1,0 +1,11 @@
+"""A CRSF receiver, such as ExpressLRS: 420,000 baud, 8N1. It must cut its frames on failsafe."""
+
+from typing import Any
+
+from bitwing_board.drivers.receiver import FramedReceiver
+from bitwing_core.devices.crsf import crsf_frames
+
+
+class CRSF(FramedReceiver):
+    def __init__(self, uart: Any, channels: "tuple[int, ...]" = ()) -> None:
+        super().__init__(uart, channels, crsf_frames)

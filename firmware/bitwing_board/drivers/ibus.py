@@ -1,0 +1,11 @@
+"""A FlySky iBus receiver: 115,200 baud, 8N1. Its failsafe must set the throttle below 950 us."""
+
+from typing import Any
+
+from bitwing_board.drivers.receiver import FramedReceiver
+from bitwing_core.devices.ibus import ibus_frames
+
+
+class IBus(FramedReceiver):
+    def __init__(self, uart: Any, channels: "tuple[int, ...]" = ()) -> None:
+        super().__init__(uart, channels, ibus_frames)

@@ -1,0 +1,31 @@
+"""A chip on any board's `machine.SPI`. Its bytes take a few microseconds, so it is not BUSY."""
+
+from typing import Any
+
+from bitwing_core.devices.transfers import DONE
+
+_READING = 0x80
+
+
+class SpiDevice:
+    """`select` is the chip's `machine.Pin`, as an output that is high."""
+
+    def __init__(self, spi: Any, select: Any) -> None:
+        self._write, self._read, self._select = spi.write, spi.readinto, select
+        self._register, self._pair = bytearray(1), bytearray(2)
+
+    def read(self, register: int, buffer: "memoryview | bytearray") -> int:
+        self._register[0] = register | _READING
+        self._select(0)
+        self._write(self._register)
+        self._read(buffer)
+        self._select(1)
+        return DONE
+
+    def write(self, register: int, value: int) -> int:
+        self._pair[0] = register
+        self._pair[1] = value
+        self._select(0)
+        self._write(self._pair)
+        self._select(1)
+        return DONE

@@ -1,0 +1,41 @@
+"""The watchdog of a Pico, a Pico 2 or an ESP32."""
+
+import sys
+from typing import Any
+
+# The CTRL register on each chip, and its ENABLE bit.
+_CONTROL = {"RP2040": 0x40058000, "RP2350": 0x400D8000}
+_CLEAR_ALIAS = 0x3000
+_ENABLE = 1 << 30
+# An ESP32's cannot be stopped, but it can be given six days.
+_NEVER_MS = 1 << 29
+
+
+class Watchdog:
+    """A reset leaves the pins undriven, and speed controllers stop without a signal.
+
+    MicroPython has no call that stops a watchdog. One that ran on would reset the board during a
+    write to flash, or at the REPL.
+    """
+
+    def __init__(self, timeout_ms: int = 250, machine: Any = None, chip: str = "") -> None:
+        chip = chip or sys.implementation._machine.split()[-1]
+        if chip not in _CONTROL and not chip.startswith("ESP32"):
+            raise ValueError(
+                f"bitwing cannot stop the watchdog of a {chip}: give the loop your own"
+            )
+        self._machine, self._timeout_ms = machine or __import__("machine"), timeout_ms
+        self._clear = chip in _CONTROL and _CONTROL[chip] + _CLEAR_ALIAS
+        self._timer: Any = None
+
+    def start(self) -> None:
+        self._timer = self._machine.WDT(timeout=self._timeout_ms)
+
+    def feed(self) -> None:
+        self._timer.feed()
+
+    def stop(self) -> None:
+        if self._clear:
+            self._machine.mem32[self._clear] = _ENABLE
+        elif self._timer:
+            self._machine.WDT(timeout=_NEVER_MS).feed()

@@ -1,0 +1,176 @@
+"""Why a Pico cannot fly an aircraft as it is wired. Each fault says what to change."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations
+
+from bitwing import pinout
+from bitwing.airframe.parts import DSHOT_RATES, PARTS
+from bitwing.airframe.scaling import fraction
+from bitwing.airframe.schema import Airframe
+from bitwing.airframe.wiring import BoardSection
+from bitwing.compiler.tick_module import tick_module
+from bitwing.vehicles.flyable import Aircraft
+from bitwing_core.control.layout import PERIOD
+from bitwing_core.devices.ibus import CHANNEL_COUNT
+from bitwing_core.devices.imu import SAMPLE_BYTES
+from bitwing_core.devices.transfers import I2C_BYTE_US, I2C_OVERHEAD_US
+from bitwing_core.ring import needed_baud
+
+# The most that each adds to a pass on `virtual:pico`, in us. The sensors' are in `parts`.
+_LOOP_US = 280
+_ROTOR_US = 12
+_PWM_OUTPUT_US = 25
+_DSHOT_OUTPUT_US = 8
+_BATTERY_US = 30
+_CHORE_US = 200
+# A speed controller or a servo must see the pulse end.
+_LEAST_PULSE_GAP_US = 30
+# A file may trim a part's scale by this much.
+_SCALE_TRIM = Fraction(1, 5)
+_TRIMMED = "gyro_counts_per_deg_s", "accel_counts_per_g", "pitot_counts_per_pa"
+_USUAL_BAUDS = 115_200, 230_400, 460_800, 921_600, 1_500_000, 2_000_000, 3_000_000
+
+
+def wiring_faults(aircraft: Aircraft) -> list[str]:
+    """Empty if it can fly. The aircraft must have a `[board]`."""
+    airframe = aircraft.vehicle.airframe
+    board = airframe.board
+    assert board
+    return [
+        *pin_faults(board),
+        *_part_faults(board, aircraft),
+        *scale_faults(airframe),
+        *_rate_faults(board, aircraft),
+    ]
+
+
+def pin_faults(board: BoardSection) -> list[str]:
+    """Pins that are not there, cannot do their job, or have two."""
+    faults = list(_unable_pins(board))
+    return faults or [*_shared_pins(board), *_shared_units(board), *_shared_slices(board)]
+
+
+def _listed(pins: list[int] | tuple[int, ...]) -> str:
+    return ", ".join(map(str, pins))
+
+
+def _unable_pins(board: BoardSection) -> Iterator[str]:
+    units: dict[str, int] = {}
+    for (table, key), pin in board.pins.items():
+        function, named = pinout.FUNCTIONS.get(key), f"[board.{table}] {key} is GP{pin}"
+        if pin not in pinout.PINS:
+            yield f"{named}, which is not on a Pico's edge; use 0 to 22, or 26 to 28"
+        elif table == "battery" and pin not in pinout.ADC_PINS:
+            yield f"{named}, which has no ADC; use {_listed(pinout.ADC_PINS)}"
+        elif function and pin not in (able := function.pins(units.get(table))):
+            unit = f"{function.name}{units.get(table, '')}"
+            yield f"{named}, which is no {key} of {unit}; use {_listed(able)}"
+        elif function:
+            units[table] = function.unit_of(pin)
+
+
+def _shared_pins(board: BoardSection) -> Iterator[str]:
+    for ((table, key), pin), ((other, other_key), same) in combinations(board.pins.items(), 2):
+        if pin == same and not (key == other_key and key in ("sda", "scl")):
+            yield f"GP{pin} is both [board.{table}] {key} and [board.{other}] {other_key}"
+
+
+def _shared_units(board: BoardSection) -> Iterator[str]:
+    on_i2c = [
+        (name, each, each.sda) for name, each in board.sensors.items() if each.sda is not None
+    ]
+    for (name, one, sda), (other_name, other, other_sda) in combinations(on_i2c, 2):
+        both, unit = f"[board.{name}] and [board.{other_name}]", pinout.i2c_of(sda)
+        if unit == pinout.i2c_of(other_sda) and (sda, one.scl) != (other_sda, other.scl):
+            yield f"{both} are on I2C{unit}, so they need the same sda and scl"
+        elif sda == other_sda and one.address == other.address:
+            yield f"{both} are on one bus, and both at address {one.address:#x}"
+    if board.receiver and board.log:
+        unit = pinout.uart_of(board.log.tx)
+        if unit == pinout.uart_of(board.receiver.rx):
+            free = _listed(pinout.FUNCTIONS["tx"].pins(1 - unit))
+            yield f"[board.receiver] and [board.log] are both on UART{unit}; log on tx {free}"
+
+
+def _pwm_rates_hz(board: BoardSection) -> dict[int, int]:
+    rates: dict[int, int] = {}
+    if board.motors and board.motors.part == "pwm":
+        rates |= dict.fromkeys(board.motors.pins, board.motors.rate_hz)
+    if board.servos:
+        rates |= dict.fromkeys(board.servos.pins, board.servos.rate_hz)
+    if board.beeper and board.beeper.tone_hz:
+        rates[board.beeper.pin] = board.beeper.tone_hz
+    return rates
+
+
+def _shared_slices(board: BoardSection) -> Iterator[str]:
+    for (pin, hz), (other, other_hz) in combinations(_pwm_rates_hz(board).items(), 2):
+        number = pinout.pwm_slice_of(pin)
+        if number != pinout.pwm_slice_of(other):
+            continue
+        if pin % 2 == other % 2:
+            yield f"GP{pin} and GP{other} are one output of PWM slice {number}; move one of them"
+        elif hz != other_hz:
+            yield (
+                f"GP{pin} at {hz} Hz and GP{other} at {other_hz} Hz share PWM slice {number}, "
+                "which has one rate; move one of them"
+            )
+
+
+def _part_faults(board: BoardSection, aircraft: Aircraft) -> Iterator[str]:
+    airframe, count = aircraft.vehicle.airframe, aircraft.vehicle.output_count
+    control = airframe.control
+    for table in ("imu", "receiver"):
+        if not getattr(board, table):
+            yield f"[board] needs [board.{table}]"
+    table, other = ("motors", "servos") if airframe.is_multirotor else ("servos", "motors")
+    outputs = getattr(board, table)
+    if not outputs or len(outputs.pins) != count:
+        yield f"[board.{table}] needs {count} pins, one for each of the tick's outputs"
+    if getattr(board, other):
+        yield f"the tick of a {aircraft.vehicle.kind} drives no {other}; remove [board.{other}]"
+    if outputs and getattr(outputs, "part", "pwm") == "pwm":
+        longest_us = aircraft.vehicle.longest_pulse_us
+        if (longest_us + _LEAST_PULSE_GAP_US) * outputs.rate_hz > 10**6:
+            yield f"[board.{table}] rate_hz leaves no room for a pulse of {longest_us} us; lower it"
+    is_ibus = board.receiver and board.receiver.part == "ibus"
+    if is_ibus and max(control.radio.numbers) > CHANNEL_COUNT:
+        yield f"[control.radio] uses a channel beyond the {CHANNEL_COUNT} of iBus"
+
+
+def scale_faults(airframe: Airframe) -> list[str]:
+    """Where `[control.sensors]` contradicts the range that a part's driver sets."""
+    scales = airframe.board.scales if airframe.board else {}
+    given = {key: getattr(airframe.control.sensors, key) for key in _TRIMMED if key in scales}
+    return [
+        f"[control.sensors] {key} is {value:.4g}, but the part in [board] gives "
+        f"{float(scales[key]):.4g}; leave the key out"
+        for key, value in given.items()
+        if abs(fraction(value) / scales[key] - 1) > _SCALE_TRIM
+    ]
+
+
+def worst_pass_us(board: BoardSection) -> int:
+    """If everything falls due in one pass. An IMU on I2C needs its time on the wire as well."""
+    parts = [PARTS[each.part] for each in (*board.sensors.values(), board.receiver) if each]
+    total_us = _LOOP_US + _CHORE_US + sum(part.worst_us for part in parts)
+    if board.imu and board.imu.sda is not None:
+        total_us += I2C_OVERHEAD_US + SAMPLE_BYTES * I2C_BYTE_US
+    is_dshot = board.motors and board.motors.part in DSHOT_RATES
+    output_us = _ROTOR_US + (_DSHOT_OUTPUT_US if is_dshot else _PWM_OUTPUT_US)
+    return total_us + len(board.output_pins) * output_us + (_BATTERY_US if board.battery else 0)
+
+
+def _rate_faults(board: BoardSection, aircraft: Aircraft) -> Iterator[str]:
+    period_us, pass_us = aircraft.new_block()[PERIOD], worst_pass_us(board)
+    if pass_us > period_us:
+        yield (
+            f"with these parts, a pass can take {pass_us:,} us, and [control] rate_hz leaves "
+            f"{period_us:,}; set it to {10**6 // pass_us // 10 * 10} or less"
+        )
+    code = tick_module(aircraft.tick)
+    least = needed_baud(code.PAGE_WORDS, code.LEAST_TICKS, period_us)
+    if board.log and board.log.baud < least:
+        usual = min((baud for baud in _USUAL_BAUDS if baud >= least), default=least)
+        yield f"[board.log] baud is {board.log.baud}, and must be {least} or more; use {usual}"
