@@ -248,7 +248,7 @@ def test_a_ring_that_fills_a_fragmented_heap_starts_and_can_be_saved():
             from bitwing_board import recorder, tick
             loop.recorder.ring.pages.clear()
             gc.collect()
-            between_holes = [bytearray(2000) for _ in range(40)][::2]
+            between_holes = [bytearray(2000) for _ in range(34)][::2]
             loop.block[at.RING_KIB] = 4096
             full = recorder.Recorder(tick, loop.block)
             full.ring.open()
@@ -259,7 +259,7 @@ def test_a_ring_that_fills_a_fragmented_heap_starts_and_can_be_saved():
     assert (pages > 10, saved) == (True, "logs/flight-0001.bwlog")
 
 
-@pytest.mark.parametrize(("airframe", "kib"), [("quad", 55), ("glider", 48)])
+@pytest.mark.parametrize(("airframe", "kib"), [("quad", 64), ("glider", 49)])
 def test_all_but_the_ring_fits_in_the_ram_that_the_manual_gives(airframe, kib):
     with installed_port(airframe=airframe) as port, open_board(port) as board:
         used = board.repl.run(

@@ -1,4 +1,6 @@
-"""An SBUS line with the timing of a real one. It runs on CPython and on MicroPython."""
+"""A receiver's line with the timing of a real one. It runs on CPython and on MicroPython."""
+
+import struct
 
 BYTE_US = 120
 LOW, MIDDLE, HIGH = 172, 992, 1811
@@ -18,7 +20,8 @@ class Uart:
     Like a Pico's, it gives bytes no times, and drops the newest when its buffer is full.
     """
 
-    def __init__(self, bursts, period_us, start_us=0, room=288):
+    def __init__(self, bursts, period_us, start_us=0, room=288, byte_us=BYTE_US):
+        self._byte_us = byte_us
         self._bursts, self._period_us, self._start_us = bursts, period_us, start_us
         self._room, self._held, self._burst, self._byte = room, [], 0, 0
 
@@ -28,7 +31,9 @@ class Uart:
             if self._byte == len(burst):
                 self._burst, self._byte = self._burst + 1, 0
                 continue
-            arrives_us = self._start_us + self._burst * self._period_us + (self._byte + 1) * BYTE_US
+            arrives_us = (
+                self._start_us + self._burst * self._period_us + (self._byte + 1) * self._byte_us
+            )
             if arrives_us > now_us:
                 return
             if arrives_us > 0 and burst[self._byte] is not None and len(self._held) < self._room:
@@ -40,8 +45,7 @@ class Uart:
 
     def readinto(self, buffer, count):
         assert count <= len(self._held), "a real UART would wait here"
-        for at in range(count):
-            buffer[at] = self._held[at]
+        struct.pack_into(f"{count}B", buffer, 0, *self._held[:count])
         del self._held[:count]
         return count
 

@@ -6,7 +6,7 @@ A name that ends in a number has so many fraction bits. Bosch's own 32-bit form 
 
 from bitwing_core.control.layout import PRESSURE, TEMPERATURE
 from bitwing_core.devices.octets import big_16, big_24, has_changed, little_16, signed
-from bitwing_core.fixed.words import Words, kernel, mul_high
+from bitwing_core.fixed.words import Words, kernel, mul_high, outside
 
 # The driver's own words are the sample, the one before, and the chip's trim.
 SAMPLE_BYTES = 6
@@ -16,11 +16,15 @@ BAROMETER_WORDS = 2 * _SAMPLE_WORDS + 6
 # The parts measure from 30 to 110 or 120 kPa. Far outside that, the bytes are wrong.
 _LEAST_PA, _MOST_PA = 10_000, 130_000
 _BMP280_RESET = 0x80000
+# About 100 degrees.
+_MOST_WARMTH_8 = 250_000 << 8
+# About twice the DPS310's scale factor.
+_MOST_RAW = 500_000
 _THIRTY_FIRST_32 = (1 << 32) // 31
 
 
 def _give(block: Words, pressure_6: int, centidegrees: int) -> int:
-    if not _LEAST_PA << 6 <= pressure_6 <= _MOST_PA << 6:
+    if outside(pressure_6, _LEAST_PA << 6, _MOST_PA << 6):
         return False
     block[PRESSURE] = pressure_6 + 2 >> 2
     block[TEMPERATURE] = centidegrees
@@ -42,7 +46,7 @@ def _quotient_6(dividend: int, divisor_18: int) -> int:
     """A rough quotient, and then that of what it leaves. It is zero if it is far too large."""
     short = divisor_18 >> 16
     rough = (dividend << 2) // short
-    if not 0 <= rough < 1 << 17:
+    if outside(rough, 0, _MOST_PA):
         return 0
     left = dividend - mul_high(rough << 13, divisor_18 << 1)
     return (rough << 6) + (min(max(left, -1 << 18), 1 << 18) << 8) // short
@@ -60,7 +64,7 @@ def bmp280_sample(own: Words, block: Words) -> int:
     fine_7 = _times_trim(rise_10, own, 1) + (_times_trim(mul_high(rise_10, rise_10), own, 2) << 2)
     # Half of `fine` above that of 25 C.
     warmth_8 = fine_7 - (128_000 << 7)
-    if not -1 << 26 < warmth_8 < 1 << 26:
+    if outside(warmth_8, -_MOST_WARMTH_8, _MOST_WARMTH_8):
         return False
     warmth_12 = warmth_8 << 4
     square = mul_high(warmth_12, warmth_12) << 2
@@ -69,7 +73,9 @@ def bmp280_sample(own: Words, block: Words) -> int:
     counts_6 -= (_times_trim(warmth_12, own, 7) >> 2) + _times_trim(square, own, 8)
     ratio_30 = (1 << 30) + (_times_trim(warmth_12, own, 4) << 1) + _times_trim(square, own, 5)
     sensitivity_13 = _times_trim(ratio_30, own, 3)
-    if not (0 < counts_6 < 1 << 27 and sensitivity_13 >= 1 << 26):
+    if outside(counts_6, 0, 1 << 27):
+        return False
+    if sensitivity_13 < 1 << 26:
         return False
     pressure_6 = _quotient_6(mul_high(counts_6 << 3, 6250 << 18), sensitivity_13)
 
@@ -100,7 +106,9 @@ def dps310_sample(own: Words, block: Words) -> int:
     # Each result is zero from a reset until it has been measured.
     if not has_changed(own, _SAMPLE_WORDS, _SAMPLE_WORDS) or not (raw_pressure and raw_temperature):
         return False
-    if not (-1 << 19 < raw_pressure < 1 << 19 and -1 << 19 < raw_temperature < 1 << 19):
+    if outside(raw_pressure, -_MOST_RAW, _MOST_RAW):
+        return False
+    if outside(raw_temperature, -_MOST_RAW, _MOST_RAW):
         return False
     pressure_29, temperature_29 = _scaled_29(raw_pressure), _scaled_29(raw_temperature)
     c0 = signed(big_16(own, TRIM_AT) >> 4, 12)
