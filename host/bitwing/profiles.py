@@ -1,5 +1,7 @@
 """What bitwing knows about each kind of board, read from the TOML files in boards/."""
 
+import hashlib
+import os
 import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
@@ -12,6 +14,8 @@ PROFILE_FOLDER = Path(str(files("bitwing_profiles")))
 DEFAULT_BOARD = "virtual:m0"
 DESKTOP = "desktop"
 VIRTUAL_PREFIX = "virtual:"
+VIRTUAL_PICO = "virtual:pico"
+UF2_VARIABLE = "BITWING_PICO_UF2"
 DOWNLOADS = "https://micropython.org/download/"
 
 
@@ -25,11 +29,19 @@ class Emulator(NamedTuple):
     headers: str
 
 
+class Chip(NamedTuple):
+    """A chip that is emulated whole. `uf2_sha256` is empty unless the firmware is the user's."""
+
+    core: str
+    flash_kib: int
+    uf2_sha256: str = ""
+
+
 class VirtualProfile(NamedTuple):
     name: str
     description: str
     architecture: str
-    emulator: Emulator
+    emulator: Emulator | Chip
 
 
 class RealProfile(NamedTuple):
@@ -48,12 +60,12 @@ def _all() -> list[VirtualProfile | RealProfile]:
     found: list[VirtualProfile | RealProfile] = []
     for path in sorted(PROFILE_FOLDER.glob("*.toml")):
         keys = tomllib.loads(path.read_text(encoding="utf-8"))
-        emulator = keys.pop("emulator", None)
-        found.append(
-            VirtualProfile(**keys, emulator=Emulator(**emulator))
-            if emulator
-            else RealProfile(**keys)
-        )
+        if emulator := keys.pop("emulator", None):
+            found.append(VirtualProfile(**keys, emulator=Emulator(**emulator)))
+        elif chip := keys.pop("chip", None):
+            found.append(VirtualProfile(**keys, emulator=Chip(**chip)))
+        else:
+            found.append(RealProfile(**keys))
     return found
 
 
@@ -65,7 +77,22 @@ def profile(name: str) -> VirtualProfile:
     known = virtual_profiles()
     if name not in known:
         raise InputError(f"there is no board {name!r}; choose from {', '.join(known)}")
-    return known[name]
+    chosen = known[name]
+    if isinstance(chosen.emulator, Chip) and (uf2 := named_uf2()) is not None:
+        chip = chosen.emulator._replace(uf2_sha256=hashlib.sha256(uf2).hexdigest())
+        return chosen._replace(emulator=chip)
+    return chosen
+
+
+def named_uf2() -> bytes | None:
+    """The contents of the firmware file that the user has named for the virtual Pico, if any."""
+    named = os.environ.get(UF2_VARIABLE)
+    try:
+        return Path(named).read_bytes() if named else None
+    except OSError as error:
+        raise InputError(
+            f"cannot read {named}, which {UF2_VARIABLE} names: {error.strerror}"
+        ) from None
 
 
 def candidates(machine: str = "", usb: str = "") -> list[RealProfile]:

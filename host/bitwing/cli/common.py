@@ -9,7 +9,9 @@ import typer
 
 from bitwing.profiles import DEFAULT_BOARD
 
-_BOARD_HELP = "A serial port, a pyserial URL, virtual:m0, virtual:m4f or virtual:rv32."
+_BOARD_HELP = (
+    "A serial port, a pyserial URL, virtual:pico, virtual:m0, virtual:m4f or virtual:rv32."
+)
 _AIRFRAME_HELP = "A TOML file, or micro-quad, quad, five-inch or glider."
 
 AirframeArgument = Annotated[str, typer.Argument(metavar="AIRFRAME", help=_AIRFRAME_HELP)]

@@ -1,6 +1,5 @@
 """Sends requests to the board's server, several at a time, and again if they get damaged."""
 
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +17,7 @@ Request = tuple[int, bytes]
 
 class FrameLink:
     def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+        self._transport, self._clock = transport, transport.clock
         self._sequence = 0
         self._received = b""
         self.resends = 0
@@ -47,7 +46,7 @@ class FrameLink:
             yield self._await(pending)
 
     def _await(self, pending: deque[tuple[int, bytes]]) -> bytes:
-        started = time.monotonic()
+        started = self._clock()
         heard = False
         for _ in range(MAX_RESENDS):
             reply, noise = self._listen(pending[0][0])
@@ -58,7 +57,7 @@ class FrameLink:
                     raise BoardException(raised_text(self._transport.port, cause))
                 return reply.payload
             heard = heard or noise
-            if not heard and time.monotonic() - started > SILENCE_S / 2:
+            if not heard and self._clock() - started > SILENCE_S / 2:
                 raise BoardRestarted(f"the board on {self._transport.port} stopped answering")
             self.resends += 1
             self._received = b""
@@ -68,7 +67,7 @@ class FrameLink:
 
     def _listen(self, sequence: int) -> tuple[wire.Frame | None, bool]:
         """The reply, and whether anything else came. After damage it waits only for quiet."""
-        deadline = time.monotonic() + REPLY_TIMEOUT_S
+        deadline = self._clock() + REPLY_TIMEOUT_S
         damaged = heard = False
         while True:
             line, end, rest = self._received.partition(wire.END)
@@ -87,6 +86,6 @@ class FrameLink:
             if not data and line.endswith(_SERVER_GONE):
                 raise BoardRestarted(f"the server on {self._transport.port} stopped")
             self._received += data
-            late = time.monotonic() > deadline
-            if (not data and (damaged or late)) or time.monotonic() > deadline + 1:
+            late = self._clock() > deadline
+            if (not data and (damaged or late)) or self._clock() > deadline + 1:
                 return None, heard

@@ -1,7 +1,6 @@
 """Runs code on a board's raw REPL, with a checksum each way, so that line noise cannot alter it."""
 
 import ast
-import time
 from base64 import b64encode
 from binascii import crc32
 from typing import Any
@@ -111,7 +110,7 @@ class Repl:
     def interrupt(self, soft_reset: bool = False, give_up_s: float = SILENCE_S) -> None:
         """Get to the raw REPL, whatever the board is doing. It may still be booting."""
         transport = self.transport
-        started = time.monotonic()
+        started = transport.clock()
         has_booted_slowly = False
         while True:
             try:
@@ -128,13 +127,13 @@ class Repl:
                         "Move its long work to main.py."
                     ) from None
                 has_booted_slowly = True
-                started = time.monotonic()
+                started = transport.clock()
             except Garbled:
                 if ARMED_NOTICE in transport.heard:
                     raise BoardError(
                         f"the board on {transport.port} is armed. Land and disarm it first."
                     ) from None
-                waited_s = time.monotonic() - started
+                waited_s = transport.clock() - started
                 is_printing = transport.silent_for_s < _PROMPT_S
                 if waited_s > give_up_s or (is_printing and waited_s > CHATTER_S):
                     raise self._no_prompt(waited_s) from None

@@ -3,7 +3,6 @@
 import io
 import os
 import struct
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
@@ -13,6 +12,7 @@ from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 
 from bitwing.errors import BoardError
+from bitwing.virtual.clocks import Clock, clock_of
 
 BAUD_RATE = 115200
 # The port's timeouts are set once: on Windows, a change reprograms the port in mid-reply.
@@ -34,8 +34,8 @@ class SlowBoot(Garbled):
 class _Port:
     """The port as mpremote sees it. Its own time limits apply only while the line is silent."""
 
-    def __init__(self, port: serial.Serial) -> None:
-        self._port = port
+    def __init__(self, port: serial.Serial, clock: Clock) -> None:
+        self._port, self._clock = port, clock
         self.heard = b""
         self.heard_at = -float("inf")
         self.allow(0, 0)
@@ -45,14 +45,14 @@ class _Port:
 
     def allow(self, silence_s: float, total_s: float) -> None:
         self._silence_s = silence_s
-        self._deadline = time.monotonic() + total_s
+        self._deadline = self._clock() + total_s
 
     def read(self, size: int) -> bytes:
         data = b""
-        started = time.monotonic()
+        started = self._clock()
         while len(data) < size:
             more = self._port.read(size - len(data))
-            now = time.monotonic()
+            now = self._clock()
             if more:
                 data += more
                 self.heard = (self.heard + more)[-_KEPT_BYTES:]
@@ -82,6 +82,8 @@ class Transport:
 
     def __init__(self, port: str) -> None:
         self.port = port
+        # Every time limit on the board's answers is by this.
+        self.clock = clock_of(port)
         try:
             self._mpremote = _Bounded(port, BAUD_RATE, timeout=POLL_S)
         except TransportError:
@@ -90,7 +92,7 @@ class Transport:
             raise BoardError(f"cannot open {port}: {error}") from None
         self._serial: serial.Serial = self._mpremote.serial
         self._serial.write_timeout = WRITE_TIMEOUT_S
-        self._mpremote.serial = self._port = _Port(self._serial)
+        self._mpremote.serial = self._port = _Port(self._serial, self.clock)
         # This makes mpremote block on each byte, where it would otherwise sleep for 10 ms.
         self._mpremote.is_pty = True
 
@@ -101,7 +103,7 @@ class Transport:
 
     @property
     def silent_for_s(self) -> float:
-        return time.monotonic() - self._port.heard_at
+        return self.clock() - self._port.heard_at
 
     @contextmanager
     def _guard(self) -> Iterator[None]:

@@ -1,19 +1,21 @@
 """Starts and stops a virtual board."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
-import tty
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bitwing.errors import InputError
-from bitwing.profiles import VirtualProfile
-from bitwing.userfiles import replacing
+from bitwing.profiles import Chip, VirtualProfile
 from bitwing.virtual.firmware import firmware
+from bitwing.virtual.flash_file import flash_file
+from bitwing.virtual.pico.chip import powered_pico
+from bitwing.virtual.pico.port import served
+from bitwing.virtual.terminal import terminal
+
+Powered = tuple[str, subprocess.Popen[bytes]]
 
 
 @contextmanager
@@ -28,34 +30,40 @@ def virtual_board(board: VirtualProfile, flash: Path | None = None, **faults: in
 
 
 @contextmanager
-def powered(
-    board: VirtualProfile, flash: Path | None, **faults: int
-) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+def powered(board: VirtualProfile, flash: Path | None, **faults: int) -> Iterator[Powered]:
     """The same, with the emulator's process."""
-    elf, flash_bytes = firmware(board), board.emulator.flash_kib * 1024
-    if flash and flash.exists() and flash.stat().st_size != flash_bytes:
-        raise InputError(f"{flash} is not the flash of a {board.name}; name another file")
+    power = _whole_chip if isinstance(board.emulator, Chip) else _core
     with ExitStack() as stack:
-        flash = flash or Path(stack.enter_context(tempfile.TemporaryDirectory()), "flash.bin")
-        if not flash.exists():
-            with replacing(flash) as file:
-                file.write(b"\xff" * flash_bytes)
-        board_end, host_end = os.openpty()
-        # Holding the host's end open keeps the port alive from one client to the next.
-        stack.callback(os.close, host_end)
-        tty.setraw(host_end)
-        settings = {
-            "core": board.emulator.core,
-            "firmware": str(elf),
-            "serial": board_end,
-            "flash": str(flash),
-            **faults,
-        }
-        command = [sys.executable, "-P", "-m", "bitwing.virtual.emulator", json.dumps(settings)]
-        with open(board_end, "rb", buffering=0):
-            emulator = subprocess.Popen(
-                command, stdin=subprocess.PIPE, pass_fds=[board_end], start_new_session=True
-            )
-        stack.enter_context(emulator)
-        stack.callback(emulator.kill)
-        yield os.ttyname(host_end), emulator
+        yield power(stack, board, flash, faults)
+
+
+def _whole_chip(
+    stack: ExitStack, board: VirtualProfile, flash: Path | None, faults: dict[str, int]
+) -> Powered:
+    if faults.get("receive_bytes"):
+        raise InputError(f"{board.name} is on USB, which drops no bytes")
+    pico = stack.enter_context(powered_pico(None, flash, faults.get("cut_at_write", 0)))
+    return stack.enter_context(served(pico)), pico.process
+
+
+def _core(
+    stack: ExitStack, board: VirtualProfile, flash: Path | None, faults: dict[str, int]
+) -> Powered:
+    elf = firmware(board)
+    flash = stack.enter_context(flash_file(board, flash))
+    board_end, port = stack.enter_context(terminal())
+    settings = {
+        "core": board.emulator.core,
+        "firmware": str(elf),
+        "serial": board_end,
+        "flash": str(flash),
+        **faults,
+    }
+    command = [sys.executable, "-P", "-m", "bitwing.virtual.emulator", json.dumps(settings)]
+    with open(board_end, "rb", buffering=0):
+        emulator = subprocess.Popen(
+            command, stdin=subprocess.PIPE, pass_fds=[board_end], start_new_session=True
+        )
+    stack.enter_context(emulator)
+    stack.callback(emulator.kill)
+    return port, emulator

@@ -12,7 +12,7 @@ from pathlib import Path
 from bitwing.cache import cached, digest
 from bitwing.console import progress
 from bitwing.errors import BoardError
-from bitwing.profiles import PROFILE_FOLDER, VirtualProfile
+from bitwing.profiles import PROFILE_FOLDER, Emulator, VirtualProfile
 from bitwing.virtual.source import FOLDERS, SOURCE_VARIABLE, VERSION, micropython_source
 
 PORT = PROFILE_FOLDER / "virtual"
@@ -47,6 +47,7 @@ def _build(board: VirtualProfile, scratch: Path) -> Path:
     port = shutil.copytree(PORT, scratch / "ports" / "virtual")
 
     emulator = board.emulator
+    assert isinstance(emulator, Emulator)
     variables = {
         "ZIG": "../../zig",
         "PYTHON": shlex.quote(sys.executable),
