@@ -1,0 +1,121 @@
+"""A virtual Pico with an aircraft installed on it, and an airframe's parts on its pins."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+
+from bitwing.airframe.parts import DSHOT_RATES
+from bitwing.airframe.schema import Airframe
+from bitwing.airframe.wiring import BoardSection, MotorWiring, SensorWiring
+from bitwing.cache import cached, digest
+from bitwing.deploy.install import Files, install
+from bitwing.deploy.package import package_files
+from bitwing.deploy.wiring import MAIN, check_wiring
+from bitwing.link.board import open_board
+from bitwing.link.files import write_file
+from bitwing.profiles import VIRTUAL_PICO, profile
+from bitwing.vehicles.flyable import Aircraft
+from bitwing.virtual.devices.barometers import Barometer, Bmp280, Dps310
+from bitwing.virtual.devices.battery import Divider
+from bitwing.virtual.devices.imus import Icm42688, Imu, Mpu6050
+from bitwing.virtual.devices.loads import Beeper, Servo
+from bitwing.virtual.devices.pitot import Ms4525do
+from bitwing.virtual.devices.receivers import Crsf, Ibus, Receiver, Sbus
+from bitwing.virtual.devices.sensor import I2cSensor, Sensor, SpiSensor
+from bitwing.virtual.devices.serial import Logger
+from bitwing.virtual.devices.speed_controllers import (
+    DshotController,
+    PwmController,
+    SpeedController,
+)
+from bitwing.virtual.pico.chip import Pico, powered_pico
+from bitwing.virtual.pico.harness import Harness, I2cPlace, SpiPlace
+
+_IMUS: dict[str, type[Imu]] = {"mpu6050": Mpu6050, "icm42688": Icm42688}
+_BAROMETERS: dict[str, type[Barometer]] = {"bmp280": Bmp280, "dps310": Dps310}
+_RECEIVERS: dict[str, type[Receiver]] = {"crsf": Crsf, "sbus": Sbus, "ibus": Ibus}
+
+
+class Parts:
+    """A model of each part in the airframe's `[board]`, or None. Any can be replaced before use.
+
+    The motors and servos are in the order of their pins there.
+    """
+
+    def __init__(self, airframe: Airframe, seed: int = 0) -> None:
+        assert airframe.board
+        self.wiring: BoardSection = airframe.board
+        board = self.wiring
+        self.imu = board.imu and _IMUS[board.imu.part](seed)
+        self.barometer = board.barometer and _BAROMETERS[board.barometer.part](seed)
+        self.pitot = board.pitot and Ms4525do(seed, board.pitot.reversed)
+        self.receiver = board.receiver and _RECEIVERS[board.receiver.part](seed)
+        self.battery = board.battery and Divider(float(board.battery.divider), seed)
+        self.beeper = board.beeper and Beeper(is_active=not board.beeper.tone_hz)
+        self.logger = board.log and Logger(board.log.baud)
+        self.motors = _speed_controllers(board.motors, airframe) if board.motors else []
+        self.servos = [Servo() for _ in board.servos.pins] if board.servos else []
+        if isinstance(self.receiver, Ibus):
+            self.receiver.throttle_channel = airframe.control.radio.numbers[3] - 1
+
+    def harness(self) -> Harness:
+        """With each of them on its pins."""
+        board, harness = self.wiring, Harness()
+        for key, wiring in board.sensors.items():
+            _wire_sensor(harness, wiring, getattr(self, key))
+        harness.loads.update(zip(board.output_pins, [*self.motors, *self.servos], strict=True))
+        if board.receiver and self.receiver:
+            harness.senders[board.receiver.rx] = self.receiver
+            if board.receiver.tx is not None and isinstance(self.receiver, Crsf):
+                harness.listeners[board.receiver.tx] = self.receiver.telemetry
+        if board.battery and self.battery:
+            harness.dividers[board.battery.pin] = self.battery
+        if board.beeper and self.beeper:
+            harness.loads[board.beeper.pin] = self.beeper
+        if board.log and self.logger:
+            harness.listeners[board.log.tx] = self.logger
+        return harness
+
+
+def _speed_controllers(motors: MotorWiring, airframe: Airframe) -> list[SpeedController]:
+    if motors.part in DSHOT_RATES:
+        return [DshotController(DSHOT_RATES[motors.part]) for _ in motors.pins]
+    range_us = float(airframe.control.min_pulse_us), float(airframe.control.max_pulse_us)
+    return [PwmController(*range_us) for _ in motors.pins]
+
+
+def _wire_sensor(harness: Harness, wiring: SensorWiring, sensor: Sensor | None) -> None:
+    if isinstance(sensor, SpiSensor):
+        harness.spi[SpiPlace(*(getattr(wiring, key) for key in SpiPlace._fields))] = sensor
+    elif isinstance(sensor, I2cSensor):
+        harness.i2c[I2cPlace(*(getattr(wiring, key) for key in I2cPlace._fields))] = sensor
+
+
+@contextmanager
+def wired_pico(
+    aircraft: Aircraft, parts: Parts, modules: Sequence[ModuleType] = (), main: bytes | None = None
+) -> Iterator[Pico]:
+    """Just powered. With no `main`, its main.py is the one that flies the aircraft's `[board]`."""
+    if main is None:
+        check_wiring(aircraft)
+    files = package_files(profile(VIRTUAL_PICO).architecture, aircraft, modules, wired=main is None)
+    image = _image(files, MAIN if main is None else main)
+    with (
+        TemporaryDirectory() as folder,
+        powered_pico(parts.harness(), Path(shutil.copy(image, folder))) as pico,
+    ):
+        yield pico
+
+
+def _image(files: Files, main: bytes) -> Path:
+    def make(scratch: Path) -> Path:
+        with open_board(VIRTUAL_PICO, image=scratch / "flash") as board:
+            install(board, files)
+            write_file(board.repl, "main.py", main)
+        return scratch / "flash"
+
+    contents = [repr((profile(VIRTUAL_PICO), list(files))).encode(), *files.values(), main]
+    return cached(f"flash-{digest(contents)}", make)
