@@ -37,17 +37,23 @@ def hil(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Let --log replace a file that exists.")
     ] = False,
+    pins: Annotated[
+        bool, typer.Option("--pins", help="Run main.py on virtual:pico, and fly through its pins.")
+    ] = False,
+    main: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --pins, a main.py of your own.")
+    ] = None,
     kernel: KernelFiles = None,
     seed: Seed = 0,
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fly a board's control tick, or the desktop's, against the simulator. No pin is driven."""
+    """Fly a board's control tick, or the desktop's, against the simulator. No real pin moves."""
     from bitwing.hil import command
 
     report = command.hil(
         airframe,
-        board_or_default(board),
+        board if pins else board_or_default(board),
         scenario=scenario,
         seconds=seconds,
         runs=runs,
@@ -56,6 +62,8 @@ def hil(
         kernels=kernel or (),
         seed=seed,
         plot=plot,
+        pins=pins,
+        main=main,
     )
     finish(as_json, *report)
 

@@ -37,6 +37,8 @@ from bitwing.virtual.pico.harness import Harness, I2cPlace, SpiPlace
 _IMUS: dict[str, type[Imu]] = {"mpu6050": Mpu6050, "icm42688": Icm42688}
 _BAROMETERS: dict[str, type[Barometer]] = {"bmp280": Bmp280, "dps310": Dps310}
 _RECEIVERS: dict[str, type[Receiver]] = {"crsf": Crsf, "sbus": Sbus, "ibus": Ibus}
+# Its place among the radio's channels.
+_THROTTLE = 3
 
 
 class Parts:
@@ -58,8 +60,9 @@ class Parts:
         self.logger = board.log and Logger(board.log.baud)
         self.motors = _speed_controllers(board.motors, airframe) if board.motors else []
         self.servos = [Servo() for _ in board.servos.pins] if board.servos else []
-        if isinstance(self.receiver, Ibus):
-            self.receiver.throttle_channel = airframe.control.radio.numbers[3] - 1
+        throttle_number = airframe.control.radio.numbers[_THROTTLE]
+        if isinstance(self.receiver, Ibus) and throttle_number:
+            self.receiver.throttle_channel = throttle_number - 1
 
     def harness(self) -> Harness:
         """With each of them on its pins."""

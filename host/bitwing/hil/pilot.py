@@ -45,10 +45,17 @@ def _changes(scenario: Scenario, vehicle: Vehicle) -> list[tuple[int, dict[str, 
     if scenario.start == "air":
         changes.append((_TAKE_OFF_TICK, {"throttle": vehicle.cruise_throttle * _TAKE_OFF_SHARE}))
         changes.append((_TAKE_OFF_TICK + 1, {"throttle": vehicle.cruise_throttle}))
-    period_us = vehicle.setting(Timing).period_us
     for event in sorted(scenario.event, key=lambda each: each.at_s):
-        ticks = -(-round(float(event.at_s) * 1e6) // period_us)
-        changes.append(
-            (HELD_TICKS + ticks, {key: getattr(event, key) for key in event.model_fields_set})
-        )
+        keys = {key: getattr(event, key) for key in event.model_fields_set}
+        changes.append((tick_of(event, vehicle), keys))
     return changes
+
+
+def tick_of(event: Event, vehicle: Vehicle) -> int:
+    """The first at or after its time."""
+    return HELD_TICKS - (-round(float(event.at_s) * 1e6) // vehicle.setting(Timing).period_us)
+
+
+def disarming_counts(true: Vehicle) -> list[int]:
+    """The channels with the sticks centred, the throttle closed and the switches off."""
+    return channel_counts(radio_settings(true.airframe), [0, 0, 0, -1, -1, -1])

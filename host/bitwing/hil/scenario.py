@@ -30,6 +30,8 @@ SIGNALS = (
 OWN_SIGNALS = {signal: name for name, kind in KINDS.items() for signal in kind.signals}
 _OWN_KEYS = {key: name for name, kind in KINDS.items() for key in kind.scenario_keys}
 _LIMITS = "least", "most", "rms"
+_WIRE_KEYS = "lost_bytes", "stuck_bus", "brown_out", "hang"
+WHOLE_BOARD = "board"
 
 
 def _health(given: Given) -> int:
@@ -48,7 +50,10 @@ Limit = Annotated[Bound | None, bound_within("-1e9", "1e9")]
 
 
 class Event(Section):
-    """What it leaves out stays as it was. A motor that has failed stays failed."""
+    """What it leaves out stays as it was. A motor that has failed stays failed.
+
+    A brown-out or a hang happens once.
+    """
 
     at_s: Seconds
     roll: Stick = ZERO
@@ -63,6 +68,10 @@ class Event(Section):
     battery: Health = WORKING
     pitot: Health = WORKING
     motor_fails: Annotated[int, Field(strict=True, ge=1, le=MAX_OUTPUTS)] = 0
+    lost_bytes: Annotated[Fix128, within("0", "1")] = ZERO
+    stuck_bus: StrictBool = False
+    brown_out: Annotated[str, one_of("imu", "barometer", "pitot", WHOLE_BOARD)] = ""
+    hang: StrictBool = False
 
 
 class Expectation(Section):
@@ -110,6 +119,11 @@ class Scenario(Section):
     event: list[Event] = Field(default_factory=list, max_length=10_000)
     expect: list[Expectation] = Field(min_length=1, max_length=100)
 
+    @property
+    def wire_faults(self) -> list[str]:
+        """The keys of those that it has. They need a flight through the pins."""
+        return [key for key in _WIRE_KEYS if any(getattr(event, key) for event in self.event)]
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         kind = KINDS[self.vehicle]
@@ -129,7 +143,7 @@ class Scenario(Section):
 
 
 def load_scenario(name: str) -> Scenario:
-    bundled = {path.stem: path for path in sorted(FOLDER.glob("*.toml"))}
+    bundled = {path.stem: path for path in sorted(FOLDER.rglob("*.toml"))}
     if not Path(name).is_file() and name.lower() not in bundled:
         raise InputError(f"the scenario {name} is neither a file nor one of {', '.join(bundled)}")
     return read_toml(Path(name) if Path(name).is_file() else bundled[name.lower()], Scenario)

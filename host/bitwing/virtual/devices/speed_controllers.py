@@ -8,6 +8,11 @@ SIGNAL_TIMEOUT_NS = 100_000_000
 ARMING_NS = 300_000_000
 
 
+def throttle_of(pulse_us: float) -> float:
+    """From 0 to 1, for a speed controller's `pulse_us`."""
+    return (pulse_us - STOPPED_US) / 1000
+
+
 class SpeedController(Actuator):
     """It arms after a stream of zero throttle. With no signal it stops, and must arm again.
 
@@ -24,7 +29,7 @@ class SpeedController(Actuator):
     @property
     def throttle(self) -> float:
         """From 0 to 1."""
-        return (self.pulse_us - STOPPED_US) / 1000
+        return throttle_of(self.pulse_us)
 
     def brown_out(self) -> None:
         """It starts again, as at power-up."""

@@ -1,0 +1,124 @@
+"""Flies a scenario through the pins: boots the board, runs it a tick at a time, and lands."""
+
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import BinaryIO
+
+from bitwing.airframe.wiring import wired
+from bitwing.deploy.wired_pico import Parts, wired_pico
+from bitwing.errors import BoardError, InputError
+from bitwing.hil.flight import Flight
+from bitwing.hil.loop import HELD_STEP_US, HELD_TICKS
+from bitwing.hil.pilot import disarming_counts
+from bitwing.hil.pins.board_block import BoardBlock
+from bitwing.hil.pins.debrief import Debrief
+from bitwing.hil.pins.faults import WireFaults
+from bitwing.hil.pins.readout import console_text, has_stopped, read_out
+from bitwing.hil.pins.rigging import Rigging
+from bitwing.hil.record import record
+from bitwing.hil.scenario import Scenario
+from bitwing.profiles import VIRTUAL_PICO
+from bitwing.vehicles.flyable import Aircraft
+from bitwing.virtual.pico.chip import Pico
+from bitwing_core.control import layout as at
+
+# These are by the board's clock.
+_STEP_S = 0.05
+_BOOT_S, _DISARM_S, _DRAIN_S = 10, 2, 2.5
+# A log's line that has been quiet for this long has nothing more to send.
+_QUIET_S = 0.15
+
+
+def with_wired_truth(scenario: Scenario, aircraft: Aircraft) -> Scenario:
+    """If its true airframe has no `[board]`, that is wired as the aircraft's file says."""
+    if scenario.truth.airframe is None:
+        return scenario
+    airframe = wired(scenario.truth.airframe, like=aircraft.vehicle.airframe)
+    truth = scenario.truth.model_copy(update={"airframe": airframe})
+    return scenario.model_copy(update={"truth": truth})
+
+
+def fly_pins(
+    flight: Flight,
+    scenario: Scenario,
+    ticks: int,
+    modules: Sequence[ModuleType],
+    main: Path | None,
+    log: BinaryIO | None,
+    picture: Path | None,
+) -> Debrief:
+    """The parts are the true aircraft's. `log` is given the one that the board recorded."""
+    true = flight.world.vehicle
+    parts = Parts(true.airframe, flight.world.loop.imu.seed)
+    if len(parts.wiring.output_pins) != true.output_count:
+        raise InputError(
+            f"{true.airframe.name} has {true.output_count} outputs, "
+            f"and its [board] has pins for {len(parts.wiring.output_pins)}"
+        )
+    faults = WireFaults(scenario, flight.aircraft.vehicle, parts)
+    with wired_pico(flight.aircraft, parts, modules, main and _read(main)) as pico:
+        board = _FlownBoard(flight, pico, parts, faults)
+        record(flight, flight.fly(ticks, board.tick), ticks, VIRTUAL_PICO, None, picture)
+        board.disarm()
+        readout = read_out(pico, board.drained_log())
+    if log:
+        log.write(readout.log)
+    return Debrief(readout, faults.most_restarts)
+
+
+def _read(main: Path) -> bytes:
+    try:
+        return main.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {main}: {error.strerror}") from None
+
+
+class _FlownBoard:
+    def __init__(self, flight: Flight, pico: Pico, parts: Parts, faults: WireFaults) -> None:
+        self._world, self._pico, self._faults = flight.world, pico, faults
+        self._streamed = parts.logger.data if parts.logger else bytearray()
+        self._rigging = Rigging(flight.world.vehicle.airframe, parts)
+        self._block = BoardBlock(pico, flight.aircraft.new_block())
+        self._ticks = 0
+
+    def tick(self, block: "array[int]") -> None:
+        """Leaves the block with the pulses off the pins, and the rest of the board's own state."""
+        self._rigging.sense(block, self._world.loop.orders)
+        if not self._ticks:
+            self._boot()
+        self._faults.apply(self._ticks, self._pico)
+        self._pico.run((HELD_STEP_US if self._ticks < HELD_TICKS else block[at.PERIOD]) / 1e6)
+        self._ticks += 1
+        theirs, pulses_us = self._block.latest(), self._rigging.pulses_us()
+        block[: at.INPUTS] = theirs[: at.INPUTS]
+        block[at.STATE :] = theirs[at.STATE :]
+        block[at.PULSES : at.PULSES + len(pulses_us)] = array("i", pulses_us)
+
+    def _boot(self) -> None:
+        pico = self._pico
+        while not self._block.is_ticking:
+            if has_stopped(pico) or pico.now_s > _BOOT_S:
+                raise BoardError(
+                    f"main.py did not start the flight loop on {VIRTUAL_PICO}. "
+                    f"In {pico.now_s:.1f} s, it printed:\n{console_text(pico) or '(nothing)'}"
+                )
+            self._block.latest()
+            pico.run(_STEP_S)
+
+    def disarm(self) -> None:
+        """The pilot's switch goes off, over a sound link."""
+        self._faults.mend_radio()
+        self._rigging.transmit(disarming_counts(self._world.vehicle), has_signal=True)
+        until_s = self._pico.now_s + _DISARM_S
+        while self._block.latest()[at.MODE] != at.DISARMED and self._pico.now_s < until_s:
+            self._pico.run(_STEP_S)
+
+    def drained_log(self) -> bytes:
+        """All that the serial logger has, once its line is quiet."""
+        heard, until_s = -1, self._pico.now_s + _DRAIN_S
+        while heard < len(self._streamed) and self._pico.now_s < until_s:
+            heard = len(self._streamed)
+            self._pico.run(_QUIET_S)
+        return bytes(self._streamed)
