@@ -11,7 +11,7 @@ from bitwing.airframe.parts import DSHOT_RATES
 from bitwing.airframe.schema import Airframe
 from bitwing.airframe.wiring import BoardSection, MotorWiring, SensorWiring
 from bitwing.cache import cached, digest
-from bitwing.deploy.install import Files, install
+from bitwing.deploy.install import Files, _installed_image, install
 from bitwing.deploy.package import package_files
 from bitwing.deploy.wiring import MAIN, check_wiring
 from bitwing.link.board import open_board
@@ -50,10 +50,10 @@ class Parts:
     def __init__(self, airframe: Airframe, seed: int = 0) -> None:
         assert airframe.board
         self.wiring: BoardSection = airframe.board
-        board = self.wiring
+        board, zero_counts = self.wiring, float(airframe.control.sensors.pitot_zero_counts)
         self.imu = board.imu and _IMUS[board.imu.part](seed)
         self.barometer = board.barometer and _BAROMETERS[board.barometer.part](seed)
-        self.pitot = board.pitot and Ms4525do(seed, board.pitot.reversed)
+        self.pitot = board.pitot and Ms4525do(seed, board.pitot.reversed, zero_counts)
         self.receiver = board.receiver and _RECEIVERS[board.receiver.part](seed)
         self.battery = board.battery and Divider(float(board.battery.divider), seed)
         self.beeper = board.beeper and Beeper(is_active=not board.beeper.tone_hz)
@@ -114,11 +114,19 @@ def wired_pico(
 
 
 def _image(files: Files, main: bytes) -> Path:
-    def make(scratch: Path) -> Path:
-        with open_board(VIRTUAL_PICO, image=scratch / "flash") as board:
-            install(board, files)
-            write_file(board.repl, "main.py", main)
-        return scratch / "flash"
+    """Installing is slow, so that flash is kept too, for the next main.py."""
+    contents = [repr((profile(VIRTUAL_PICO), list(files))).encode(), *files.values()]
 
-    contents = [repr((profile(VIRTUAL_PICO), list(files))).encode(), *files.values(), main]
-    return cached(f"flash-{digest(contents)}", make)
+    def installed(scratch: Path) -> Path:
+        image = Path(shutil.copy(_installed_image(VIRTUAL_PICO), scratch))
+        with open_board(VIRTUAL_PICO, image=image) as board:
+            install(board, files)
+        return image
+
+    def with_main(scratch: Path) -> Path:
+        image = Path(shutil.copy(cached(f"flash-{digest(contents)}", installed), scratch))
+        with open_board(VIRTUAL_PICO, image=image) as board:
+            write_file(board.repl, "main.py", main)
+        return image
+
+    return cached(f"flash-{digest([*contents, main])}", with_main)

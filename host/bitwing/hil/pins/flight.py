@@ -58,7 +58,7 @@ def fly_pins(
             f"and its [board] has pins for {len(parts.wiring.output_pins)}"
         )
     faults = WireFaults(scenario, flight.aircraft.vehicle, parts)
-    with wired_pico(flight.aircraft, parts, modules, main and _read(main)) as pico:
+    with wired_pico(flight.aircraft, parts, modules, _read(main) if main else None) as pico:
         board = _FlownBoard(flight, pico, parts, faults)
         record(flight, flight.fly(ticks, board.tick), ticks, VIRTUAL_PICO, None, picture)
         board.disarm()

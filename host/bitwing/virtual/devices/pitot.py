@@ -14,6 +14,7 @@ class Ms4525do(I2cSensor):
     """`pressure_pa` is the pitot's over the static port's. A write starts a conversion.
 
     With the usual tubing its counts fall as that rises. If `is_reversed`, they rise.
+    At rest, it reads `offset_counts` from the middle, in the direction of more airspeed.
     """
 
     pressure_pa = 0.0
@@ -21,7 +22,7 @@ class Ms4525do(I2cSensor):
 
     def __init__(self, seed: int = 0, is_reversed: bool = False, offset_counts: float = 12) -> None:
         self._sign = 1 if is_reversed else -1
-        self._zero_counts = _FULL_COUNTS / 2 + offset_counts
+        self._zero_counts = _FULL_COUNTS / 2 + self._sign * offset_counts
         super().__init__(seed)
 
     def _reset(self) -> None:

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 from bitwing.errors import BoardError
 from bitwing.virtual.clocks import keeping_time
@@ -21,9 +22,9 @@ _KEPT_BYTES = 1 << 16
 class _Pump(threading.Thread):
     """The chip may fall behind the wall clock, and never runs ahead of it."""
 
-    def __init__(self, pico: Pico, descriptor: int) -> None:
+    def __init__(self, pico: Pico, line: BinaryIO) -> None:
         super().__init__(daemon=True)
-        self._pico, self._descriptor = pico, descriptor
+        self._pico, self._line = pico, line
         self._stopped_at: float | None = None
         self.is_wanted = True
         self.failure: BoardError | None = None
@@ -42,6 +43,7 @@ class _Pump(threading.Thread):
             self._stopped_at = time.monotonic()
             if self.is_wanted:
                 self._pico.process.kill()
+                self._line.close()
 
     def _pump(self) -> None:
         pico, talked_at_s = self._pico, self._pico.now_s
@@ -58,11 +60,11 @@ class _Pump(threading.Thread):
         console, written = self._pico.console, 0
         if console:
             with suppress(BlockingIOError):
-                written = os.write(self._descriptor, console)
+                written = os.write(self._line.fileno(), console)
             del console[: max(written, len(console) - _KEPT_BYTES)]
-        if not select.select([self._descriptor], [], [], 0)[0]:
+        if not select.select([self._line.fileno()], [], [], 0)[0]:
             return written > 0
-        self._pico.type(os.read(self._descriptor, _READ_BYTES))
+        self._pico.type(os.read(self._line.fileno(), _READ_BYTES))
         return True
 
 
@@ -72,9 +74,9 @@ def served(pico: Pico) -> Iterator[str]:
 
     Meanwhile, devices and faults may be set, but `run` and `ram` must not be called.
     """
-    with terminal() as (board_end, port), open(board_end, "rb", buffering=0):
+    with terminal() as (board_end, port), open(board_end, "rb", buffering=0) as line:
         os.set_blocking(board_end, False)
-        pump = _Pump(pico, board_end)
+        pump = _Pump(pico, line)
         pump.start()
         try:
             with keeping_time(port, pump.clock_s):

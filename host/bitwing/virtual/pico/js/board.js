@@ -21,6 +21,19 @@ const POLL_CYCLES = 100, POLLS = 4, JUMP_NS = 4000;
 
 class WatchdogReset extends Error {}
 
+// Instructions, until an alarm or `end` is due, or the CPU sleeps or is in the ROM.
+function executeBurst(core, clock, cycleNs, end, romBytes) {
+  const { registers } = core;
+  for (;;) {
+    const spent = core.executeInstruction() * cycleNs;
+    const now = clock.nanosCounter + spent;
+    const alarm = clock.nextAlarm;
+    const isDue = now >= end || (alarm !== null && now >= alarm.nanos);
+    if (isDue || core.waiting || registers[15] < romBytes) return clock.tick(spent);
+    clock.nanosCounter = now;
+  }
+}
+
 class Board {
   constructor(setup, host) {
     this.rp2040js = require(setup.emulator);
@@ -44,6 +57,7 @@ class Board {
     chip.onBreak = () => {
       this.host.tell('crashed', chip.core.PC);
       this.hang();
+      chip.core.waiting = true;
     };
     chip.peripherals[WATCHDOG].onWatchdogTrigger = () => {
       throw new WatchdogReset();
@@ -133,7 +147,7 @@ class Board {
         this.stalledUntil = clock.nanosCounter + romRoutines.get(registers[15] & ~1)(...registers);
         registers[15] = registers[14] & ~1;
       } else {
-        clock.tick((core.executeInstruction() * 1e9) / chip.clkSys);
+        executeBurst(core, clock, 1e9 / chip.clkSys, end, romBytes);
       }
     }
   }

@@ -1,7 +1,8 @@
 // The host's end of the USB serial port. rp2040js sends empty packets where a host sends nothing.
 'use strict';
 
-// A host takes about this long to find a device and open its port.
+const FOUND_AFTER_NS = 100e3;
+// Nothing is typed until then, since a Ctrl-C would stop the firmware mounting its filesystem.
 const OPENS_AFTER_NS = 300e6;
 // A full packet at 12 Mbit/s.
 const PACKET_US = 50;
@@ -16,6 +17,8 @@ class Usb {
       this.room = room;
       this.deliver();
     };
+    // It is found at once, so that what main.py first prints is not lost.
+    chip.usbCtrl.resetDevice = () => chip.usbCtrl.resetAlarm.schedule(FOUND_AFTER_NS);
     chip.clock.createAlarm(() => this.deliver()).schedule(OPENS_AFTER_NS);
   }
 
