@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import PlainValidator
 
-from airframe_files import GLIDER, HEXA, OCTO, QUAD, STAND, edited, saved
+from airframe_files import GLIDER, HEXA, OCTO, QUAD, STAND, bundled, edited, saved
 from bitwing.airframe.bake import bake, image_of
 from bitwing.airframe.fields import Choice, Range, RangeList, Section
 from bitwing.airframe.reader import load_airframe
@@ -43,6 +43,7 @@ _PARAMETRIC += ("stall_transition_rad", "zero_lift_drag_coefficient")
 _NO_COEFFICIENTS = dict.fromkeys(
     f"rotor.main.{key}" for key in ("sweep", "thrust_coefficient", "torque_coefficient")
 )
+_OTHER_WIRING = {"pitot": {"part": "ms4525do", "sda": 2, "scl": 3}, "servos": {"pins": [6]}}
 _HIL_TICKS = 5
 _SETTINGS = {
     "control.sensors": {},
@@ -74,6 +75,8 @@ EXTRAS = {
         AIRCRAFT["glider"],
         {f"surface.wing.{key}": None for key in _PARAMETRIC} | {"surface.wing.polar": _POLAR},
     ),
+    "five-inch's wiring": edited(QUAD, {"board": bundled("five-inch")["board"]}),
+    "other wiring": edited(QUAD, {"board": _OTHER_WIRING}),
     "air": edited(QUAD, {"air": {}, "water": {}}),
     "hull": edited(QUAD, {"hull.drag_area_m2": [0.01, 0.01, 0.01]}),
     "lumped wheel": _wheeled(

@@ -22,7 +22,6 @@ from bitwing_core.devices import (
     telemetry,
 )
 
-_FRAMED = framing.CHUNK_BYTES // 4, framing.FRAMING_WORDS, at.STATE
 # The words in each argument. Zero is for an int.
 KERNELS = {
     imu.mpu6050_sample: (imu.IMU_WORDS, at.STATE),
@@ -31,9 +30,11 @@ KERNELS = {
     barometers.dps310_sample: (barometers.BAROMETER_WORDS, at.STATE),
     pitot.ms4525do_sample: (pitot.PITOT_WORDS, at.STATE),
     sticks.is_stale: (sticks.STICK_WORDS, at.STATE, 0),
-    sbus.sbus_channels: (sbus.FRAME_WORDS, sbus.SBUS_WORDS, at.STATE),
-    crsf.crsf_frames: _FRAMED,
-    ibus.ibus_frames: _FRAMED,
+    sbus.sbus_channels: (sbus.FRAME_WORDS, sticks.STICK_WORDS, at.STATE),
+    framing.keep_tail: (framing.BUFFER_WORDS, framing.FRAMING_WORDS),
+    crsf.fill_crc_table: (crsf.CRSF_WORDS,),
+    crsf.crsf_frames: (framing.BUFFER_WORDS, crsf.CRSF_WORDS, at.STATE),
+    ibus.ibus_frames: (framing.BUFFER_WORDS, framing.FRAMING_WORDS, at.STATE),
     telemetry.frame_crc: (telemetry.FRAME_BYTES // 4, telemetry.TELEMETRY_WORDS),
     telemetry.bearing: (telemetry.TELEMETRY_WORDS, 0, 0),
     dshot.dshot_frames: (at.STATE, dshot.DSHOT_WORDS, dshot.MOTORS_A_CALL, 0),
@@ -111,7 +112,9 @@ def cases(kernel, count):
         ]
         if number % 2:
             arguments[0] = words_of(_likely_first(kernel, chooser), KERNELS[kernel][0])
-        if number % 2 and KERNELS[kernel] == _FRAMED:
-            arguments[1] = words_of(b"", framing.FRAMING_WORDS)
-            arguments[1][framing.COUNT] = 110
+        if number % 2 and kernel in (crsf.crsf_frames, ibus.ibus_frames):
+            own = words_of(b"", crsf.CRSF_WORDS)
+            crsf.fill_crc_table(own)
+            own[framing.END] = 110
+            arguments[1] = own[: KERNELS[kernel][1]]
         yield arguments

@@ -101,7 +101,7 @@ def _instructions(bytecode):
             reader.byte()
 
 
-def read_mpy(mpy):
+def _parts(mpy):
     reader = _Reader(mpy)
     magic, version, features, _ = reader.take(4)
     architecture, sub_version = divmod(features, 4)
@@ -110,7 +110,21 @@ def read_mpy(mpy):
     name_count, constant_count = reader.number(), reader.number()
     names = [reader.name() for _ in range(name_count)]
     constants = [reader.constant() for _ in range(constant_count)]
-    top = reader.code()
+    return architecture, names, constants, reader.code()
+
+
+def frame_words(mpy):
+    """The size of a call's frame, for the module's first function. The signature is py/bc.h's."""
+    first, *later = _Reader(_parts(mpy)[-1].children[0].data).septets()
+    state, handlers = first >> 3, first >> 2 & 1
+    for n, septet in enumerate(later):
+        state |= (septet & 0x30) << 2 * n
+        handlers |= (septet & 2) << n
+    return state + 1 + 3 * handlers
+
+
+def read_mpy(mpy):
+    architecture, names, constants, top = _parts(mpy)
     functions = {
         names[name]: top.children[child].data
         for (first, child), (second, name) in pairwise(_instructions(top.data))

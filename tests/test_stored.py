@@ -83,3 +83,8 @@ def test_an_airframe_and_a_scenario_of_format_1_bake_and_fly(bitwing, name):
 def test_so_do_those_with_gains_channels_ground_and_a_truth(bitwing):
     options = "--scenario", STORED / "slope-scenario-format-1.toml", "--board", "desktop"
     assert bitwing("hil", STORED / "five-inch-format-1.toml", *options).status == 0
+
+
+def test_so_does_one_with_a_board(bitwing):
+    options = "--board", "desktop", "--seconds", "0.3"
+    assert bitwing("hil", STORED / "wired-format-1.toml", *options).status == 0

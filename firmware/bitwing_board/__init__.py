@@ -49,6 +49,12 @@ def __getattr__(name: str) -> object:
     return sys.modules[module]
 
 
+def chip_name() -> str:
+    """Such as RP2040, RP2350 or ESP32S3."""
+    name: str = sys.implementation._machine
+    return name.split()[-1].replace("-RISCV", "")
+
+
 def installed(name: str) -> str:
     """The path of one of the files that `flash` writes beside this one."""
     return __file__[: __file__.rfind("/") + 1] + name

@@ -9,45 +9,49 @@ from bitwing_core.baked import new_block
 if TYPE_CHECKING:
     from viper_types import ptr32
 
+# The places in `Passes.words`, after the bins.
 _BINS = 250
+_BIN_US = 250
+_IS_COUNTING = 251
+_OVERRUNS = 252
+_WORST_US = 253
+_WORDS = 254
 
 
 @micropython.viper
-def _clear(counts: "ptr32") -> None:
-    for n in range(_BINS):
-        counts[n] = 0
+def count_pass(words: "ptr32", spent_us: int, is_late: int) -> None:
+    if words[_IS_COUNTING] and spent_us >= 0:
+        n = spent_us // words[_BIN_US]
+        words[n if n < _BINS else _BINS - 1] += 1
+        words[_OVERRUNS] += is_late
+        if spent_us > words[_WORST_US]:
+            words[_WORST_US] = spent_us
 
 
 class Passes:
-    """It counts only between `start` and `stop`, and uses no heap until `summary`."""
+    """`count_pass` adds to its `words` between `start` and `stop`. Only `summary` uses the heap."""
 
     def __init__(self, period_us: int) -> None:
-        self._bin_us = -(-period_us // _BINS)
-        self._counts = new_block(_BINS)
-        self._is_counting = False
-        self._overruns = self._worst_us = 0
+        self.words = new_block(_WORDS)
+        self.words[_BIN_US] = -(-period_us // _BINS)
 
     def start(self) -> None:
-        _clear(self._counts)
-        self._overruns = self._worst_us = 0
-        self._is_counting = True
+        self.words[_IS_COUNTING] = 1
 
     def stop(self) -> None:
-        self._is_counting = False
-
-    def add(self, spent_us: int, is_late: bool) -> None:
-        if self._is_counting:
-            self._counts[min(max(spent_us, 0) // self._bin_us, _BINS - 1)] += 1
-            if spent_us > self._worst_us:
-                self._worst_us = spent_us
-            if is_late:
-                self._overruns += 1
+        self.words[_IS_COUNTING] = 0
 
     def summary(self) -> tuple[int, int, int, int]:
         """The passes, the overruns, and the median (rounded up) and the worst in us."""
-        passes = sum(self._counts)
+        words = self.words
+        passes = sum(words[:_BINS])
         below = bins = 0
         while 2 * below < passes:
-            below += self._counts[bins]
+            below += words[bins]
             bins += 1
-        return passes, self._overruns, min(bins * self._bin_us, self._worst_us), self._worst_us
+        return (
+            passes,
+            words[_OVERRUNS],
+            min(bins * words[_BIN_US], words[_WORST_US]),
+            words[_WORST_US],
+        )

@@ -5,9 +5,8 @@ from gc import collect, mem_free  # type: ignore[attr-defined]
 from typing import TYPE_CHECKING, Any
 
 from bitwing_board import HEADING_FILE, installed
-from bitwing_core.baked import new_block
 from bitwing_core.control.layout import PERIOD, RING_KIB
-from bitwing_core.ring import TICK_MASK, Ring, needed_baud, page_bytes, wants_heading
+from bitwing_core.ring import Ring, needed_baud, page_bytes, wants_heading
 
 if TYPE_CHECKING:
     from array import array
@@ -21,6 +20,12 @@ LEAST_PAGES = 3
 # For the buffers of a file that is being written.
 _FILE_BYTES = 4096
 _CHUNK_BYTES = 512
+# With nothing to stream, it looks again after so many ticks.
+_IDLE_TICKS = 24
+# Reading more of a file than this would make a pass long.
+_HEADING_BURST_BYTES = 180
+# A page's array object, its place in the list, and the rounding of its words to whole blocks.
+_PAGE_OVERHEAD = 40
 
 current: "Recorder | None" = None
 
@@ -42,7 +47,7 @@ class Recorder:
         least_baud = needed_baud(code.PAGE_WORDS, code.LEAST_TICKS, block[PERIOD])
         if uart and baud < least_baud:
             raise ValueError(f"the log needs at least {least_baud} baud, not {baud}")
-        self._uart = uart
+        self._write = uart.write if uart else None
         # The heading stays in flash, where reading does not stall the processor as writing does.
         self._heading = open(installed(HEADING_FILE), "rb")  # noqa: SIM115
         self._heading_bytes = self._heading.seek(0, 2)
@@ -51,10 +56,10 @@ class Recorder:
         # Twice what a tick adds, so that the stream catches up and a tick is never long.
         burst = getattr(uart, "burst_bytes", 8 * code.PAGE_WORDS // code.LEAST_TICKS)
         self._burst = burst - burst % self._bytes_a_tick or burst
-        self._sent_at = self._sending_ticks = 0
-        self._buffer = bytearray(self._burst)
-        self._page = self._offset = self.first_unsaved = 0
-        self._in_heading = True
+        self._buffer = bytearray(min(self._burst, _HEADING_BURST_BYTES))
+        # What is being streamed: a page, or in `_buffer` a part of the heading before it.
+        self._piece: array[int] | bytearray = self._buffer
+        self._page = self._offset = self._end = self._heading_sent = self.first_unsaved = 0
         collect()
         self.ring = Ring(code, block, LEAST_PAGES)
         self._grow(code.ARRAY_WORDS, block[RING_KIB] * 256 // code.ARRAY_WORDS)
@@ -66,11 +71,9 @@ class Recorder:
         pages = self.ring.pages
         try:
             held = bytearray(_FILE_BYTES)
-            while len(pages) < most_pages:
-                collect()
-                if mem_free() + len(held) <= SPARE_RAM_BYTES + 4 * page_words:
-                    break
-                pages.append(new_block(page_words))
+            room = (mem_free() + len(held) - SPARE_RAM_BYTES) // (4 * page_words + _PAGE_OVERHEAD)
+            for _ in range(min(most_pages - len(pages), room)):
+                pages.append(pages[0][:])
         except MemoryError:
             pass
 
@@ -78,30 +81,36 @@ class Recorder:
         """Of flight that the ring is sure to hold."""
         return (len(self.ring.pages) - 2) * self._least_ticks * self.ring.block[PERIOD] / 1e6
 
-    def stream(self) -> bool:
-        """Hands the UART a little of what is finished, and says whether it did. It uses no heap."""
-        ring = self.ring
-        if not self._uart or self._page >= ring.finished():
-            return False
-        if ring.ticks - self._sent_at & TICK_MASK < self._sending_ticks:
-            return False
-        if self._page < ring.oldest():
-            self._page, self._offset = ring.finished() - 1, 0
-        page = ring.page(self._page)
-        heading_now = self._in_heading and wants_heading(page)
-        size = self._heading_bytes if heading_now else page_bytes(page)
-        start = self._offset
-        if not heading_now:
-            sent = self._uart.write(page, start, min(size - start, self._burst))
-        else:
-            self._heading.seek(start)
-            sent = self._uart.write(self._buffer, 0, self._heading.readinto(self._buffer))
-        self._sent_at = ring.ticks
-        self._sending_ticks = -(-(sent or 0) // self._bytes_a_tick)
+    def stream(self) -> int:
+        """Hands the UART a little of what is finished, and returns the ticks that this will take.
+
+        It uses no heap.
+        """
+        if not self._write or (self._offset == self._end and not self._next_piece()):
+            return _IDLE_TICKS
+        count = self._end - self._offset
+        sent = self._write(self._piece, self._offset, count if count < self._burst else self._burst)
         self._offset += sent or 0
-        if self._offset == size:
-            self._offset, self._in_heading = 0, not heading_now
-            self._page += not heading_now
+        return -(-(sent or 1) // self._bytes_a_tick)
+
+    def _next_piece(self) -> bool:
+        ring = self.ring
+        if self._page >= ring.finished():
+            return False
+        if self._page < ring.oldest() and not self._heading_sent:
+            self._page = ring.finished() - 1
+        page = ring.page(self._page)
+        self._offset = 0
+        if self._heading_sent < self._heading_bytes and (self._heading_sent or wants_heading(page)):
+            self._heading.seek(self._heading_sent)
+            self._piece = self._buffer
+            self._end = self._heading.readinto(self._buffer)
+            self._heading_sent += self._end
+        else:
+            self._piece = page
+            self._end = page_bytes(page)
+            self._heading_sent = 0
+            self._page += 1
         return True
 
     def pieces(self) -> "list[tuple[array[int] | None, int]]":

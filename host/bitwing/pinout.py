@@ -6,7 +6,7 @@ from typing import NamedTuple
 # Those on the board's edge, by their GP numbers.
 PINS = (*range(23), 26, 27, 28)
 ADC_PINS = (26, 27, 28)
-CHIPS = ("RP2040", "RP2350")
+CHIPS = ("RP2040", "RP2350", "RP2350-RISCV")
 
 
 class Function(NamedTuple):

@@ -40,6 +40,8 @@ class Ring:
         self._checkpoint = code.checkpoint
         self._record = code.record
         self.pages = [new_block(code.ARRAY_WORDS) for _ in range(pages)]
+        # Set now, since a new attribute would use the heap.
+        self._current = self.pages[0]
         self.begun = 0
         self.ticks = 0
         self.recording = False
@@ -64,11 +66,12 @@ class Ring:
         self.recording = True
         self._begin(OPENS)
 
-    def add(self) -> None:
-        """Call it after every tick, recording or not."""
-        self.ticks = (self.ticks + 1) & TICK_MASK
+    def add(self) -> int:
+        """Call it after every tick, recording or not. It returns how many there have been."""
+        self.ticks = ticks = (self.ticks + 1) & TICK_MASK
         if self.recording and self._record(self.block, self._current):
             self._begin(0)
+        return ticks
 
     def close(self) -> None:
         self.recording = False

@@ -7,7 +7,7 @@ import pytest
 from bitwing.compiler.modules import integer_viper
 from bitwing.deploy.package import compile_module
 from bitwing.link.board import open_board
-from bitwing_core.devices.crsf import crsf_frames
+from bitwing_core.devices.crsf import fill_crc_table
 from device_kernels import KERNELS, cases
 from support import BOARDS
 from xtensa import Xtensa
@@ -45,7 +45,9 @@ def test_a_board_agrees(name):
 
 def test_a_wrong_polynomial_is_seen():
     with open_board("virtual:m0") as board:
-        assert differing(board, SOURCE.replace("213", "215"), [crsf_frames]) == {"crsf_frames"}
+        assert differing(board, SOURCE.replace("213", "215"), [fill_crc_table]) == {
+            "fill_crc_table"
+        }
 
 
 def test_xtensa_agrees():

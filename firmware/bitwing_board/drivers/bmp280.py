@@ -13,12 +13,11 @@ if TYPE_CHECKING:
 _PRESS_MSB = 0xF7
 # Without pause, oversampling the temperature by 2 and the pressure by 8: a sample takes 25 ms.
 _MEASURING = 0x53
+_INTERVAL_US = 25_000
 
 
 class BMP280(Chip):
     """`i2c` is a `PicoI2c` or a `machine.I2C`."""
-
-    interval_us = 25_000
 
     def __init__(self, i2c: Any, address: int = 0x76) -> None:
         own = bytearray(4 * BAROMETER_WORDS)
@@ -35,7 +34,9 @@ class BMP280(Chip):
         )
         checks = ((EXPECT, 0xF4, 0xFF, (_MEASURING,)),)
         device = on_i2c(i2c, address)
-        super().__init__(device, set_up, checks, _PRESS_MSB, own, SAMPLE_BYTES, bmp280_sample)
+        super().__init__(
+            device, set_up, checks, _PRESS_MSB, own, SAMPLE_BYTES, bmp280_sample, _INTERVAL_US
+        )
 
     def lose(self, block: "array[int]") -> None:
         block[PRESSURE] = 0

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 _PATIENCE = 5
 # A slower loop has time for one more step of the set-up in each so long of its period.
 _STEP_US = 2000
+# Beside the states of a transfer.
+_UNEXPECTED = 4
 
 
 def on_i2c(bus: Any, address: int) -> "Device":
@@ -46,13 +48,10 @@ def on_i2c(bus: Any, address: int) -> "Device":
 class Chip:
     """`take` is the kernel that makes inputs of the first `count` bytes of `own`.
 
+    It is read in every tick, or else every `interval_us`.
     The `checks` follow the set-up, and any failure of the bus, as the chip may have lost power.
     `fault` says why it gives no samples, and is empty while it does.
     """
-
-    # From one reading to the next. Zero is for every tick.
-    interval_us = 0
-    lead_us = 0
 
     def __init__(
         self,
@@ -63,8 +62,11 @@ class Chip:
         own: bytearray,
         count: int,
         take: "Callable[[Any, Any], int]",
+        interval_us: int = 0,
     ) -> None:
-        self._device, self._register, self._own, self._take = device, register, own, take
+        self._fetch, self._store = device.read, device.write
+        self._register, self._own, self._take = register, own, take
+        self._interval_us = interval_us
         self._sample = memoryview(own)[:count]
         self._steps = list(set_up) + list(checks)
         self._check_count = len(checks)
@@ -72,22 +74,22 @@ class Chip:
         self._byte = bytearray(1)
         self._stepped_at = self._missed = self._idle_ticks = 0
         self.fault = "is being set up"
-        if hasattr(device, "request") and not self.interval_us:
-            self.lead_us = I2C_OVERHEAD_US + count * I2C_BYTE_US
+        self._request: Any = None if interval_us else getattr(device, "request", None)
+        self.lead_us = I2C_OVERHEAD_US + count * I2C_BYTE_US if self._request else 0
 
     def request(self) -> None:
         """Starts the next reading, so that it has come by the time of `read`."""
         if not self._steps_left:
-            self._device.request(self._register, self._sample)  # type: ignore[attr-defined]
+            self._request(self._register, self._sample)
 
     def read(self, block: "array[int]") -> None:
         """Sets its inputs, if it has a new sample."""
-        if self._idle_ticks:
+        if self._idle_ticks > 0:
             self._idle_ticks -= 1
         elif self._steps_left:
             self._set_up(block)
         else:
-            state = self._device.read(self._register, self._sample)
+            state = self._fetch(self._register, self._sample)
             if state == BUSY:
                 return
             if state == DONE and self._take(self._own, block):
@@ -95,14 +97,14 @@ class Chip:
                 self.fault = ""
             else:
                 self._miss(block, state)
-            if self.interval_us:
+            if self._interval_us:
                 self._rest(block)
 
     def lose(self, block: "array[int]") -> None:
         """For a sensor with no bit in FRESH, which has to say in its inputs that it is missing."""
 
     def _rest(self, block: "array[int]") -> None:
-        self._idle_ticks = max(self.interval_us // block[PERIOD] - 2, 0)
+        self._idle_ticks = self._interval_us // block[PERIOD] - 2
 
     def _miss(self, block: "array[int]", state: int) -> None:
         self._missed += 1
@@ -119,24 +121,27 @@ class Chip:
 
     def _set_up(self, block: "array[int]") -> None:
         for _ in range(2 + block[PERIOD] // _STEP_US):
-            action, register, first, second = self._steps[-self._steps_left]
-            if action == WRITE:
-                state = self._device.write(register, self._byte[0] & first | second)
-            elif action == WAIT:
-                state = BUSY if 0 <= ticks_diff(block[TIME], self._stepped_at) < register else DONE
-            else:
-                state = self._device.read(register, first if action == FETCH else self._byte)
+            state = self._do(self._steps[-self._steps_left], block[TIME])
             if state == FAILED:
                 self._fail(block)
-            if state != DONE:
-                return
-            if action == EXPECT and self._byte[0] & first not in second:
+            elif state == _UNEXPECTED:
                 self._start_again(block, "is another part, or does not keep its settings")
+            if state != DONE:
                 return
             self._stepped_at = block[TIME]
             self._steps_left -= 1
             if not self._steps_left:
                 return
+
+    def _do(self, step: "Step", now: int) -> int:
+        if step[0] == WRITE:
+            return self._store(step[1], self._byte[0] & step[2] | step[3])
+        if step[0] == WAIT:
+            return BUSY if 0 <= ticks_diff(now, self._stepped_at) < step[1] else DONE
+        state = self._fetch(step[1], step[2] if step[0] == FETCH else self._byte)
+        if state == DONE and step[0] == EXPECT and self._byte[0] & step[2] not in step[3]:
+            return _UNEXPECTED
+        return state
 
     def _fail(self, block: "array[int]") -> None:
         """A check is tried again: a bus that comes back need not cost a whole set-up."""

@@ -3,9 +3,10 @@
 from typing import Any
 
 from bitwing_board.drivers.receiver import FramedReceiver
-from bitwing_core.devices.crsf import crsf_frames
+from bitwing_core.devices.crsf import CRSF_WORDS, crsf_frames, fill_crc_table
 
 
 class CRSF(FramedReceiver):
     def __init__(self, uart: Any, channels: "tuple[int, ...]" = ()) -> None:
-        super().__init__(uart, channels, crsf_frames)
+        super().__init__(uart, channels, CRSF_WORDS, crsf_frames)
+        fill_crc_table(self._own)

@@ -14,12 +14,11 @@ _PSR_B2 = 0x00
 _MEAS_CFG = 0x08
 # 32 samples a second, oversampled by 16.
 _RATE = 0x54
+_INTERVAL_US = 30_000
 
 
 class DPS310(Chip):
     """`i2c` is a `PicoI2c` or a `machine.I2C`."""
-
-    interval_us = 30_000
 
     def __init__(self, i2c: Any, address: int = 0x77) -> None:
         own = bytearray(4 * BAROMETER_WORDS)
@@ -45,7 +44,9 @@ class DPS310(Chip):
         )
         checks = ((EXPECT, _MEAS_CFG, 0x07, (0x07,)),)
         device = on_i2c(i2c, address)
-        super().__init__(device, set_up, checks, _PSR_B2, own, SAMPLE_BYTES, dps310_sample)
+        super().__init__(
+            device, set_up, checks, _PSR_B2, own, SAMPLE_BYTES, dps310_sample, _INTERVAL_US
+        )
 
     def lose(self, block: "array[int]") -> None:
         block[PRESSURE] = 0

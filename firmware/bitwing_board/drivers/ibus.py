@@ -3,9 +3,10 @@
 from typing import Any
 
 from bitwing_board.drivers.receiver import FramedReceiver
+from bitwing_core.devices.framing import FRAMING_WORDS
 from bitwing_core.devices.ibus import ibus_frames
 
 
 class IBus(FramedReceiver):
     def __init__(self, uart: Any, channels: "tuple[int, ...]" = ()) -> None:
-        super().__init__(uart, channels, ibus_frames)
+        super().__init__(uart, channels, FRAMING_WORDS, ibus_frames)

@@ -1,11 +1,13 @@
 """The InvenSense ICM-42688-P on SPI, in mode 0 or 3, at up to 24 MHz."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from bitwing_board.drivers.chip import Chip
-from bitwing_board.drivers.spi import SpiDevice
 from bitwing_core.devices.imu import IMU_WORDS, SAMPLE_BYTES, icm42688_sample
 from bitwing_core.devices.transfers import EXPECT, WAIT, WRITE
+
+if TYPE_CHECKING:
+    from bitwing_board.protocols import Device
 
 _TEMP_DATA1 = 0x1D
 _BANK = 0x76
@@ -19,9 +21,9 @@ _CHECKS = (
 
 
 class ICM42688(Chip):
-    """`select` is a `machine.Pin`, as an output that is high. `rate_hz` is the loop's."""
+    """`device` is a `SpiDevice` or a `PicoSpiDevice`. `rate_hz` is the loop's."""
 
-    def __init__(self, spi: Any, select: Any, rate_hz: int) -> None:
+    def __init__(self, device: "Device", rate_hz: int) -> None:
         delta, square, shift = _FILTERS[rate_hz < 600]
         set_up = (
             (WRITE, _BANK, 0, 0),
@@ -46,5 +48,5 @@ class ICM42688(Chip):
             (WRITE, 0x50, 0, 0x04),  # 16 g, at 4 kHz.
             (WAIT, 45_000, 0, 0),  # For the gyro to start.
         )
-        device, own = SpiDevice(spi, select), bytearray(4 * IMU_WORDS)
+        own = bytearray(4 * IMU_WORDS)
         super().__init__(device, set_up, _CHECKS, _TEMP_DATA1, own, SAMPLE_BYTES, icm42688_sample)

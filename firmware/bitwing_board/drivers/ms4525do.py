@@ -11,18 +11,19 @@ if TYPE_CHECKING:
 
 # One byte starts each measurement.
 _MEASURE = (WRITE, 0, 0, NOTHING), (WAIT, 2000, 0, 0)
+_INTERVAL_US = 10_000
 
 
 class MS4525DO(Chip):
     """`i2c` is a `PicoI2c` or a `machine.I2C`. With the usual tubing, counts fall with airspeed."""
 
-    interval_us = 10_000
-
     def __init__(self, i2c: Any, address: int = 0x28, reversed: bool = False) -> None:
         device, own = on_i2c(i2c, address), bytearray(4 * PITOT_WORDS)
         own[RISES_AT] = reversed
-        super().__init__(device, (), _MEASURE, NOTHING, own, SAMPLE_BYTES, ms4525do_sample)
+        super().__init__(
+            device, (), _MEASURE, NOTHING, own, SAMPLE_BYTES, ms4525do_sample, _INTERVAL_US
+        )
 
     def _rest(self, block: "array[int]") -> None:
-        super()._rest(block)
+        Chip._rest(self, block)
         self._steps_left = len(_MEASURE)

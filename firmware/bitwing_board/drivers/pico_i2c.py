@@ -3,13 +3,13 @@
 Nothing else may use the bus through `machine.I2C`. Give your own driver a `device` of this one.
 """
 
-import sys
 from time import ticks_diff, ticks_us  # type: ignore[attr-defined]
 from typing import TYPE_CHECKING, Any
 
 import micropython
 from machine import I2C, Pin
 
+from bitwing_board import chip_name
 from bitwing_core.devices.transfers import BUSY, DONE, FAILED, NOTHING
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ _CLOCKS_A_TURN = 3
 _CLOCKING_TURNS = 3
 _IDLE = 3
 _NO_BYTES = bytearray()
+_length = len
 
 
 @micropython.viper
@@ -75,12 +76,12 @@ class PicoI2c:
     """One of the two controllers, at 400 kHz. It frees a bus that is stuck."""
 
     def __init__(self, number: int, sda: int, scl: int) -> None:
-        first, apart = _BASES[sys.implementation._machine[-6:]]
+        first, apart = _BASES[chip_name()]
         self._registers = first + number * apart
         self._number, self._sda, self._scl = number, Pin(sda), Pin(scl)
         self._user: PicoI2cDevice | None = None
         self._buffer: Any = _NO_BYTES
-        self._started_at = self._freeing = 0
+        self._count = self._started_at = self._freeing = 0
         self._reset()
 
     def device(self, address: int) -> "PicoI2cDevice":
@@ -92,7 +93,8 @@ class PicoI2c:
         if self._user:
             self.settle()
         if not self._user:
-            _start(self._registers, user.address, register, value, len(buffer))
+            self._count = _length(buffer)
+            _start(self._registers, user.address, register, value, self._count)
             self._user = user
             self._buffer = buffer
             self._started_at = ticks_us()
@@ -103,7 +105,7 @@ class PicoI2c:
         if self._freeing:
             state = self._free()
         else:
-            state = _collect(self._registers, self._buffer, len(self._buffer))
+            state = _collect(self._registers, self._buffer, self._count)
             if state == BUSY and not 0 <= ticks_diff(ticks_us(), self._started_at) < _STUCK_US:
                 self._freeing = _CLOCKING_TURNS + 1
                 self._scl.init(Pin.OPEN_DRAIN, Pin.PULL_UP, value=1)
@@ -128,19 +130,20 @@ class PicoI2c:
 
 class PicoI2cDevice:
     def __init__(self, bus: PicoI2c, address: int) -> None:
-        self._bus, self.address, self.state = bus, address, _IDLE
+        self._start, self._settle = bus.start, bus.settle
+        self.address, self.state = address, _IDLE
 
     def request(self, register: int, buffer: "memoryview | bytearray") -> None:
         """Starts a read, whose outcome `read` gives later."""
         if self.state == _IDLE:
-            self._bus.start(self, register, NOTHING, buffer)
+            self._start(self, register, NOTHING, buffer)
 
     def read(self, register: int, buffer: "memoryview | bytearray", value: int = NOTHING) -> int:
         if self.state == _IDLE:
-            self._bus.start(self, register, value, buffer)
+            self._start(self, register, value, buffer)
             return BUSY
         if self.state == BUSY:
-            self._bus.settle()
+            self._settle()
         state = self.state
         if state != BUSY:
             self.state = _IDLE

@@ -1,13 +1,17 @@
 """Pulse outputs and a battery divider, on any board's `machine.PWM` and `machine.ADC`."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
+import micropython
+
+from bitwing_board import chip_name
 from bitwing_core.control.layout import BATTERY, PULSES
 
 if TYPE_CHECKING:
     from array import array
     from collections.abc import Sequence
+
+    from viper_types import ptr32
 
 
 class PulseOutputs:
@@ -17,9 +21,12 @@ class PulseOutputs:
         self._set = [channel.duty_ns for channel in channels]
         self.count = len(channels)
 
-    def write(self, block: "array[int]") -> None:
-        for n in range(self.count):
-            self._set[n](block[PULSES + n] * 1000)
+    @micropython.viper
+    def write(self, block: "ptr32") -> None:
+        at = PULSES
+        for set_width_ns in self._set:
+            set_width_ns(block[at] * 1000)
+            at += 1
 
 
 class BatteryDivider:
@@ -34,5 +41,5 @@ def PicoWatchdog(machine: Any, chip: str = "", timeout_ms: int = 250) -> Any:
     """The same as `Watchdog()`, but any board that is not a Pico 2 is taken to be a Pico."""
     from bitwing_board.drivers.watchdog import Watchdog
 
-    is_second = "RP2350" in sys.implementation._machine
+    is_second = chip_name() == "RP2350"
     return Watchdog(timeout_ms, machine, chip or ("RP2350" if is_second else "RP2040"))

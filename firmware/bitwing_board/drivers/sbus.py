@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from bitwing_board.drivers.receiver import Receiver
 from bitwing_core.control.layout import TIME
-from bitwing_core.devices.sbus import FLAGS_AT, FRAME_BYTES, FRAME_WORDS, SBUS_WORDS, sbus_channels
+from bitwing_core.devices.sbus import FLAGS_AT, FRAME_BYTES, FRAME_WORDS, sbus_channels
+from bitwing_core.devices.sticks import STICK_WORDS
 
 if TYPE_CHECKING:
     from array import array
@@ -37,33 +38,40 @@ def _other_start(frame: bytearray) -> int:
     at = frame.find(_HEADER, 3)
     while at > 0 and not _ends_frame(frame, at - 2):
         at = frame.find(_HEADER, at + 1)
-    return max(at, 0)
+    return at if at > 0 else 0
 
 
 class SBUS(Receiver):
     def __init__(self, uart: Any, channels: "tuple[int, ...]" = ()) -> None:
-        super().__init__(uart, channels, SBUS_WORDS)
+        super().__init__(uart, channels, STICK_WORDS)
         self._frame = bytearray(4 * FRAME_WORDS)
         # Made now, since a slice uses the heap.
         self._tails = [memoryview(self._frame)[at:] for at in range(FRAME_BYTES)]
         self._length = 0
         self._last_frame = bytearray(b"\xff" * FRAME_BYTES)
         self._last_other_start = self._pauses = 0
-        self._byte_at = 0
+        self._byte_at = self._waited = 0
 
     def read(self, block: "array[int]") -> None:
         """Sets CHANNELS, in the receiver's counts, from the newest frame that has come."""
-        now = block[TIME]
-        waiting = self._uart.any()
+        waiting = self._any()
         stale = self._is_stale(self._own, block, waiting)
-        if not waiting:
-            if ticks_diff(now, self._byte_at) >= _SILENCE_US:
-                self._length = 0
+        if waiting != self._waited:
+            self._byte_at = block[TIME]
+        elif ticks_diff(block[TIME], self._byte_at) >= _SILENCE_US:
+            # What waits, if anything, is a frame that was cut short.
+            stale = True
+            self._length = 0
+        if not stale and self._length + waiting < FRAME_BYTES:
+            # A frame is cheaper to read whole.
+            self._waited = waiting
             return
-        self._byte_at = now
+        self._waited = 0
         while waiting:
-            wanted = min(waiting, FRAME_BYTES - self._length)
-            count = self._uart.readinto(self._tails[self._length], wanted)
+            count = FRAME_BYTES - self._length
+            count = self._read_into(
+                self._tails[self._length], waiting if waiting < count else count
+            )
             if not count:
                 return
             waiting -= count
@@ -73,7 +81,7 @@ class SBUS(Receiver):
             elif self._length == FRAME_BYTES:
                 if _ends_frame(self._frame, FLAGS_AT) and self._in_step(paused=not waiting):
                     self._length = 0
-                    sbus_channels(self._frame, self._own, block)
+                    sbus_channels(self._frame, self._own, block)  # type: ignore[arg-type]
                 else:
                     self._skip_to_header()
 

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from bitwing_core.devices.transfers import DONE
-
-_READING = 0x80
+from bitwing_core.devices.transfers import DONE, SPI_READING
 
 
 class SpiDevice:
@@ -15,7 +13,7 @@ class SpiDevice:
         self._register, self._pair = bytearray(1), bytearray(2)
 
     def read(self, register: int, buffer: "memoryview | bytearray") -> int:
-        self._register[0] = register | _READING
+        self._register[0] = register | SPI_READING
         self._select(0)
         self._write(self._register)
         self._read(buffer)

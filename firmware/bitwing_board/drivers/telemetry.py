@@ -43,7 +43,7 @@ class Telemetry:
     """A reporter. `uart` is the receiver's. With no `counts_per_v`, it sends no battery."""
 
     def __init__(self, uart: Any, loop: "FlightLoop", counts_per_v: int = 0) -> None:
-        self._uart, self._counts_per_v = uart, counts_per_v
+        self._send, self._counts_per_v = uart.write, counts_per_v
         self._frame, self._own = bytearray(FRAME_BYTES), new_block(TELEMETRY_WORDS)
         # The tick's fields, where it has them. Zero is the place of none.
         self._down, _ = loop.find("down_x")
@@ -93,7 +93,7 @@ class Telemetry:
             text = self._modes[-1]
         elif mode == ARMED and self._flight_mode:
             text = self._flight_modes[block[self._flight_mode] % len(self._flight_modes)]
-        self._uart.write(text)
+        self._send(text)
 
     def _next_reason(self, refusals: int, time_us: int) -> int:
         turn = time_us >> _TURN_BITS
@@ -109,17 +109,16 @@ class Telemetry:
         """Nothing measures the current or the charge, so they are zero."""
         decivolts = (10 * block[BATTERY] + (self._counts_per_v >> 1)) // self._counts_per_v
         pack_into(">HHI", self._frame, 3, decivolts, 0, 0)
-        self._uart.write(self._frame, self._sealed(_BATTERY, 8))
+        self._send(self._frame, self._sealed(_BATTERY, 8))
 
     def _send_attitude(self, block: "array[int]") -> None:
         """It has no heading, so the yaw is zero."""
-        down, own = self._down, self._own
-        roll = bearing(own, block[down + 1] >> 1, block[down + 2] >> 1)
-        pitch = bearing(own, -(block[down] >> 1), own[LENGTH])
+        roll = bearing(self._own, block[self._down + 1] >> 1, block[self._down + 2] >> 1)
+        pitch = bearing(self._own, -(block[self._down] >> 1), self._own[LENGTH])
         pack_into(">hhh", self._frame, 3, pitch, roll, 0)
-        self._uart.write(self._frame, self._sealed(_ATTITUDE, 6))
+        self._send(self._frame, self._sealed(_ATTITUDE, 6))
 
     def _send_climb(self, block: "array[int]") -> None:
         climb = block[self._climb] >> self._climb_bits - _CLIMB_BITS
         pack_into(">h", self._frame, 3, 100 * climb >> _CLIMB_BITS)
-        self._uart.write(self._frame, self._sealed(_VARIO, 2))
+        self._send(self._frame, self._sealed(_VARIO, 2))

@@ -1,7 +1,8 @@
 """The watchdog of a Pico, a Pico 2 or an ESP32."""
 
-import sys
 from typing import Any
+
+from bitwing_board import chip_name
 
 # The CTRL register on each chip, and its ENABLE bit.
 _CONTROL = {"RP2040": 0x40058000, "RP2350": 0x400D8000}
@@ -19,7 +20,7 @@ class Watchdog:
     """
 
     def __init__(self, timeout_ms: int = 250, machine: Any = None, chip: str = "") -> None:
-        chip = chip or sys.implementation._machine.split()[-1]
+        chip = chip or chip_name()
         if chip not in _CONTROL and not chip.startswith("ESP32"):
             raise ValueError(
                 f"bitwing cannot stop the watchdog of a {chip}: give the loop your own"
@@ -27,6 +28,11 @@ class Watchdog:
         self._machine, self._timeout_ms = machine or __import__("machine"), timeout_ms
         self._clear = chip in _CONTROL and _CONTROL[chip] + _CLEAR_ALIAS
         self._timer: Any = None
+        if self._clear:
+            # A Pico's timer is always the same object, so the loop can feed it directly.
+            self.start()
+            self.stop()
+            self.feed = self._timer.feed  # type: ignore[method-assign]
 
     def start(self) -> None:
         self._timer = self._machine.WDT(timeout=self._timeout_ms)

@@ -10,6 +10,7 @@ from bitwing_core.exact.fix128 import ZERO, Fix128
 
 # In the tick's order. Receivers send aileron, elevator, throttle and rudder first.
 _USUAL_NUMBERS = {"roll": 1, "pitch": 2, "yaw": 4, "throttle": 3, "arm": 5, "mode": 0}
+CHANNEL_NAMES = tuple(_USUAL_NUMBERS)
 
 FlightMode = Annotated[str, one_of(*PILOTED_MODES)]
 

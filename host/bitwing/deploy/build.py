@@ -7,10 +7,14 @@ from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.own import load_kernels
 from bitwing.console import messages
 from bitwing.deploy.package import ARCHITECTURES, generated_viper, package_files, write_package
+from bitwing.deploy.wiring import check_wiring
 from bitwing.report import Report
 from bitwing.userfiles import one_command
-from bitwing.vehicles.flyable import bake_for_board
+from bitwing.vehicles.flyable import Aircraft, bake_for_board
 from bitwing.vehicles.kinds import flight_notes
+
+# A Pico or a Pico 2 can run each of the other architectures.
+_NO_PICO = "xtensawin"
 
 
 @one_command()
@@ -25,8 +29,15 @@ def build(airframe: str, out: Path, kernels: Sequence[Path], viper: bool) -> Rep
     if viper:
         source = generated_viper(baked, modules)
         return Report({"viper": source, "notes": notes}, source)
+    wired = isinstance(baked, Aircraft) and bool(loaded.board)
+    if isinstance(baked, Aircraft) and wired:
+        check_wiring(baked)
     manifests = {
-        each: str(write_package(out / each, package_files(each, baked, modules)))
+        each: str(
+            write_package(
+                out / each, package_files(each, baked, modules, wired and each != _NO_PICO)
+            )
+        )
         for each in ARCHITECTURES
     }
     lines = ["Install the one for your board with `mpremote mip install`:", *manifests.values()]

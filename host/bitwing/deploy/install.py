@@ -21,6 +21,7 @@ from bitwing.deploy.package import (
     HEADING_PATH,
     OWN_FOLDER,
     PACKAGES,
+    SETUP_PATH,
     TICK_PATH,
     WIRING_PATH,
     code_files,
@@ -90,7 +91,7 @@ def _survey(board: Board) -> tuple[dict[str, str], list[str]]:
     return {
         name: ours[name]
         for name in ours
-        if name.endswith(".mpy") or name in (AIRFRAME_PATH, HEADING_PATH, GATE)
+        if name.endswith(".mpy") or name in (AIRFRAME_PATH, HEADING_PATH, SETUP_PATH, GATE)
     }, shadows
 
 
@@ -180,7 +181,7 @@ def ensure_code(board: Board, extra: Files | None = None) -> None:
     if TICK_PATH in found and AIRFRAME_PATH in found:
         path = f"{library(board)}/{AIRFRAME_PATH}"
         expected.setdefault(TICK_PATH, board.repl.run(_TICK_HASH, path=path).decode("latin-1"))
-    unchecked = OWN_FOLDER, AIRFRAME_PATH, HEADING_PATH, WIRING_PATH
+    unchecked = OWN_FOLDER, AIRFRAME_PATH, HEADING_PATH, SETUP_PATH, WIRING_PATH
     names = {*expected, *(name for name in found if not name.startswith(unchecked))}
     differing = sorted(name for name in names if found.get(name) != expected.get(name))
     if not found:

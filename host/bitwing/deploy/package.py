@@ -23,6 +23,7 @@ from bitwing.compiler.real.tick import Tick
 from bitwing.compiler.strip import strip
 from bitwing.compiler.tick_module import tick_module
 from bitwing.deploy.heading import described, packed
+from bitwing.deploy.setup import setup_of
 from bitwing.deploy.wiring import DRIVER_FOLDER, WIRING_MODULE, drivers_in, wiring_source
 from bitwing.errors import InputError
 from bitwing.link.files import file_hash
@@ -41,6 +42,7 @@ OWN_FOLDER = OWN_PACKAGE.replace(".", "/") + "/"
 AIRFRAME_PATH = f"bitwing_board/{AIRFRAME_FILE}"
 HEADING_PATH = f"bitwing_board/{HEADING_FILE}"
 TICK_PATH = TICK_MODULE.replace(".", "/") + ".mpy"
+SETUP_PATH = "bitwing_board/setup.json"
 WIRING_PATH = f"{WIRING_MODULE}.mpy"
 # These are compiled into viper modules, or go to a board only when they are needed.
 _NOT_COPIED = (
@@ -158,6 +160,7 @@ def package_files(
     tick = tick_file(baked.tick, architecture)
     return code | {
         TICK_PATH: tick,
+        SETUP_PATH: setup_of(baked.vehicle.airframe).model_dump_json().encode(),
         HEADING_PATH: packed(described(baked)),
         # A tick is made for its airframe, so only that can say what its hash should be.
         AIRFRAME_PATH: image_of(baked.baked) + file_hash(tick).encode(),

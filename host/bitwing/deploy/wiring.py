@@ -14,8 +14,6 @@ WIRING_MODULE = "bitwing_board/wiring"
 DRIVER_FOLDER = "bitwing_board/drivers/"
 MAIN = b"from bitwing_board.wiring import flight_loop\nflight_loop().run()\n"
 _SPI_HZ = 16_000_000
-# A stalled loop must find the newest frames there, and not only the oldest.
-_RECEIVE_BYTES = 512
 _SBUS_FORMAT = ", bits=8, parity=0, stop=2, invert=UART.INV_RX"
 
 
@@ -61,7 +59,9 @@ class _Wiring:
             "return loop",
         ]
         body = "".join(f"    {line}\n" for line in ["buses = {}", *self._lines])
-        return "\n".join([*sorted(self._imports), "", "def flight_loop(more_sensors=None):", body])
+        # Or each import's garbage would leave holes in the heap, too small for the ring's pages.
+        imports = "".join(f"{line}\ncollect()\n" for line in sorted(self._imports))
+        return f"from gc import collect\n{imports}\ndef flight_loop(more_sensors=None):\n{body}"
 
     def _driver(self, module: str, name: str) -> str:
         self._imports.add(f"from bitwing_board.drivers.{module} import {name}")
@@ -85,16 +85,17 @@ class _Wiring:
         if not log:
             return ""
         self._uart("log", log.baud, "", tx=log.tx, rx=None)
-        return f", {self._driver('pico_log', 'PicoLog')}({pinout.uart_of(log.tx)}), {log.baud}"
+        return f", {self._driver('pico_uart', 'PicoLog')}({pinout.uart_of(log.tx)}), {log.baud}"
 
     def _receiver(self) -> list[str]:
         receiver = self._board.receiver
         if not receiver:
             return []
         part = PARTS[receiver.part]
-        options = f", rxbuf={_RECEIVE_BYTES}" + (_SBUS_FORMAT if receiver.part == "sbus" else "")
+        options = _SBUS_FORMAT if receiver.part == "sbus" else ""
         self._uart("radio", part.baud, options, tx=receiver.tx, rx=receiver.rx)
-        return [f"{self._driver(receiver.part, part.driver)}(radio)"]
+        listener = f"{self._driver('pico_uart', 'PicoListener')}({pinout.uart_of(receiver.rx)})"
+        return [f"{self._driver(receiver.part, part.driver)}({listener})"]
 
     def _battery(self) -> list[str]:
         battery = self._board.battery
@@ -120,9 +121,10 @@ class _Wiring:
         driver = self._driver(sensor.part, PARTS[sensor.part].driver)
         if isinstance(sensor, ImuWiring) and sensor.sck is not None:
             wires = f"sck=Pin({sensor.sck}), mosi=Pin({sensor.mosi}), miso=Pin({sensor.miso})"
-            spi = f"SPI({pinout.spi_of(sensor.sck)}, {_SPI_HZ}, {wires})"
-            rate_hz = whole(self._control.rate_hz)
-            return f"{driver}({spi}, Pin({sensor.cs}, Pin.OUT, value=1), {rate_hz})"
+            number = pinout.spi_of(sensor.sck)
+            self._lines.append(f"SPI({number}, {_SPI_HZ}, {wires})")
+            device = f"{self._driver('pico_spi', 'PicoSpiDevice')}({number}, {sensor.cs})"
+            return f"{driver}({device}, {whole(self._control.rate_hz)})"
         assert sensor.sda is not None
         number = pinout.i2c_of(sensor.sda)
         bus = f"{self._driver('pico_i2c', 'PicoI2c')}({number}, {sensor.sda}, {sensor.scl})"

@@ -1,47 +1,35 @@
 """FlySky's iBus frames: 0x20, 0x40, fourteen little-endian channels and a checksum."""
 
-from bitwing_core.devices.framing import (
-    CHECKSUM,
-    MOST_STEPS,
-    UNFINISHED,
-    WHOLE,
-    WRONG,
-    framing_step,
-)
-from bitwing_core.devices.sticks import (
-    THROTTLE_CHANNEL,
-    last_bytes,
-    note_channel,
-    received,
-    take_channels,
-)
+from bitwing_core.devices.framing import MOST_STEPS, Protocol, framing_step
+from bitwing_core.devices.sticks import THROTTLE_CHANNEL, Channels, received, take_channels
 from bitwing_core.fixed.words import Words, repeated
 
 CHANNEL_COUNT = 14
 _LENGTH, _COMMAND = 0x20, 0x40
-_CHECKSUM_AT = 30
 # It has no flag for a lost signal. The pilot presets a throttle below this.
 _FAILSAFE_US = 950
 
 
-def _judge(own: Words, at: int, value: int) -> int:
-    if at < 2:
-        own[CHECKSUM] = _LENGTH + _COMMAND
-        return UNFINISHED if value == (_COMMAND if at else _LENGTH) else WRONG
-    own[CHECKSUM] = total = (own[CHECKSUM] & 0xFFFF) + (value << 8 if at > _CHECKSUM_AT else value)
-    if at <= _CHECKSUM_AT:
-        # Later receivers put more channels in the top four bits.
-        note_channel(own, at - 1 >> 1 if at & 1 else 0, last_bytes(own, value) >> 8 & 0xFFF)
-        return UNFINISHED
-    return WHOLE if total == 0xFFFF else WRONG
+def _length(length: int, command: int, first: int) -> int:
+    return _LENGTH if length == _LENGTH and command == _COMMAND else 0
 
 
-def _take(own: Words, block: Words) -> None:
-    if received(own, block, THROTTLE_CHANNEL) >= _FAILSAFE_US:
-        take_channels(own, block)
+def _add(own: Words, total: int, value: int, left: int) -> int:
+    """The checksum is what brings the sum of the other bytes to 0xFFFF."""
+    return (total & 0xFFFF) + (value if left else value << 8)
+
+
+def _take(buffer: Words, own: Words, block: Words, start: int) -> None:
+    # Later receivers put more channels in the top four bits.
+    channels = Channels(buffer, start + 2, 16, 0xFFF)
+    if received(own, block, channels, THROTTLE_CHANNEL) >= _FAILSAFE_US:
+        take_channels(own, block, channels)
+
+
+_IBUS = Protocol(_length, _add, 0xFFFF - _LENGTH - _COMMAND, _take)
 
 
 @repeated(MOST_STEPS)
-def ibus_frames(chunk: Words, own: Words, block: Words) -> int:
-    """Sets CHANNELS, in microseconds, from each frame that this chunk ends."""
-    return framing_step(chunk, own, block, _judge, _take)
+def ibus_frames(buffer: Words, own: Words, block: Words) -> int:
+    """Sets CHANNELS, in microseconds, from each frame that the new chunk ends."""
+    return framing_step(buffer, own, block, _IBUS)

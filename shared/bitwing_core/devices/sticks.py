@@ -3,6 +3,8 @@
 SBUS has no checksum, and one damaged CRSF frame in 256 passes its own.
 """
 
+from typing import NamedTuple
+
 from bitwing_core.control.layout import (
     CHANNEL_MAP,
     CHANNEL_MAP_BITS,
@@ -12,16 +14,14 @@ from bitwing_core.control.layout import (
     TIME,
     TIME_MASK,
 )
+from bitwing_core.devices.octets import little_16
 from bitwing_core.fixed.words import Words, kernel
 
 # The places among a receiver's own words. OWN_MAP is like CHANNEL_MAP, and stands in for it.
 OWN_MAP, _POLLED_AT, _WAS_POLLED, _WAS_LATE, _FRAME_AT, _SETTLED = range(6)
 # What is believed of these channels, and what the frames before gave.
 _ARM, _THROTTLE, _MODE, _LAST_ARM, _ARM_BEFORE_LAST, _LAST_THROTTLE, _LAST_MODE = range(6, 13)
-# The frame's last three bytes, and its channels by their numbers from 1.
-_WINDOW = _RECEIVED = 13
-_MOST_CHANNELS = 16
-STICK_WORDS = _RECEIVED + _MOST_CHANNELS + 1
+STICK_WORDS = 13
 # Their places among CHANNELS.
 THROTTLE_CHANNEL, _ARM_CHANNEL, _MODE_CHANNEL = 3, 4, 5
 
@@ -60,30 +60,24 @@ def is_stale(own: Words, block: Words, waiting: int) -> int:
     return late and not was_late
 
 
-def last_bytes(own: Words, value: int) -> int:
-    """The two before this one and itself, with the earliest lowest."""
-    own[_WINDOW] = window = own[_WINDOW] >> 8 & 0xFFFF | value << 16
-    return window
+class Channels(NamedTuple):
+    """A frame's, with their lowest bits first. They begin at byte `start`, `stride` bits apart."""
+
+    frame: Words
+    start: int
+    stride: int
+    mask: int
 
 
-def note_channel(own: Words, number: int, counts: int) -> None:
-    """It counts for nothing until its whole frame has passed."""
-    if 0 < number <= _MOST_CHANNELS:
-        own[_RECEIVED + number] = counts
-
-
-def unpack_eleven_bits(own: Words, at: int, value: int) -> None:
-    """Takes this byte of the channels of SBUS or CRSF, which have their lowest bits first."""
-    window = last_bytes(own, value)
-    bits = at + 1 << 3
-    whole = bits * 745 >> 13  # Over 11.
-    note_channel(own, whole, window >> (11 * whole - bits + 13 & 15) & 0x7FF)
-
-
-def received(own: Words, block: Words, n: int) -> int:
+def received(own: Words, block: Words, channels: Channels, n: int) -> int:
     """The counts of the nth of CHANNELS. One that is not mapped reads zero."""
     number = (own[OWN_MAP] or block[CHANNEL_MAP]) >> CHANNEL_MAP_BITS * n & 31
-    return own[_RECEIVED + 1 + (number - 1 & 15)] & 0xFFF if number else 0
+    if not number:
+        return 0
+    bit = (channels.start << 3) + (number - 1 & 15) * channels.stride
+    at = bit >> 4 << 1
+    bits = little_16(channels.frame, at) | (little_16(channels.frame, at + 2) & 0x7FFF) << 16
+    return bits >> (bit & 15) & channels.mask
 
 
 def _kept(own: Words, place: int) -> int:
@@ -111,18 +105,19 @@ def _follow(own: Words, arm: int, throttle: int) -> None:
     own[_LAST_THROTTLE] = throttle
 
 
-def take_channels(own: Words, block: Words) -> None:
+def take_channels(own: Words, block: Words, channels: Channels) -> None:
     """For a frame that has passed. It sets CHANNELS once enough frames agree."""
     own[_FRAME_AT] = block[TIME]
-    arm, throttle = received(own, block, _ARM_CHANNEL), received(own, block, THROTTLE_CHANNEL)
+    arm = received(own, block, channels, _ARM_CHANNEL)
+    throttle = received(own, block, channels, THROTTLE_CHANNEL)
     _follow(own, arm + _HEARD, throttle + _HEARD)
     if own[_SETTLED]:
-        mode = received(own, block, _MODE_CHANNEL) + _HEARD
+        mode = received(own, block, channels, _MODE_CHANNEL) + _HEARD
         if abs(mode - _kept(own, _LAST_MODE)) <= _JITTER_COUNTS:
             own[_MODE] = mode
         own[_LAST_MODE] = mode
         for axis in range(3):
-            block[CHANNELS + axis] = received(own, block, axis)
+            block[CHANNELS + axis] = received(own, block, channels, axis)
         block[CHANNELS + THROTTLE_CHANNEL] = own[_THROTTLE] & _HEARD - 1
         block[CHANNELS + _ARM_CHANNEL] = own[_ARM] & _HEARD - 1
         block[CHANNELS + _MODE_CHANNEL] = own[_MODE] & _HEARD - 1

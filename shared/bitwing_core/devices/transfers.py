@@ -10,3 +10,5 @@ WRITE, EXPECT, FETCH, WAIT = range(4)
 I2C_BYTE_US = 27
 # Two addresses and a register go with a sample, and starting the transfer takes time too.
 I2C_OVERHEAD_US = 3 * I2C_BYTE_US + 90
+# On SPI, this bit of a register's number asks for a read.
+SPI_READING = 0x80
