@@ -1,5 +1,6 @@
 """The commands, for Python programs. Each returns a `Report`, or raises a `BitwingError`."""
 
+from bitwing.check.command import check
 from bitwing.errors import BitwingError
 from bitwing.flash import flash
 from bitwing.hil.command import hil
@@ -7,4 +8,4 @@ from bitwing.logs.command import replay
 from bitwing.report import Report
 from bitwing.verify.command import verify
 
-__all__ = ["BitwingError", "Report", "flash", "hil", "replay", "verify"]
+__all__ = ["BitwingError", "Report", "check", "flash", "hil", "replay", "verify"]

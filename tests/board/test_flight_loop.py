@@ -1,4 +1,4 @@
-"""examples/own_drivers.py and its drivers, on real MicroPython with fake peripherals."""
+"""examples/portable_main.py and its drivers, on real MicroPython with fake peripherals."""
 
 import textwrap
 import time
@@ -12,7 +12,7 @@ from bitwing.link.files import file_hash, hashes, read_file
 from bitwing.link.repl import BoardException
 from support import ROOT, installed_port
 
-MAIN = (ROOT / "examples" / "own_drivers.py").read_text()
+MAIN = (ROOT / "examples" / "portable_main.py").read_text()
 SET_UP = MAIN.replace("loop.run()", "")
 FAKES = {"machine.py": (ROOT / "tests" / "board" / "fake_machine.py").read_text()}
 

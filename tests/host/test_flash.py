@@ -233,7 +233,9 @@ def test_boards_names_what_is_attached(bitwing, monkeypatch):
     monkeypatch.setattr(ports, "comports", lambda: [attached])
     first, *others = bitwing("boards", "--json").json["boards"]
     assert (first["board"], first["description"]) == ("/dev/ttyACM9", "pyboard 1.1")
-    assert [each["board"] for each in others] == ["virtual:m0", "virtual:m4f", "virtual:rv32"]
+    assert [each["board"] for each in others] == [
+        f"virtual:{name}" for name in ("m0", "m4f", "pico", "rv32")
+    ]
 
 
 def test_build_prints_viper(bitwing):

@@ -7,7 +7,7 @@ from bitwing.hil.pins.debrief import Debrief
 from bitwing.hil.pins.readout import Readout, Timing
 from support import ROOT
 
-OWN_MAIN = ROOT / "examples" / "own_drivers.py"
+OWN_MAIN = ROOT / "examples" / "portable_main.py"
 STORED = ROOT / "tests" / "stored"
 BUNDLED = ROOT / "host" / "bitwing" / "airframe" / "bundled"
 LEVEL = """\

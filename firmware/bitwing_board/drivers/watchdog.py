@@ -30,9 +30,8 @@ class Watchdog:
         self._timer: Any = None
         if self._clear:
             # A Pico's timer is always the same object, so the loop can feed it directly.
-            self.start()
+            self.feed = self._machine.WDT(timeout=timeout_ms).feed  # type: ignore[method-assign]
             self.stop()
-            self.feed = self._timer.feed  # type: ignore[method-assign]
 
     def start(self) -> None:
         self._timer = self._machine.WDT(timeout=self._timeout_ms)

@@ -28,18 +28,18 @@ _MICROSECONDS = {"channel_low_counts": Fraction(1000), "channel_high_counts": Fr
 _ONE_PSI = {"pitot_counts_per_pa": Fraction("0.8") * 16383 / (2 * Fraction("6894.757"))}
 
 IMUS = {
-    "mpu6050": Part("MPU6050", 150, _WIDEST_RANGES, address=0x68),
+    "mpu6050": Part("MPU6050", 240, _WIDEST_RANGES, address=0x68),
     "icm42688": Part("ICM42688", 100, _WIDEST_RANGES),
 }
 BAROMETERS = {
-    "bmp280": Part("BMP280", 100, address=0x76),
-    "dps310": Part("DPS310", 100, address=0x77),
+    "bmp280": Part("BMP280", 170, address=0x76),
+    "dps310": Part("DPS310", 160, address=0x77),
 }
-PITOTS = {"ms4525do": Part("MS4525DO", 100, _ONE_PSI, address=0x28)}
+PITOTS = {"ms4525do": Part("MS4525DO", 170, _ONE_PSI, address=0x28)}
 RECEIVERS = {
-    "crsf": Part("CRSF", 200, _ELEVEN_BITS, baud=420_000),
+    "crsf": Part("CRSF", 210, _ELEVEN_BITS, baud=420_000),
     "sbus": Part("SBUS", 300, _ELEVEN_BITS, baud=100_000),
-    "ibus": Part("IBus", 200, _MICROSECONDS, baud=115_200),
+    "ibus": Part("IBus", 210, _MICROSECONDS, baud=115_200),
 }
 PARTS = IMUS | BAROMETERS | PITOTS | RECEIVERS
 # In thousands of bits a second.

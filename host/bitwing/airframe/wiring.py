@@ -184,4 +184,5 @@ def _example(airframe: "Airframe") -> BoardSection:
         moving = sum(section.control != "none" for section, _ in airframe.surfaces.values())
         table["servos"] = {"pins": list(range(10, 10 + min(max(moving, 1), MAX_OUTPUTS)))}
         table["pitot"] = {"part": "ms4525do", "sda": 2, "scl": 3}
+        table["barometer"] = {"part": "bmp280", "sda": 2, "scl": 3}
     return BoardSection.model_validate(table)

@@ -20,13 +20,16 @@ class Measurement(NamedTuple):
     baseline_heap_bytes: float | None = None
     # The worst on the row's own cases, in the measure that `verify` uses.
     error: float | None = None
+    # More figures, for a row that is a whole flight loop.
+    loop: dict[str, float] | None = None
 
     @property
     def speedup(self) -> float | None:
         return self.baseline and self.baseline / self.ours
 
     def facts(self) -> dict[str, Any]:
-        return self._asdict() | {"speedup": self.speedup}
+        facts = {key: value for key, value in self._asdict().items() if key != "loop"}
+        return facts | {"speedup": self.speedup} | (self.loop or {})
 
 
 def chosen_names(names: Sequence[str], known: Collection[str]) -> list[str]:
@@ -47,7 +50,14 @@ def _cell(value: float | None, suffix: str = "") -> str:
 
 
 def text(rows: list[Measurement]) -> str:
-    return "\n\n".join(_table(list(group)) for _, group in groupby(rows, lambda row: row.board))
+    groups = groupby(rows, lambda row: (row.board, bool(row.loop)))
+    return "\n\n".join((_loop_table if key[1] else _table)(list(group)) for key, group in groups)
+
+
+def _loop_table(rows: list[Measurement]) -> str:
+    headings = [f"{rows[0].board}, emulated", "median_pass_us", *(rows[0].loop or {})]
+    cells = [[row.name, *map(_cell, (row.ours, *(row.loop or {}).values()))] for row in rows]
+    return table_text(headings, cells)
 
 
 def _table(rows: list[Measurement]) -> str:

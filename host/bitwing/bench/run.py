@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from bitwing.bench.loops import LOOP_ROWS, measure_loop
 from bitwing.bench.on_board import measure_row
 from bitwing.bench.on_board_ticks import RECORDED_ROW, measure_tick
 from bitwing.bench.own import own_rows
@@ -14,7 +15,7 @@ from bitwing.compiler.own import OWN_TICK, load_kernels, own_tick
 from bitwing.console import progress
 from bitwing.deploy.install import board_with_code
 from bitwing.errors import InputError
-from bitwing.profiles import virtual_profiles
+from bitwing.profiles import VIRTUAL_PICO, virtual_profiles
 from bitwing.report import Report
 
 
@@ -45,12 +46,14 @@ def _measure(
         known[OWN_TICK] = partial(measure_tick, row=OWN_TICK, modules=modules)
     elif not modules:
         known |= {name: partial(measure_tick, row=name) for name in (*TICK_ROWS, RECORDED_ROW)}
-    chosen, results = chosen_names(names, known), []
-    with (
-        board_with_code(board_name, modules) as board,
-        progress(f"Timing {len(chosen)} rows on {board.name}", len(chosen)) as advance,
-    ):
-        for name in chosen:
-            results.append(known[name](board, seed=seed))
-            advance(1)
-    return results
+    loops = LOOP_ROWS if board_name == VIRTUAL_PICO and not modules else {}
+    chosen, results = chosen_names(names, [*known, *loops]), []
+    if calls := [name for name in chosen if name in known]:
+        with (
+            board_with_code(board_name, modules) as board,
+            progress(f"Timing {len(calls)} rows on {board.name}", len(calls)) as advance,
+        ):
+            for name in calls:
+                results.append(known[name](board, seed=seed))
+                advance(1)
+    return results + [measure_loop(name, seed) for name in chosen if name in loops]

@@ -1,4 +1,4 @@
-"""The commands that check a board's results and speed."""
+"""The commands that check a board's results, its speed and its aircraft."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +10,7 @@ from bitwing.cli.common import (
     KernelFiles,
     OptionalAirframe,
     OptionalBoard,
+    RequiredBoard,
     Seed,
     board_or_default,
     finish,
@@ -64,4 +65,38 @@ def bench(
     finish(as_json, *run.bench(board_or_default(board), row or (), seed, kernel or ()))
 
 
-COMMANDS = verify, bench
+def check(
+    board: RequiredBoard,
+    airframe: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="AIRFRAME", help="Default: the board's, or on virtual:pico five-inch."
+        ),
+    ] = None,
+    truth: Annotated[
+        str | None, typer.Option(help="On virtual:pico, the aircraft as it was really built.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="How long to watch the sensors.")] = 1,
+    quick: Annotated[bool, typer.Option("--quick", help="Leave out the guided steps.")] = False,
+    motors: Annotated[
+        bool, typer.Option("--motors", help="Test the motors' order and direction.")
+    ] = False,
+    escs: Annotated[bool, typer.Option("--escs", help="Calibrate PWM speed controllers.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Test an aircraft on the bench, and calibrate it, before its first flight."""
+    from bitwing.check import command
+
+    report = command.check(
+        board,
+        airframe=airframe,
+        truth=truth,
+        seconds=seconds,
+        quick=quick,
+        motors=motors,
+        escs=escs,
+    )
+    finish(as_json, *report)
+
+
+COMMANDS = verify, bench, check

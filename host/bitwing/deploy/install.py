@@ -42,7 +42,7 @@ GATE_CODE = b"raise ImportError('bitwing is only partly installed: run bitwing f
 ATTEMPTS = 4
 # No flight needs these, so they give way on a flash that is too full.
 EXACT_TIER = ("bitwing_core/exact/", "bitwing_board/exact.mpy")
-# A flash as small as a pyboard's has room only for the drivers of examples/own_drivers.py.
+# A flash as small as a pyboard's has room only for the drivers of examples/portable_main.py.
 _SMALL_FLASH_BYTES = 256 * 1024
 _BASIC_DRIVERS = ("chip", "i2c", "mpu6050", "pins", "receiver", "sbus", "watchdog")
 _FLASH_BYTES = "import os\nsizes = os.statvfs(path)\nresult = sizes[1] * sizes[2]"
@@ -205,13 +205,15 @@ def board_with_code(name: str, modules: Sequence[ModuleType] = ()) -> Iterator[B
     """Opens it, and ensures our code and the user's. A virtual one starts from a kept install."""
     with TemporaryDirectory() as folder:
         virtual = name.startswith(VIRTUAL_PREFIX)
-        image = Path(shutil.copy(_installed_image(name), folder)) if virtual else None
+        image = Path(shutil.copy(installed_image(name), folder)) if virtual else None
         with open_board(name, image=image) as board:
             ensure_code(board, own_files(board.architecture, modules))
             yield board
 
 
-def _installed_image(name: str) -> Path:
+def installed_image(name: str) -> Path:
+    """The flash of a virtual board that holds our code. It is kept, so copy it before use."""
+
     def make(scratch: Path) -> Path:
         with open_board(name, image=scratch / "flash") as board:
             ensure_code(board)

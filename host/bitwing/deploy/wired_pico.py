@@ -11,9 +11,9 @@ from bitwing.airframe.parts import DSHOT_RATES
 from bitwing.airframe.schema import Airframe
 from bitwing.airframe.wiring import BoardSection, MotorWiring, SensorWiring
 from bitwing.cache import cached, digest
-from bitwing.deploy.install import Files, _installed_image, install
-from bitwing.deploy.package import package_files
-from bitwing.deploy.wiring import MAIN, check_wiring
+from bitwing.deploy.install import Files, install, installed_image
+from bitwing.deploy.package import code_files, package_files
+from bitwing.deploy.wiring import MAIN
 from bitwing.link.board import open_board
 from bitwing.link.files import write_file
 from bitwing.profiles import VIRTUAL_PICO, profile
@@ -51,13 +51,13 @@ class Parts:
         assert airframe.board
         self.wiring: BoardSection = airframe.board
         board, zero_counts = self.wiring, float(airframe.control.sensors.pitot_zero_counts)
-        self.imu = board.imu and _IMUS[board.imu.part](seed)
-        self.barometer = board.barometer and _BAROMETERS[board.barometer.part](seed)
-        self.pitot = board.pitot and Ms4525do(seed, board.pitot.reversed, zero_counts)
-        self.receiver = board.receiver and _RECEIVERS[board.receiver.part](seed)
-        self.battery = board.battery and Divider(float(board.battery.divider), seed)
-        self.beeper = board.beeper and Beeper(is_active=not board.beeper.tone_hz)
-        self.logger = board.log and Logger(board.log.baud)
+        self.imu = _IMUS[board.imu.part](seed) if board.imu else None
+        self.barometer = _BAROMETERS[board.barometer.part](seed) if board.barometer else None
+        self.pitot = Ms4525do(seed, board.pitot.reversed, zero_counts) if board.pitot else None
+        self.receiver = _RECEIVERS[board.receiver.part](seed) if board.receiver else None
+        self.battery = Divider(float(board.battery.divider), seed) if board.battery else None
+        self.beeper = Beeper(is_active=not board.beeper.tone_hz) if board.beeper else None
+        self.logger = Logger(board.log.baud) if board.log else None
         self.motors = _speed_controllers(board.motors, airframe) if board.motors else []
         self.servos = [Servo() for _ in board.servos.pins] if board.servos else []
         throttle_number = airframe.control.radio.numbers[_THROTTLE]
@@ -99,13 +99,15 @@ def _wire_sensor(harness: Harness, wiring: SensorWiring, sensor: Sensor | None) 
 
 @contextmanager
 def wired_pico(
-    aircraft: Aircraft, parts: Parts, modules: Sequence[ModuleType] = (), main: bytes | None = None
+    aircraft: Aircraft, parts: Parts, modules: Sequence[ModuleType] = (), main: bytes = MAIN
 ) -> Iterator[Pico]:
-    """Just powered. With no `main`, its main.py is the one that flies the aircraft's `[board]`."""
-    if main is None:
-        check_wiring(aircraft)
-    files = package_files(profile(VIRTUAL_PICO).architecture, aircraft, modules, wired=main is None)
-    image = _image(files, MAIN if main is None else main)
+    """Just powered, with the wiring of the aircraft's `[board]`, which it does not check.
+
+    Any other `main` than that wiring's own has every driver to choose from.
+    """
+    architecture = profile(VIRTUAL_PICO).architecture
+    files = package_files(architecture, aircraft, modules, wired=True)
+    image = _image(files if main == MAIN else code_files(architecture) | files, main)
     with (
         TemporaryDirectory() as folder,
         powered_pico(parts.harness(), Path(shutil.copy(image, folder))) as pico,
@@ -118,7 +120,7 @@ def _image(files: Files, main: bytes) -> Path:
     contents = [repr((profile(VIRTUAL_PICO), list(files))).encode(), *files.values()]
 
     def installed(scratch: Path) -> Path:
-        image = Path(shutil.copy(_installed_image(VIRTUAL_PICO), scratch))
+        image = Path(shutil.copy(installed_image(VIRTUAL_PICO), scratch))
         with open_board(VIRTUAL_PICO, image=image) as board:
             install(board, files)
         return image

@@ -5,7 +5,7 @@ import re
 from bitwing import pinout
 from bitwing.airframe.parts import DSHOT_RATES, PARTS
 from bitwing.airframe.wiring import BoardSection, ImuWiring, PitotWiring, SensorWiring
-from bitwing.deploy.wiring_faults import wiring_faults
+from bitwing.deploy.wiring_faults import scale_faults, wiring_faults
 from bitwing.errors import InputError
 from bitwing.vehicles.flyable import Aircraft
 from bitwing.vehicles.rounding import whole
@@ -17,9 +17,10 @@ _SPI_HZ = 16_000_000
 _SBUS_FORMAT = ", bits=8, parity=0, stop=2, invert=UART.INV_RX"
 
 
-def check_wiring(aircraft: Aircraft) -> None:
+def check_wiring(aircraft: Aircraft, scales: bool = True) -> None:
     """Raises `InputError` with every reason why a Pico cannot fly it as it is wired."""
-    if faults := wiring_faults(aircraft):
+    faults = wiring_faults(aircraft) + (scale_faults(aircraft.vehicle.airframe) if scales else [])
+    if faults:
         raise InputError("\n".join(f"{aircraft.baked.name}: {fault}" for fault in faults))
 
 

@@ -18,12 +18,12 @@ from bitwing_core.devices.transfers import I2C_BYTE_US, I2C_OVERHEAD_US
 from bitwing_core.ring import needed_baud
 
 # The most that each adds to a pass on `virtual:pico`, in us. The sensors' are in `parts`.
-_LOOP_US = 280
+# Telemetry and the log's stream are not here, since they wait for a pass that has room.
+_LOOP_US = 390
 _ROTOR_US = 12
-_PWM_OUTPUT_US = 25
+_PWM_OUTPUT_US = 12
 _DSHOT_OUTPUT_US = 8
 _BATTERY_US = 30
-_CHORE_US = 200
 # A speed controller or a servo must see the pulse end.
 _LEAST_PULSE_GAP_US = 30
 # A file may trim a part's scale by this much.
@@ -33,19 +33,17 @@ _USUAL_BAUDS = 115_200, 230_400, 460_800, 921_600, 1_500_000, 2_000_000, 3_000_0
 
 
 def wiring_faults(aircraft: Aircraft) -> list[str]:
-    """Empty if it can fly. The aircraft must have a `[board]`."""
-    airframe = aircraft.vehicle.airframe
-    board = airframe.board
+    """Those of its pins, parts and rates. The aircraft must have a `[board]`."""
+    board = aircraft.vehicle.airframe.board
     assert board
     return [
-        *pin_faults(board),
+        *_pin_faults(board),
         *_part_faults(board, aircraft),
-        *scale_faults(airframe),
         *_rate_faults(board, aircraft),
     ]
 
 
-def pin_faults(board: BoardSection) -> list[str]:
+def _pin_faults(board: BoardSection) -> list[str]:
     """Pins that are not there, cannot do their job, or have two."""
     faults = list(_unable_pins(board))
     return faults or [*_shared_pins(board), *_shared_units(board), *_shared_slices(board)]
@@ -152,9 +150,9 @@ def scale_faults(airframe: Airframe) -> list[str]:
 
 
 def worst_pass_us(board: BoardSection) -> int:
-    """If everything falls due in one pass. An IMU on I2C needs its time on the wire as well."""
+    """With every sensor due, a new page of the log, and an I2C IMU's time on the wire."""
     parts = [PARTS[each.part] for each in (*board.sensors.values(), board.receiver) if each]
-    total_us = _LOOP_US + _CHORE_US + sum(part.worst_us for part in parts)
+    total_us = _LOOP_US + sum(part.worst_us for part in parts)
     if board.imu and board.imu.sda is not None:
         total_us += I2C_OVERHEAD_US + SAMPLE_BYTES * I2C_BYTE_US
     is_dshot = board.motors and board.motors.part in DSHOT_RATES

@@ -60,10 +60,13 @@ def _stopped_notice(port: str, unsaved: bool) -> str:
 
 
 @contextmanager
-def open_board(name: str, reset: bool = True, image: Path | None = None) -> Iterator[Board]:
+def open_board(
+    name: str, reset: bool = True, image: Path | None = None, is_kept: bool = True
+) -> Iterator[Board]:
     """The board at its raw REPL, soft-reset if `reset`. A board that is armed is left alone.
 
-    A virtual board's flash is blank, or the file `image`.
+    A virtual board's flash is blank, or the file `image`. If main.py is stopped on a board that
+    `is_kept` after the command, the user is told.
     """
     with ExitStack() as stack:
         port = name
@@ -78,7 +81,7 @@ def open_board(name: str, reset: bool = True, image: Path | None = None) -> Iter
             steps = firmware_steps(candidates(usb=usb_id(port)))
             raise BoardError(f"{error} If it has no MicroPython yet:\n\n{steps}") from None
         mpy, release, machine, word_bits, search_path, unsaved, has_main = repl.run(_IDENTIFY)
-        if has_main:
+        if has_main and is_kept:
             stack.callback(messages.print, _stopped_notice(name, unsaved))
         if word_bits != 32:
             raise CheckError(f"{name} has {word_bits}-bit words. Use a 32-bit microcontroller.")

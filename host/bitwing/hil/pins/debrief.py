@@ -71,6 +71,7 @@ class Debrief:
             "overruns": timing and timing.overruns,
             "median_pass_us": timing and timing.median_us,
             "worst_pass_us": timing and timing.worst_us,
+            "ring_seconds": timing and round(timing.ring_s, 2),
         }
 
     def lines(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from bitwing.airframe.wiring import wired
 from bitwing.deploy.wired_pico import Parts, wired_pico
+from bitwing.deploy.wiring import MAIN, check_wiring
 from bitwing.errors import BoardError, InputError
 from bitwing.hil.flight import Flight
 from bitwing.hil.loop import HELD_STEP_US, HELD_TICKS
@@ -58,7 +59,9 @@ def fly_pins(
             f"and its [board] has pins for {len(parts.wiring.output_pins)}"
         )
     faults = WireFaults(scenario, flight.aircraft.vehicle, parts)
-    with wired_pico(flight.aircraft, parts, modules, _read(main) if main else None) as pico:
+    if not main:
+        check_wiring(flight.aircraft)
+    with wired_pico(flight.aircraft, parts, modules, _read(main) if main else MAIN) as pico:
         board = _FlownBoard(flight, pico, parts, faults)
         record(flight, flight.fly(ticks, board.tick), ticks, VIRTUAL_PICO, None, picture)
         board.disarm()

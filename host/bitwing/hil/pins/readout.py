@@ -12,18 +12,22 @@ from bitwing.logs.on_board import download, stored_logs
 from bitwing.virtual.pico.chip import Pico
 from bitwing.virtual.pico.port import served
 
-_TIMING = "from bitwing_board import loop\nresult = loop.current.timing()"
+_TIMING = """\
+from bitwing_board.loop import current
+result = current.timing() + (current.recorder.seconds(),)
+"""
 _PROMPT, _BANNER = b">>> ", b"MicroPython v"
 _QUOTED_BYTES = 2000
 
 
 class Timing(NamedTuple):
-    """Of the last stretch for which it was armed."""
+    """Of the passes while it was armed. `ring_s` is the flight that its ring is sure to hold."""
 
     passes: int
     overruns: int
     median_us: int
     worst_us: int
+    ring_s: float = 0
 
 
 class Readout(NamedTuple):

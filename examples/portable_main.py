@@ -1,7 +1,6 @@
-"""main.py for a quadcopter on a Raspberry Pi Pico. It has not flown: test it without propellers.
+"""The same as main.py, with only the drivers that use `machine`. They suit an ESP32 too.
 
-bitwing flash my-quad.toml --board /dev/ttyACM0
-mpremote connect /dev/ttyACM0 cp examples/main.py :main.py
+They are slower, and wait for the I2C bus. On an ESP32, change the pins, and use `Watchdog()`.
 """
 
 import machine

@@ -1,0 +1,1 @@
+"""The bench test before a first flight."""

@@ -1,0 +1,76 @@
+"""What a board on the bench senses, in the units and axes of its airframe file."""
+
+from typing import Any
+
+from bitwing.check.bench import Reading
+from bitwing.check.imu import rotation
+from bitwing.console import table_text
+from bitwing.deploy.setup import Setup
+from bitwing_core.control import layout as at
+from bitwing_core.refusals import refusal_names
+
+_REMEDIES = {
+    "no_radio": "no frame comes from the receiver; switch the transmitter on, and check the wiring",
+    "switch_left_on": "switch arming off",
+    "throttle_high": "close the throttle, or correct the channel's range",
+    "no_imu": "no sample comes from the IMU",
+    "not_calibrated": "keep it still for a second",
+    "no_gravity": "the accelerometer does not read one g",
+    "tilted": "stand it level, or correct mounting_deg",
+    "bad_battery": "the battery's reading cannot be true; connect it, or correct its scale",
+    "low_battery": "charge the battery",
+    "crashed": "switch arming off",
+}
+_SWITCH_ON = 0.5
+
+
+def sticks_of(reading: Reading, setup: Setup) -> dict[str, float]:
+    """Each from -1 to 1."""
+    low, high = setup.channel_low_counts, setup.channel_high_counts
+    return {
+        name: (2 * (counts - each.trim_counts) - low - high) / (high - low) * (-1) ** each.reversed
+        for (name, each), counts in zip(setup.channels.items(), reading.channels, strict=True)
+        if each.number and reading.has(at.FRESH_RADIO)
+    }
+
+
+def sensed(reading: Reading, setup: Setup) -> dict[str, Any]:
+    """Only the sensors that gave a sample. Vectors are forward, right and down."""
+    facts: dict[str, Any] = {}
+    if reading.has(at.FRESH_IMU):
+        matrix = rotation(setup.mounting_deg)
+        rate = matrix @ (reading.gyro - setup.gyro_bias_counts) / setup.gyro_counts_per_deg_s
+        force = matrix @ (reading.accel - setup.accel_bias_counts) / setup.accel_counts_per_g
+        facts |= {"rate_deg_s": rate.tolist(), "specific_force_g": force.tolist()}
+    if setup.battery_counts_per_v:
+        facts["battery_v"] = reading.mean[at.BATTERY] / setup.battery_counts_per_v
+    if reading.latest[at.PRESSURE]:
+        facts["pressure_pa"] = reading.latest[at.PRESSURE] / 16
+        facts["temperature_c"] = reading.latest[at.TEMPERATURE] / 100
+    if reading.has(at.FRESH_PITOT):
+        counts = reading.mean[at.PITOT] - setup.pitot_zero_counts
+        facts["pitot_pa"] = counts / setup.pitot_counts_per_pa
+    return facts | {f"{name}_stick": each for name, each in sticks_of(reading, setup).items()}
+
+
+def refusals_of(reading: Reading, setup: Setup) -> list[str]:
+    """By name. The tick is never shown the arm switch, so that is judged here."""
+    is_on = sticks_of(reading, setup).get("arm", 0) > _SWITCH_ON
+    return [*refusal_names(reading.refusals), *(["switch_left_on"] if is_on else [])]
+
+
+def reasons_of(reading: Reading, setup: Setup) -> list[str]:
+    """Why it will not arm, and each sensor's fault."""
+    return [
+        *(f"{name}: {_REMEDIES[name]}" for name in refusals_of(reading, setup)),
+        *reading.faults,
+    ]
+
+
+def live_text(reading: Reading, setup: Setup) -> str:
+    rows = [
+        [name, *(f"{each:,.2f}" for each in (value if isinstance(value, list) else [value]))]
+        for name, value in sensed(reading, setup).items()
+    ]
+    table = table_text([setup.name, " ", " ", " "], rows)
+    return f"{table}\nRefusals: {', '.join(refusals_of(reading, setup)) or 'none'}"
