@@ -8,7 +8,7 @@ from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.own import load_kernels
 from bitwing.deploy.install import Changes, install
 from bitwing.deploy.package import package_files
-from bitwing.deploy.wiring import MAIN, check_wiring
+from bitwing.deploy.wiring import DRIVER_FOLDER, MAIN, check_wiring
 from bitwing.errors import InputError
 from bitwing.link.board import Board, open_board
 from bitwing.link.files import file_hash, hashes, write_file
@@ -117,4 +117,6 @@ def _change_lines(changes: Changes) -> list[str]:
     ]
     if changes.left_out:
         lines.append("The flash is nearly full, so the exact tier is left out. No flight needs it.")
+    if any(name.startswith(DRIVER_FOLDER) for name in changes.left_out):
+        lines.append("So are bitwing's drivers: a main.py here can use only your own.")
     return lines

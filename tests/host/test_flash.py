@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from airframe_files import GLIDER, saved
+from airframe_files import GLIDER, MOTOR_GLIDER, OCTO, saved
 from bitwing.airframe.reader import load_airframe
 from bitwing.deploy.install import install, library
 from bitwing.deploy.package import ARCHITECTURES, TICK_PATH, compile_module, package_files
@@ -37,7 +37,7 @@ def owners_files_are_whole(board):
 
 @pytest.fixture
 def other(tmp_path):
-    """A second glider. A pyboard has no room for the exact tier beside a multirotor's tick."""
+    """A second glider. A pyboard has little room for the owner's files beside a quad's tick."""
     return saved(tmp_path, GLIDER, {"name": "other", "mass.body.mass_kg": 10})
 
 
@@ -55,6 +55,7 @@ def test_flash_copies_only_what_changed_and_keeps_the_owners_files(bitwing, othe
         assert (first["written"], sorted(first["removed"])) == (
             [
                 "/flash/lib/bitwing_board/tick.mpy",
+                "/flash/lib/bitwing_board/setup.json",
                 "/flash/lib/bitwing_board/heading.bin",
                 "/flash/lib/bitwing_board/airframe.bin",
             ],
@@ -102,6 +103,13 @@ def cut_and_mend(name, cuts, tmp_path, other):
         package_files(architecture, bake_aircraft(load_airframe(each)))
         for each in (other, "glider")
     )
+    if name == "virtual:m4f":
+        with virtual_board(profile(name), before) as port, open_board(port) as board:
+            held = hashes(board.repl, [library(board)])
+        old, new = (
+            {path: data for path, data in each.items() if f"/flash/lib/{path}" in held}
+            for each in (old, new)
+        )
     new = new | {"bitwing_core/scales.mpy": compile_module("scales", "CHANGED = 1", architecture)}
     new["bitwing_board/__init__.mpy"] = compile_module(
         "board", "import bitwing_core.flight", architecture
@@ -155,19 +163,24 @@ def test_nor_does_a_cut_at_any_other_write(name, tmp_path, other):
     assert set(cut_and_mend(name, itertools.count(1), tmp_path, other)) >= {"old", "refuses"}
 
 
-def test_a_nearly_full_flash_gets_all_but_the_exact_tier(bitwing):
-    with installed_port("virtual:m4f", "glider") as port:
+def test_a_nearly_full_flash_gets_all_but_the_exact_tier(bitwing, tmp_path):
+    no_tick = saved(tmp_path, MOTOR_GLIDER)
+    with virtual_board(profile("virtual:m4f")) as port:
         with open_board(port) as board:
-            board.repl.run("import os\nos.remove('lib/bitwing_core/flight.mpy')")
-            write_file(board.repl, "mine.bin", bytes(16_000))
-        flashed = bitwing("flash", "glider", "--board", port)
+            write_file(board.repl, "mine.bin", bytes(20_000))
+        flashed = bitwing("flash", no_tick, "--board", port)
         assert (flashed.status, "exact tier is left out" in flashed.out) == (0, True)
         checked = bitwing("verify", "glider", "--board", port, "--cases", 100, "--json")
         assert (checked.status, "only the flight tier" in checked.err) == (0, True)
         assert bitwing("verify", "--board", port, "--operation", "exact").status == 1
         with open_board(port) as board:
             board.repl.run("import os\nos.remove('mine.bin')")
-        assert bitwing("flash", "glider", "--board", port, "--json").json["left_out"] == []
+        assert bitwing("flash", no_tick, "--board", port, "--json").json["left_out"] == []
+
+
+def test_the_largest_tick_fits_a_pyboard_without_the_drivers(bitwing, tmp_path):
+    flashed = bitwing("flash", saved(tmp_path, OCTO), "--board", "virtual:m4f")
+    assert (flashed.status, "So are bitwing's drivers" in flashed.out) == (0, True)
 
 
 def test_a_full_flash_says_so_and_loses_nothing(bitwing):

@@ -9,7 +9,7 @@ from airframe_files import GLIDER, bundled, edited, saved
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.wiring import wired
 from bitwing.deploy.package import package_files
-from bitwing.deploy.wiring_faults import wiring_faults
+from bitwing.deploy.wiring_faults import scale_faults, wiring_faults
 from bitwing.link.board import open_board
 from bitwing.link.files import hashes
 from bitwing.vehicles.flyable import bake_aircraft
@@ -86,7 +86,8 @@ def test_wiring_that_cannot_fly_is_refused_before_any_port_is_opened(
 
 @pytest.mark.parametrize("name", ["five-inch", "quad", "glider", STORED / "wired-format-1.toml"])
 def test_the_bundled_and_the_examples_wiring_has_no_fault(name):
-    assert wiring_faults(bake_aircraft(wired(load_airframe(name)))) == []
+    aircraft = bake_aircraft(wired(load_airframe(name)))
+    assert wiring_faults(aircraft) + scale_faults(aircraft.vehicle.airframe) == []
 
 
 def test_only_the_drivers_that_it_uses_are_packaged(tmp_path):
@@ -94,6 +95,7 @@ def test_only_the_drivers_that_it_uses_are_packaged(tmp_path):
     drivers = {name.rpartition("/")[2].removesuffix(".mpy") for name in files if "drivers/" in name}
     assert drivers == {
         "chip",
+        "framed",
         "ibus",
         "mpu6050",
         "ms4525do",

@@ -7,7 +7,7 @@ import json
 import select
 import sys
 from time import ticks_diff, ticks_us  # type: ignore[attr-defined]
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import micropython
 
@@ -60,11 +60,11 @@ class GroundTest:
     """
 
     def __init__(self, loop: "FlightLoop", arm_off: int, has_motors: bool) -> None:
-        self._loop, self._outputs, self.count = loop, loop.outputs, loop.outputs.count
+        self._loop, self._write, self.count = loop, loop.outputs.write, loop.outputs.count
         self._arm_off, self._has_motors = arm_off, has_motors
         self._sent = loop.at_rest[:]
         self._is_driving = False
-        self._scratch: Ring | None = None
+        self._record: Any = None
         self._console, self._line = select.poll(), b""
         self._console.register(sys.stdin, select.POLLIN)
         self._arm = self._asked_at = 0
@@ -76,13 +76,16 @@ class GroundTest:
 
     def time_passes(self, count: int) -> tuple[int, int, int, int]:
         """As `FlightLoop.timing`. Each pass is recorded, as in flight, but to no log."""
-        self._scratch = Ring(sys.modules[TICK_MODULE], self._loop.block, 1)
-        self._scratch.open()
+        scratch = Ring(sys.modules[TICK_MODULE], self._loop.block, 1)
+        scratch.open()
+        self._record = scratch.add
+        # The sensors may first have to be set up.
+        self._loop.run(count // 4)
         self._loop.passes = Passes(self._loop.block[PERIOD])
         self._loop.passes.start()
         self._loop.run(count)
         self._loop.passes.stop()
-        self._scratch = None
+        self._record = None
         return self._loop.timing()
 
     def serve(self) -> None:
@@ -99,13 +102,13 @@ class GroundTest:
             is_quiet = not 0 <= ticks_diff(ticks_us(), self._asked_at) < _QUIET_US
             if is_quiet or block is self._loop.at_rest:
                 self._drive([])
-        self._outputs.write(self._sent if self._has_motors else block)
-        if self._scratch:
-            self._scratch.add()
+        self._write(self._sent if self._has_motors else block)
+        if self._record:
+            self._record()
 
     def report(self, block: "array[int]") -> None:
         """Answers the host, if it has asked."""
-        if self._scratch:
+        if self._record:
             return
         while self._console.poll(0) and len(self._line) < wire.WINDOW_BYTES:
             self._line += sys.stdin.buffer.read(1)
@@ -144,7 +147,7 @@ class GroundTest:
         if block[FRESH] & FRESH_RADIO:
             self._arm = block[CHANNELS + _ARM]
             block[CHANNELS + _ARM] = self._arm_off
-        if not self._scratch and self._summed < _MOST_SUMMED:
+        if not self._record and self._summed < _MOST_SUMMED:
             _add(self._sums, block)
             self._summed += 1
             self._fresh |= block[FRESH]
@@ -158,7 +161,7 @@ class GroundTest:
             at = PULSES + n
             self._sent[at] = pulses_us[n] if n < len(pulses_us) else self._loop.at_rest[at]
         if self._is_driving and not pulses_us:
-            self._outputs.write(self._sent)
+            self._write(self._sent)
             watchdog.stop()
         self._is_driving = bool(pulses_us)
         self._asked_at = ticks_us()

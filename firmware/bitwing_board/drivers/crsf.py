@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bitwing_board.drivers.receiver import FramedReceiver
+from bitwing_board.drivers.framed import FramedReceiver
 from bitwing_core.devices.crsf import CRSF_WORDS, crsf_frames, fill_crc_table
 
 

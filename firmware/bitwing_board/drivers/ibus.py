@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bitwing_board.drivers.receiver import FramedReceiver
+from bitwing_board.drivers.framed import FramedReceiver
 from bitwing_core.devices.framing import FRAMING_WORDS
 from bitwing_core.devices.ibus import ibus_frames
 

@@ -41,8 +41,8 @@ if not hasattr(loop.current.outputs, 'serve'):
  ground_test.GroundTest(loop.current, arm_off, has_motors)
 test = loop.current.outputs
 """
-# The sensors are set up, and the gyro is calibrated, while the passes are timed.
-_TIMED_S = 1.5
+# Meanwhile the gyro is calibrated.
+_TIMED_S = 1.0
 
 
 class Timing(NamedTuple):

@@ -39,13 +39,15 @@ from bitwing_board import TICK_MODULE
 # MicroPython takes a .py before a .mpy, and everything of ours imports this package first.
 GATE = "bitwing_core/__init__.py"
 GATE_CODE = b"raise ImportError('bitwing is only partly installed: run bitwing flash again')\n"
-ATTEMPTS = 4
-# No flight needs these, so they give way on a flash that is too full.
+ATTEMPTS = 5
+# No flight needs these, so they give way on a flash that is too full. The drivers go next.
 EXACT_TIER = ("bitwing_core/exact/", "bitwing_board/exact.mpy")
 # A flash as small as a pyboard's has room only for the drivers of examples/portable_main.py.
 _SMALL_FLASH_BYTES = 256 * 1024
 _BASIC_DRIVERS = ("chip", "i2c", "mpu6050", "pins", "receiver", "sbus", "watchdog")
-_FLASH_BYTES = "import os\nsizes = os.statvfs(path)\nresult = sizes[1] * sizes[2]"
+_FLASH_BYTES = (
+    "import os\nsizes = os.statvfs(path)\nresult = sizes[1] * sizes[2], sizes[1] * sizes[3]"
+)
 _TICK_HASH = """\
 with open(path, 'rb') as stream:
  stream.seek(max(stream.seek(0, 2) - 16, 0))
@@ -99,8 +101,13 @@ def install(board: Board, files: Files) -> Changes:
     """Write what differs. The board's other files are not touched."""
     changes = Changes([], [], [], [])
     root = library(board).removesuffix("/lib") or "/"
-    if board.repl.run(_FLASH_BYTES, path=root) < _SMALL_FLASH_BYTES:
+    flash_bytes, free_bytes = board.repl.run(_FLASH_BYTES, path=root)
+    if flash_bytes < _SMALL_FLASH_BYTES:
         files = _with_drivers(files, [f"{DRIVER_FOLDER}{name}.mpy" for name in _BASIC_DRIVERS])
+    giving_way = [EXACT_TIER, (DRIVER_FOLDER,)]
+    exact_bytes = sum(len(files[name]) for name in files if name.startswith(EXACT_TIER))
+    if free_bytes < exact_bytes and not has_exact_tier(board):
+        files = _leaving_out(files, giving_way.pop(0), changes)
     for _ in range(ATTEMPTS):
         try:
             if _update(board, files, changes):
@@ -110,14 +117,18 @@ def install(board: Board, files: Files) -> Changes:
         except BoardException as error:
             if "ENOSPC" not in str(error) and not str(error).endswith(": 28"):
                 raise
-            if changes.left_out:
+            if not giving_way:
                 raise BoardError(
                     f"the flash of {board.name} is full. Download and delete its logs; flash again."
                 ) from None
             board.repl.run("try: file.close()\nexcept (OSError, NameError): pass")
-            changes.left_out.extend(name for name in files if name.startswith(EXACT_TIER))
-            files = _without_exact_tier(files)
+            files = _leaving_out(files, giving_way.pop(0), changes)
     raise BoardError(f"the files on {board.name} do not read back as they were written")
+
+
+def _leaving_out(files: Files, starts: tuple[str, ...], changes: Changes) -> dict[str, bytes]:
+    changes.left_out.extend(name for name in files if name.startswith(starts))
+    return {name: files[name] for name in files if not name.startswith(starts)}
 
 
 def _without_exact_tier(files: Mapping[str, Content]) -> dict[str, Content]:
