@@ -16,7 +16,7 @@ from bitwing.deploy.package import package_files
 from bitwing.link.board import open_board
 from bitwing.link.files import write_file
 from bitwing.profiles import profile
-from bitwing.vehicles.flyable import bake_aircraft
+from bitwing.vehicles.flyable import bake_for_board
 from bitwing.virtual.board import virtual_board
 
 mpmath.mp.prec = 300
@@ -85,7 +85,7 @@ def installed_port(name="virtual:m0", airframe="quad", files=None, flash=None, *
         with open_board(port) as board:
             install(
                 board,
-                package_files(board.architecture, bake_aircraft(load_airframe(airframe))),
+                package_files(board.architecture, bake_for_board(load_airframe(airframe))),
             )
             for path, content in (files or {}).items():
                 write_file(

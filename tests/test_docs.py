@@ -3,9 +3,11 @@
 import re
 import shlex
 import shutil
+import tomllib
 
 import pytest
 
+from airframe_files import bundled
 from bitwing.airframe.reader import load_airframe
 from bitwing.hil.scenario import load_scenario
 from bitwing.link.board import open_board
@@ -94,3 +96,8 @@ def test_the_channels_are_read(tmp_path, bitwing):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_wiring_is_five_inchs():
+    (text,) = blocks(ROOT / "docs" / "wiring.md", "toml")
+    assert tomllib.loads(text)["board"] == bundled("five-inch")["board"]

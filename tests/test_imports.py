@@ -6,10 +6,10 @@ from support import ROOT
 
 # MicroPython's own modules, and those that the build strips.
 ON_BOARD = {"array", "binascii", "collections", "gc", "io", "json", "math", "micropython", "os"}
-ON_BOARD |= {"select", "struct", "sys", "time", "typing", "hashlib"}
+ON_BOARD |= {"select", "struct", "sys", "time", "typing", "hashlib", "machine", "rp2"}
 POSIX_ONLY = {"fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"}
 # These reach the board only as viper.
-COMPILED = ("fixed", "control", "multirotor", "glider")
+COMPILED = ("fixed", "control", "multirotor", "glider", "devices")
 EMULATOR = {"capstone", "elftools", "unicorn", "ziglang"}
 
 

@@ -1,7 +1,7 @@
 """The flight loop: read the sensors, tick, write the pulses and record, at a fixed rate.
 
 On a Pico, a method's call takes 18 us and `min` 7, against 1 for a local. So what runs in every
-pass, here and in the drivers, is bound beforehand and calls no built-in function.
+pass, here and in the drivers, is bound beforehand and avoids built-in functions.
 """
 
 import select
@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 import micropython
 
 from bitwing_board import TICK_MODULE, load_airframe
+from bitwing_board.chores import Chores, is_chore_due
 from bitwing_board.passes import Passes, count_pass
 from bitwing_board.recorder import Recorder, unsaved
-from bitwing_core.baked import new_block
 from bitwing_core.control.layout import (
     DISARMED,
     FRESH,
@@ -44,15 +44,6 @@ if TYPE_CHECKING:
 # Saving stalls the loop, so it waits until it is clear that the pilot is not about to arm again.
 SAVE_AFTER_US = 3_000_000
 _CTRL_C = 3
-# Reporters and the console take turns, this far apart.
-_CHORE_US = 10_000
-_LEAST_CHORE_TICKS = 4
-# A chore, or the log's stream, is put off for a few ticks if the pass has less than this to spare.
-_ROOM_US = 420
-_MOST_TICKS_PUT_OFF = 6
-# The places of the ticks that each has still to wait.
-_STREAM = 0
-_CHORE = 1
 # On a Pico, a longer `sleep_us` can end a millisecond late.
 _LONGEST_SLEEP_US = 1000
 
@@ -63,14 +54,6 @@ current: "FlightLoop | None" = None
 def _begin(block: "ptr32", time_us: int) -> None:
     block[FRESH] = 0
     block[TIME] = time_us
-
-
-@micropython.viper
-def _count_waits(waits: "ptr32") -> bool:
-    """Whether either is over."""
-    waits[_STREAM] -= 1
-    waits[_CHORE] -= 1
-    return waits[_STREAM] <= 0 or waits[_CHORE] <= 0  # type: ignore[no-any-return]
 
 
 def _sleep(until: int) -> None:
@@ -114,9 +97,6 @@ class FlightLoop:
         self._lead_us = sum(sensor.lead_us for sensor in slow)
         self.sensors, self.watchdog = sensors, watchdog
         self._hushes = [getattr(sensor, "hush", None) for sensor in sensors]
-        self._chores = [self._listen]
-        self._chore_ticks = max(_CHORE_US // self.block[PERIOD], _LEAST_CHORE_TICKS)
-        self._chore, self._waits = 0, new_block(2)
         self.passes = Passes(self.block[PERIOD])
         # Copied now, since stopping the motors must not need the heap.
         self.at_rest = self.block[: PULSES + MAX_OUTPUTS]
@@ -126,21 +106,22 @@ class FlightLoop:
         self._ticks_to_save = 0
         self.recorder = Recorder(code, self.block, log_uart, log_baud)
         self.ticks = self.overruns = 0
-        self._record, self._stream = self.recorder.ring.add, self.recorder.stream
-        self._bound_chore = self._do_chore
-        self._feed: Any = getattr(watchdog, "feed", None)
+        self._chores = Chores(self.block, self.recorder.stream)
+        self._chores.reports.append(self._listen)
+        self._record, self._do_chore = self.recorder.ring.add, self._chores.do_one
+        # A loop that is never armed needs no watchdog.
+        self._feed: Any = watchdog and watchdog.feed
         self.drive(outputs)
         current = self
 
     def drive(self, outputs: "Outputs") -> None:
         """Sends the pulses to these from now on."""
-        self.outputs = outputs
-        self._write: Any = getattr(outputs, "write", None)
+        self.outputs, self._write = outputs, outputs.write
 
     def add_reporter(self, reporter: "Reporter") -> None:
         """Such as a beeper. If it has a `hush`, that is called whenever the loop stands still."""
         self._hushes.append(getattr(reporter, "hush", None))
-        self._chores.append(reporter.report)
+        self._chores.reports.append(reporter.report)
 
     def timing(self) -> tuple[int, int, int, int]:
         """While armed, so far: the passes, the overruns, and the median and worst pass in us."""
@@ -183,7 +164,7 @@ class FlightLoop:
     def _run(self, ticks: int, is_paced: bool) -> None:
         block, ring, readers = self.block, self.recorder.ring, self.readers
         tick, write, feed = self._tick, self._write, self._feed
-        record, do_chore = self._record, self._bound_chore
+        record, do_chore, waits = self._record, self._do_chore, self._chores.waits
         requests, lead_us = self._requests, self._lead_us
         counts, period = self.passes.words, block[PERIOD]
         requesting_us = 0
@@ -203,8 +184,8 @@ class FlightLoop:
                     feed()
                 elif self._ticks_to_save:
                     self._count_down()
-            if _count_waits(self._waits):
-                do_chore(period - lead_us - ticks_diff(ticks_us(), due) >= _ROOM_US)
+            if is_chore_due(waits):
+                do_chore(period - lead_us - ticks_diff(ticks_us(), due))
             spent_us = ticks_diff(ticks_us(), due) + requesting_us
             if ticks > 0:
                 ticks -= 1
@@ -245,17 +226,6 @@ class FlightLoop:
         if not self._ticks_to_save:
             self._save()
 
-    def _do_chore(self, has_room: bool) -> None:
-        """At most one in a pass: the one that has waited longer."""
-        waits = self._waits
-        if waits[_STREAM] < waits[_CHORE]:
-            if has_room or waits[_STREAM] <= -_MOST_TICKS_PUT_OFF:
-                waits[_STREAM] = self._stream()
-        elif has_room or waits[_CHORE] <= -_MOST_TICKS_PUT_OFF:
-            waits[_CHORE] = self._chore_ticks
-            self._chore = self._chore - 1 if self._chore else len(self._chores) - 1
-            self._chores[self._chore](self.block)
-
     def _listen(self, block: "array[int]") -> None:
         if block[MODE] != DISARMED and self._knocked():
             sys.stdout.buffer.write(ARMED_NOTICE)
@@ -295,7 +265,7 @@ class FlightLoop:
     def _shut_down(self) -> None:
         try:
             # If even this fails, the watchdog is left running, and resets the board.
-            self.outputs.write(self.at_rest)
+            self._write(self.at_rest)
         finally:
             micropython.kbd_intr(_CTRL_C)
         if self.recorder.ring.recording:

@@ -37,7 +37,7 @@ def test_no_call_in_flight_has_its_frame_on_the_heap():
     found = [
         (module, name, words)
         for module, source in board_sources().items()
-        if re.search(r"/(drivers/\w+|loop|passes|recorder|ring)$", module)
+        if re.search(r"/(drivers/\w+|loop|chores|passes|recorder|ring)$", module)
         for name, words in large_frames(source)
         if name not in NOT_IN_FLIGHT
     ]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 import serial
 
+from bitwing.deploy.package import compile_module
 from bitwing.link.board import open_board
 from bitwing.link.files import file_hash, hashes, read_file
 from bitwing.link.repl import BoardException
@@ -38,7 +39,10 @@ def take_off():
 
 @contextmanager
 def flying(files=None, name="virtual:m0"):
-    with installed_port(name, files=FAKES | (files or {})) as port, open_board(port) as board:
+    with installed_port(name, files=files) as port, open_board(port) as board:
+        # A pyboard's flash has no room for it.
+        fake = compile_module("machine", FAKES["machine.py"], board.architecture)
+        board.repl.import_from_ram("machine", fake)
         board.repl.run(SET_UP + PILOT, 10)
         yield port, board, lambda code, patience=20: board.repl.run(textwrap.dedent(code), patience)
 
@@ -270,7 +274,7 @@ before = gc.mem_alloc()
 from bitwing_board.drivers import mpu6050, pins, sbus
 from bitwing_board.loop import FlightLoop
 class Outputs:
-    count = 4
+    count, write = 4, None
 loop = FlightLoop([], Outputs, None, Outputs, 230400)
 loop.recorder.ring.pages.clear()
 gc.collect()

@@ -178,8 +178,11 @@ def test_a_nearly_full_flash_gets_all_but_the_exact_tier(bitwing, tmp_path):
         assert bitwing("flash", no_tick, "--board", port, "--json").json["left_out"] == []
 
 
-def test_the_largest_tick_fits_a_pyboard_without_the_drivers(bitwing, tmp_path):
-    flashed = bitwing("flash", saved(tmp_path, OCTO), "--board", "virtual:m4f")
+def test_on_a_fuller_flash_the_drivers_give_way_too(bitwing, tmp_path):
+    with virtual_board(profile("virtual:m4f")) as port:
+        with open_board(port) as board:
+            write_file(board.repl, "mine.bin", bytes(6000))
+        flashed = bitwing("flash", saved(tmp_path, OCTO), "--board", port)
     assert (flashed.status, "So are bitwing's drivers" in flashed.out) == (0, True)
 
 

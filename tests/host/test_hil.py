@@ -24,7 +24,7 @@ def passes(bitwing, airframe, scenario, board, *more):
 @pytest.mark.parametrize(("run", "board"), list(zip(RUNS, itertools.cycle(BOARDS))))
 def test_the_first_seconds_of_each_scenario_pass(bitwing, run, board):
     flown = passes(bitwing, *run, board, "--seconds", 3)
-    assert flown["ticks"] == 750
+    assert flown["ticks"] == (3000 if run[0] == "five-inch" else 750)
     if run[0] == "quad":
         assert flown["temperatures"]["motor_1_k"] > flown["temperatures"]["battery_k"]
 

@@ -37,7 +37,7 @@ def test_an_aircraft_that_is_as_its_file_says_is_ready(bitwing):
     assert facts["sensors"]["specific_force_g"] == pytest.approx([0, 0, -1], abs=0.01)
     assert facts["sensors"]["battery_v"] == pytest.approx(16, abs=0.05)
     assert facts["sensors"]["pressure_pa"] == pytest.approx(101_325, abs=2)
-    assert (facts["overruns"], facts["passes"], facts["median_pass_us"] > 200) == (0, 1500, True)
+    assert (facts["overruns"], facts["passes"], facts["median_pass_us"] > 200) == (0, 1000, True)
 
 
 def test_it_catches_the_wrong_mounting_and_scales(bitwing):

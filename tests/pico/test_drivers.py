@@ -117,11 +117,9 @@ def test_the_pilot_is_told_the_battery_the_attitude_the_mode_and_why_it_will_not
         assert beeps[-1][1] - beeps[-1][0] == pytest.approx(0.45, abs=0.08)
 
         stand.parts.receiver.has_signal = False
-        stand.run(0.8)
-        assert (heard.mode, stand.parts.beeper.is_sounding) == ("!FAILSAFE", True)
-        stand.pico.hang()
-        stand.pico.run(0.12)
-        assert [motor.throttle for motor in stand.parts.motors] == [0] * 4
+        stand.run(1.3)
+        assert heard.mode == ("!FAILSAFE" if stand["mode"] else "!NO RADIO")
+        assert beeps[-1][1] > stand.pico.now_s - 0.8
 
 
 def test_sensors_that_reset_and_a_bus_that_sticks_come_back_with_no_overrun():
@@ -195,6 +193,10 @@ def test_six_motors_take_both_pios_and_a_passive_beeper_its_tone(tmp_path):
         assert [motor.pulse_us for motor in stand.parts.motors] == pytest.approx(sent_us, abs=4)
         assert min(sent_us) > 1200
         assert stand.parts.beeper.tone_hz == pytest.approx(2700, rel=0.01)
+        # This is sooner than the watchdog.
+        stand.pico.hang()
+        stand.pico.run(0.12)
+        assert [motor.throttle for motor in stand.parts.motors] == [0] * 6
 
 
 @pytest.mark.soak

@@ -58,15 +58,22 @@ class SBUS(Receiver):
         stale = self._is_stale(self._own, block, waiting)
         if waiting != self._waited:
             self._byte_at = block[TIME]
-        elif ticks_diff(block[TIME], self._byte_at) >= _SILENCE_US:
-            # What waits, if anything, is a frame that was cut short.
-            stale = True
-            self._length = 0
-        if not stale and self._length + waiting < FRAME_BYTES:
-            # A frame is cheaper to read whole.
-            self._waited = waiting
-            return
+            if not stale and self._length + waiting < FRAME_BYTES:
+                # A frame that is still arriving is cheaper to read whole.
+                self._waited = waiting
+                return
         self._waited = 0
+        if waiting:
+            self._take(block, waiting, stale)
+        # A UART may say that it has fewer bytes than it has, so it is asked again.
+        if (
+            self._length
+            and ticks_diff(block[TIME], self._byte_at) >= _SILENCE_US
+            and not self._any()
+        ):
+            self._length = 0
+
+    def _take(self, block: "array[int]", waiting: int, stale: int) -> None:
         while waiting:
             count = FRAME_BYTES - self._length
             count = self._read_into(

@@ -14,7 +14,9 @@ WIRING_MODULE = "bitwing_board/wiring"
 DRIVER_FOLDER = "bitwing_board/drivers/"
 MAIN = b"from bitwing_board.wiring import flight_loop\nflight_loop().run()\n"
 _SPI_HZ = 16_000_000
-_SBUS_FORMAT = ", bits=8, parity=0, stop=2, invert=UART.INV_RX"
+# A UART keeps its format through a soft reset, so even the usual one is given.
+_USUAL_FORMAT = "bits=8, parity=None, stop=1, invert=0"
+_SBUS_FORMAT = "bits=8, parity=0, stop=2, invert=UART.INV_RX"
 
 
 def check_wiring(aircraft: Aircraft, scales: bool = True) -> None:
@@ -78,14 +80,14 @@ class _Wiring:
             for key in pins.keys() - given.keys()
         }
         wires = ", ".join(f"{key}=Pin({pin})" for key, pin in sorted((given | lent).items()))
-        self._lines.append(f"{name} = UART({number}, {baud}, {wires}{options})")
+        self._lines.append(f"{name} = UART({number}, {baud}, {wires}, {options})")
         self._lines += [f"Pin({pin}, Pin.IN)" for pin in lent.values()]
 
     def _log(self) -> str:
         log = self._board.log
         if not log:
             return ""
-        self._uart("log", log.baud, "", tx=log.tx, rx=None)
+        self._uart("log", log.baud, _USUAL_FORMAT, tx=log.tx, rx=None)
         return f", {self._driver('pico_uart', 'PicoLog')}({pinout.uart_of(log.tx)}), {log.baud}"
 
     def _receiver(self) -> list[str]:
@@ -93,7 +95,7 @@ class _Wiring:
         if not receiver:
             return []
         part = PARTS[receiver.part]
-        options = _SBUS_FORMAT if receiver.part == "sbus" else ""
+        options = _SBUS_FORMAT if receiver.part == "sbus" else _USUAL_FORMAT
         self._uart("radio", part.baud, options, tx=receiver.tx, rx=receiver.rx)
         listener = f"{self._driver('pico_uart', 'PicoListener')}({pinout.uart_of(receiver.rx)})"
         return [f"{self._driver(receiver.part, part.driver)}({listener})"]

@@ -34,6 +34,7 @@ for name in modules:
  __import__(name)
 class Outputs:
  count = load_airframe(tick=True).control().block[OUTPUT_COUNT]
+ write = None
 result = loop.FlightLoop([], Outputs, None).recorder.seconds()
 """
 _READ_CHUNK = "result = B.b2a_base64(recorder.current.chunk(*pieces[index], start))"
