@@ -57,7 +57,7 @@ def flash(
         changes = install(opened, package_files(opened.architecture, baked, modules, wired))
         outcome = run.run_jobs(opened, jobs)
         drivers = _WIRED_DRIVERS if wired else _USUAL_DRIVERS
-        ring_s = ring_seconds(opened, drivers) if tick else None
+        ring_s = ring_seconds(opened, () if _lacks_drivers(changes) else drivers) if tick else None
         # A board that has failed its check must not fly at its next start.
         if main and outcome.passed:
             _write_main(opened)
@@ -109,6 +109,10 @@ def _write_main(board: Board) -> None:
         board.repl.run(_RENAME, path=_MAIN_PATH)
 
 
+def _lacks_drivers(changes: Changes) -> bool:
+    return any(name.startswith(DRIVER_FOLDER) for name in changes.left_out)
+
+
 def _change_lines(changes: Changes) -> list[str]:
     lines = [f"Removed {path}" for path in changes.removed]
     lines += [
@@ -117,6 +121,6 @@ def _change_lines(changes: Changes) -> list[str]:
     ]
     if changes.left_out:
         lines.append("The flash is nearly full, so the exact tier is left out. No flight needs it.")
-    if any(name.startswith(DRIVER_FOLDER) for name in changes.left_out):
+    if _lacks_drivers(changes):
         lines.append("So are bitwing's drivers: a main.py here can use only your own.")
     return lines

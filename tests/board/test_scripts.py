@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from airframe_files import MOTOR_GLIDER, saved
 from bitwing.link.board import open_board
 from bitwing.link.repl import BoardException
 from support import BOARDS, installed_port
@@ -57,9 +58,9 @@ def test_kernels_run_with_the_heap_locked_where_a_float_cannot(run):
 
 
 @pytest.mark.parametrize("name", BOARDS)
-def test_the_exact_tier_runs_with_its_loop_in_viper(name):
-    # A pyboard has no room for it beside a multirotor's tick.
-    with installed_port(name, "glider") as port, open_board(port) as board:
+def test_the_exact_tier_runs_with_its_loop_in_viper(name, tmp_path):
+    # A pyboard has no room for it beside a tick.
+    with installed_port(name, saved(tmp_path, MOTOR_GLIDER)) as port, open_board(port) as board:
         sine, angle, error, module = board.repl.run("""
 from bitwing_board.exact import Fix128, Rotor, atan2
 from bitwing_core.exact import cordic
