@@ -37,6 +37,43 @@ loop.recorder.save = save_with_the_heap
 micropython.heap_lock()
 loop.run()
 """
+# As on an ESP32. Its last sensor counts the bytes of heap that are used, with the heap unlocked.
+PORTABLE = b"""
+import gc
+from machine import ADC, I2C, SPI, UART, Pin
+from bitwing_board.drivers import crsf, dps310, dshot, icm42688, pins, spi, watchdog
+from bitwing_board.loop import FlightLoop
+from bitwing_core.control.layout import MODE, PITOT
+class Garbage:
+    at_arming = 0
+    def read(self, block):
+        if block[MODE] and loop.ticks % 16 == 0:
+            self.at_arming = self.at_arming or gc.mem_alloc()
+            block[PITOT] = 1 + gc.mem_alloc() - self.at_arming
+bus = SPI(0, 8_000_000, sck=Pin(18), mosi=Pin(19), miso=Pin(16))
+garbage = Garbage()
+garbage.at_arming = 0
+sensors = [
+    icm42688.ICM42688(spi.SpiDevice(bus, Pin(17, Pin.OUT, value=1)), 1000),
+    dps310.DPS310(I2C(0, sda=Pin(20), scl=Pin(21), timeout=2000)),
+    crsf.CRSF(UART(1, 420_000, tx=Pin(4), rx=Pin(5))),
+    pins.BatteryDivider(ADC(Pin(26))),
+    garbage,
+]
+loop = FlightLoop(sensors, dshot.DShot([10, 11, 12, 13], 300, 1000, 2000), watchdog.Watchdog())
+loop.run()
+"""
+OWN_SENSOR = b"""
+from bitwing_board.wiring import flight_loop
+from bitwing_core.control.layout import PITOT
+class Identity:
+    def __init__(self, device):
+        self.device, self.byte = device, bytearray(1)
+    def read(self, block):
+        self.device.read(0x0D, self.byte)
+        block[PITOT] = self.byte[0]
+flight_loop(lambda buses: [Identity(buses[0].device(0x77))]).run()
+"""
 
 
 class Stand:
@@ -83,11 +120,11 @@ class Stand:
 
 
 @contextmanager
-def standing(name, **replaced):
+def standing(name, main=LOCKED, **replaced):
     aircraft = bake_aircraft(wired(load_airframe(name)))
     parts = Parts(aircraft.vehicle.airframe)
     vars(parts).update(replaced)
-    with wired_pico(aircraft, parts, main=LOCKED) as pico:
+    with wired_pico(aircraft, parts, main=main) as pico:
         yield Stand(pico, parts, aircraft)
 
 
@@ -106,7 +143,7 @@ def test_the_pilot_is_told_the_battery_the_attitude_the_mode_and_why_it_will_not
         stand.run(0.1)
         stand.parts.imu.rate_deg_s = 0, 0, 0
         stand.take_off()
-        stand.parts.imu.force_g = 0, 0, 1.1
+        stand.parts.imu.force_g = 0, 0, 1.15
         stand.run(0.5)
         roll = math.atan2(stand["down_y"], stand["down_z"])
         assert (heard.mode, heard.bad_frames) == ("HEIGHT", 0)
@@ -197,6 +234,22 @@ def test_six_motors_take_both_pios_and_a_passive_beeper_its_tone(tmp_path):
         stand.pico.hang()
         stand.pico.run(0.12)
         assert [motor.throttle for motor in stand.parts.motors] == [0] * 6
+
+
+def test_the_portable_drivers_fly_and_a_failing_bus_makes_no_garbage():
+    with standing("five-inch", PORTABLE) as stand:
+        stand.take_off()
+        stand.run(0.1)
+        assert stand.block[at.PRESSURE] / 16 == pytest.approx(101_325, abs=2)
+        stand.parts.barometer.is_present = False
+        stand.run(0.3)
+        assert (stand["mode"], stand.block[at.PRESSURE], stand.block[at.PITOT]) == (at.ARMED, 0, 1)
+
+
+def test_a_sensor_of_ones_own_shares_the_bus():
+    with standing("five-inch", OWN_SENSOR) as stand:
+        assert stand.block[at.PITOT] == 0x10
+        assert stand.block[at.PRESSURE] / 16 == pytest.approx(101_325, abs=2)
 
 
 @pytest.mark.soak

@@ -38,7 +38,7 @@ BAROMETERS = {
 PITOTS = {"ms4525do": Part("MS4525DO", 170, _ONE_PSI, address=0x28)}
 RECEIVERS = {
     "crsf": Part("CRSF", 210, _ELEVEN_BITS, baud=420_000),
-    "sbus": Part("SBUS", 300, _ELEVEN_BITS, baud=100_000),
+    "sbus": Part("SBUS", 450, _ELEVEN_BITS, baud=100_000),
     "ibus": Part("IBus", 210, _MICROSECONDS, baud=115_200),
 }
 PARTS = IMUS | BAROMETERS | PITOTS | RECEIVERS
