@@ -143,6 +143,7 @@ def test_the_pilot_is_told_the_battery_the_attitude_the_mode_and_why_it_will_not
         stand.run(0.1)
         stand.parts.imu.rate_deg_s = 0, 0, 0
         stand.take_off()
+        stand.sticks(throttle=0.9)
         stand.parts.imu.force_g = 0, 0, 1.15
         stand.run(0.5)
         roll = math.atan2(stand["down_y"], stand["down_z"])
@@ -155,7 +156,7 @@ def test_the_pilot_is_told_the_battery_the_attitude_the_mode_and_why_it_will_not
 
         stand.parts.receiver.has_signal = False
         stand.run(1.3)
-        assert heard.mode == ("!FAILSAFE" if stand["mode"] else "!NO RADIO")
+        assert heard.mode == "!FAILSAFE"
         assert beeps[-1][1] > stand.pico.now_s - 0.8
 
 
@@ -280,6 +281,8 @@ def test_flash_writes_main_only_on_request_and_never_over_another(bitwing, tmp_p
         flashed = bitwing("flash", path, "--board", port)
         assert (flashed.status, "no main.py" in flashed.out) == (0, True)
         assert "crsf.mpy" in flashed.out
+        # With no main.py, the bench test makes the loop itself. Nothing is on these pins.
+        assert "no_imu" in bitwing("check", "--board", port, "--json").json["refusals"]
         flashed = bitwing("flash", path, "--board", port, "--main", "--json").json
         assert (flashed["wired"], flashed["files_written"]) == (True, 0)
         with open_board(port) as board:
