@@ -8,7 +8,7 @@ from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.own import load_kernels
 from bitwing.deploy.install import Changes, install
 from bitwing.deploy.package import package_files
-from bitwing.deploy.wiring import DRIVER_FOLDER, MAIN, check_wiring
+from bitwing.deploy.wiring import DRIVER_FOLDER, MAIN, has_sound_wiring
 from bitwing.errors import InputError
 from bitwing.link.board import Board, open_board
 from bitwing.link.files import file_hash, hashes, write_file
@@ -42,9 +42,7 @@ def flash(
     loaded = load_airframe(label)
     baked = bake_for_board(loaded, modules)
     tick = baked.tick.name if isinstance(baked, Aircraft) else None
-    has_wiring = isinstance(baked, Aircraft) and bool(loaded.board)
-    if isinstance(baked, Aircraft) and has_wiring:
-        check_wiring(baked)
+    has_wiring = has_sound_wiring(baked)
     if main and not has_wiring:
         raise InputError(f"--main needs an aircraft with a tick and a [board]; {label} is not one")
     subjects += ticks.tick_subjects([label], modules)

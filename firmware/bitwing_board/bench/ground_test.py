@@ -27,6 +27,7 @@ from bitwing_core.control.layout import (
     PITOT,
     PULSES,
 )
+from bitwing_core.devices.sticks import ARM_CHANNEL
 from bitwing_core.ring import Ring
 
 if TYPE_CHECKING:
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
 
 # With the time that a speed controller takes to notice, this is well within half a second.
 _QUIET_US = 300_000
-_ARM = 4
 # So many of the largest counts fit in a word.
 _MOST_SUMMED = 16_000
 
@@ -123,7 +123,7 @@ class GroundTest:
         self._drive(json.loads(frame.payload or b"[]"))
         inputs = block[INPUTS:CONSTANTS]
         inputs[FRESH - INPUTS] = self._fresh
-        inputs[CHANNELS + _ARM - INPUTS] = self._arm
+        inputs[CHANNELS + ARM_CHANNEL - INPUTS] = self._arm
         reading = (
             list(inputs),
             list(self._sums[GYRO:]),
@@ -145,8 +145,8 @@ class GroundTest:
 
     def _read(self, block: "array[int]") -> None:
         if block[FRESH] & FRESH_RADIO:
-            self._arm = block[CHANNELS + _ARM]
-            block[CHANNELS + _ARM] = self._arm_off
+            self._arm = block[CHANNELS + ARM_CHANNEL]
+            block[CHANNELS + ARM_CHANNEL] = self._arm_off
         if not self._record and self._summed < _MOST_SUMMED:
             _add(self._sums, block)
             self._summed += 1

@@ -14,7 +14,7 @@ _KEYS = "rate_hz", "worst_pass_us", "overruns", "ring_seconds"
 
 
 def measure_loop(row: str, seed: int) -> Measurement:
-    """Its cost is the median pass. A flight that fails but for overruns is no measurement."""
+    """Its cost is the median pass. A flight that did not arm, or does not replay, is an error."""
     airframe, scenario, seconds = LOOP_ROWS[row]
     facts = hil(airframe, pins=True, scenario=scenario, seconds=seconds, seed=seed).facts
     if facts["mismatches"] or not facts["median_pass_us"]:

@@ -7,10 +7,10 @@ from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.own import load_kernels
 from bitwing.console import messages
 from bitwing.deploy.package import ARCHITECTURES, generated_viper, package_files, write_package
-from bitwing.deploy.wiring import check_wiring
+from bitwing.deploy.wiring import has_sound_wiring
 from bitwing.report import Report
 from bitwing.userfiles import one_command
-from bitwing.vehicles.flyable import Aircraft, bake_for_board
+from bitwing.vehicles.flyable import bake_for_board
 from bitwing.vehicles.kinds import flight_notes
 
 # A Pico or a Pico 2 can run each of the other architectures.
@@ -29,9 +29,7 @@ def build(airframe: str, out: Path, kernels: Sequence[Path], viper: bool) -> Rep
     if viper:
         source = generated_viper(baked, modules)
         return Report({"viper": source, "notes": notes}, source)
-    wired = isinstance(baked, Aircraft) and bool(loaded.board)
-    if isinstance(baked, Aircraft) and wired:
-        check_wiring(baked)
+    wired = has_sound_wiring(baked)
     manifests = {
         each: str(
             write_package(

@@ -128,11 +128,11 @@ def install(board: Board, files: Files) -> Changes:
 
 def _leaving_out(files: Files, starts: tuple[str, ...], changes: Changes) -> dict[str, bytes]:
     changes.left_out.extend(name for name in files if name.startswith(starts))
+    return _without(files, starts)
+
+
+def _without(files: Mapping[str, Content], starts: tuple[str, ...]) -> dict[str, Content]:
     return {name: files[name] for name in files if not name.startswith(starts)}
-
-
-def _without_exact_tier(files: Mapping[str, Content]) -> dict[str, Content]:
-    return {name: files[name] for name in files if not name.startswith(EXACT_TIER)}
 
 
 def _with_drivers(files: Files, kept: Collection[str]) -> dict[str, bytes]:
@@ -151,7 +151,7 @@ def _update(board: Board, files: Files, changes: Changes) -> bool:
     extra = [name for name in found if name not in files and name not in (GATE, AIRFRAME_PATH)]
     # Users' kernels have ours inlined, so they can stay only while ours do.
     if GATE not in found and not set(stale) & set(
-        _without_exact_tier(code_files(board.architecture))
+        _without(code_files(board.architecture), EXACT_TIER)
     ):
         extra = [name for name in extra if not name.startswith(OWN_FOLDER)]
     if not stale and not extra and not shadows:
@@ -186,8 +186,8 @@ def ensure_code(board: Board, extra: Files | None = None) -> None:
         return
     found, shadows = _survey(board)
     files = _with_drivers(files, found)
-    if found == _without_exact_tier(found):
-        files = _without_exact_tier(files)
+    if found == _without(found, EXACT_TIER):
+        files = _without(files, EXACT_TIER)
     expected = {name: file_hash(content) for name, content in files.items()}
     if TICK_PATH in found and AIRFRAME_PATH in found:
         path = f"{library(board)}/{AIRFRAME_PATH}"

@@ -33,12 +33,11 @@ from bitwing.virtual.devices.speed_controllers import (
 )
 from bitwing.virtual.pico.chip import Pico, powered_pico
 from bitwing.virtual.pico.harness import Harness, I2cPlace, SpiPlace
+from bitwing_core.devices.sticks import THROTTLE_CHANNEL
 
 _IMUS: dict[str, type[Imu]] = {"mpu6050": Mpu6050, "icm42688": Icm42688}
 _BAROMETERS: dict[str, type[Barometer]] = {"bmp280": Bmp280, "dps310": Dps310}
 _RECEIVERS: dict[str, type[Receiver]] = {"crsf": Crsf, "sbus": Sbus, "ibus": Ibus}
-# Its place among the radio's channels.
-_THROTTLE = 3
 
 
 class Parts:
@@ -60,7 +59,7 @@ class Parts:
         self.logger = Logger(board.log.baud) if board.log else None
         self.motors = _speed_controllers(board.motors, airframe) if board.motors else []
         self.servos = [Servo() for _ in board.servos.pins] if board.servos else []
-        throttle_number = airframe.control.radio.numbers[_THROTTLE]
+        throttle_number = airframe.control.radio.numbers[THROTTLE_CHANNEL]
         if isinstance(self.receiver, Ibus) and throttle_number:
             self.receiver.throttle_channel = throttle_number - 1
 

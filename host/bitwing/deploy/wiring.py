@@ -9,6 +9,7 @@ from bitwing.deploy.wiring_faults import scale_faults, wiring_faults
 from bitwing.errors import InputError
 from bitwing.vehicles.flyable import Aircraft
 from bitwing.vehicles.rounding import whole
+from bitwing_core.baked import BakedAirframe
 
 WIRING_MODULE = "bitwing_board/wiring"
 DRIVER_FOLDER = "bitwing_board/drivers/"
@@ -24,6 +25,14 @@ def check_wiring(aircraft: Aircraft, scales: bool = True) -> None:
     faults = wiring_faults(aircraft) + (scale_faults(aircraft.vehicle.airframe) if scales else [])
     if faults:
         raise InputError("\n".join(f"{aircraft.baked.name}: {fault}" for fault in faults))
+
+
+def has_sound_wiring(baked: Aircraft | BakedAirframe) -> bool:
+    """Whether it has a tick and a `[board]`. Raises `InputError` if that wiring cannot fly."""
+    if not isinstance(baked, Aircraft) or not baked.vehicle.airframe.board:
+        return False
+    check_wiring(baked)
+    return True
 
 
 def drivers_in(source: str) -> set[str]:

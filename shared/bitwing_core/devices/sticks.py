@@ -23,7 +23,7 @@ OWN_MAP, _POLLED_AT, _WAS_POLLED, _WAS_LATE, _FRAME_AT, _SETTLED = range(6)
 _ARM, _THROTTLE, _MODE, _LAST_ARM, _ARM_BEFORE_LAST, _LAST_THROTTLE, _LAST_MODE = range(6, 13)
 STICK_WORDS = 13
 # Their places among CHANNELS.
-THROTTLE_CHANNEL, _ARM_CHANNEL, _MODE_CHANNEL = 3, 4, 5
+THROTTLE_CHANNEL, ARM_CHANNEL, _MODE_CHANNEL = 3, 4, 5
 
 # A step of the throttle beyond this, about 4% of its range, waits for the next frame.
 _THROTTLE_JUMP_COUNTS = 64
@@ -108,7 +108,7 @@ def _follow(own: Words, arm: int, throttle: int) -> None:
 def take_channels(own: Words, block: Words, channels: Channels) -> None:
     """For a frame that has passed. It sets CHANNELS once enough frames agree."""
     own[_FRAME_AT] = block[TIME]
-    arm = received(own, block, channels, _ARM_CHANNEL)
+    arm = received(own, block, channels, ARM_CHANNEL)
     throttle = received(own, block, channels, THROTTLE_CHANNEL)
     _follow(own, arm + _HEARD, throttle + _HEARD)
     if own[_SETTLED]:
@@ -119,6 +119,6 @@ def take_channels(own: Words, block: Words, channels: Channels) -> None:
         for axis in range(3):
             block[CHANNELS + axis] = received(own, block, channels, axis)
         block[CHANNELS + THROTTLE_CHANNEL] = own[_THROTTLE] & _HEARD - 1
-        block[CHANNELS + _ARM_CHANNEL] = own[_ARM] & _HEARD - 1
+        block[CHANNELS + ARM_CHANNEL] = own[_ARM] & _HEARD - 1
         block[CHANNELS + _MODE_CHANNEL] = own[_MODE] & _HEARD - 1
         block[FRESH] |= FRESH_RADIO
