@@ -158,3 +158,15 @@ def test_on_a_port_it_takes_over_main_and_names_what_is_missing(bitwing):
     )
     assert {"no_imu", "no_radio"} <= set(found.json["refusals"])
     assert "the MPU6050 does not answer" in found.json["reasons"]
+
+
+def test_it_leaves_an_unsaved_flight_alone_and_a_stopped_loop_leaves_no_dma_running(bitwing):
+    busy = "[n for n in range(12) if machine.mem32[0x50000010 + 64 * n] >> 24 & 1]"
+    with powered("quad") as (pico, _, _, port):
+        wait(pico, 1.5)
+        with open_board(port, reset=False) as board:
+            assert board.repl.run(f"import machine\nresult = {busy}") == []
+            ring = "from bitwing_board import recorder\nring = recorder.current.ring\n"
+            board.repl.run(ring + "ring.open()\nring.close()")
+        refused = bitwing("check", "--board", port)
+    assert (refused.status, "Download it first" in refused.err) == (3, True)

@@ -16,7 +16,7 @@ from bitwing.deploy.wiring_faults import worst_pass_us
 from bitwing.hil.pins.board_block import BoardBlock
 from bitwing.hil.pins.readout import read_out
 from bitwing.link.board import open_board
-from bitwing.link.files import read_file, write_file
+from bitwing.link.files import hashes, read_file, write_file
 from bitwing.logs.on_board import stored_logs
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing.virtual.devices.imus import Mpu6050
@@ -266,7 +266,7 @@ def test_the_highest_rate_that_flash_allows_is_held(tmp_path, name):
     assert (timing.passes > 14 * rate_hz, timing.overruns) == (True, 0)
 
 
-def test_flash_writes_main_only_on_request_and_never_over_another(bitwing, tmp_path):
+def test_flash_writes_main_only_on_request_and_never_over_another(bitwing, tmp_path, monkeypatch):
     wiring = wired(load_airframe("glider")).board.model_dump(exclude_unset=True)
     path = saved(tmp_path, GLIDER, {"board": wiring})
     image = shutil.copy(installed_image("virtual:pico"), tmp_path / "flash")
@@ -283,6 +283,11 @@ def test_flash_writes_main_only_on_request_and_never_over_another(bitwing, tmp_p
         assert "crsf.mpy" in flashed.out
         # With no main.py, the bench test makes the loop itself. Nothing is on these pins.
         assert "no_imu" in bitwing("check", "--board", port, "--json").json["refusals"]
+        with monkeypatch.context() as patch:
+            patch.setattr("bitwing.verify.run.Outcome.passed", False)
+            assert bitwing("flash", path, "--board", port, "--main").status == 1
+        with open_board(port) as board:
+            assert hashes(board.repl, ["main.py"]) == {}
         flashed = bitwing("flash", path, "--board", port, "--main", "--json").json
         assert (flashed["wired"], flashed["files_written"]) == (True, 0)
         with open_board(port) as board:
