@@ -180,7 +180,7 @@ def test_the_switch_picks_the_flight_mode_and_with_none_it_is_the_low_one(tmp_pa
         ("[control.radio.roll]\nchannel = 3", "both roll and throttle on channel 3"),
         ("[control.radio.mode]\nchannel = 6.5", "whole number"),
         ("[control.radio.throttle]\ntrim_counts = -180", "outside 0 to 4095"),
-        ('[control.radio.mode]\nlow = "acro"', "rate or angle"),
+        ('[control.radio.mode]\nlow = "acro"', "angle or height or rate"),
     ],
 )
 def test_a_channel_map_that_cannot_be_is_refused(bitwing, tmp_path, more, message):

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from bitwing_core.control import layout as at
-from bitwing_core.control.multirotor.phase import AIRBORNE, CRASHED, ON_GROUND
+from bitwing_core.control.modes import AIRBORNE, CRASHED, ON_GROUND
 from workbench import HIGH, LOW, Bench
 
 

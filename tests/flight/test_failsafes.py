@@ -5,7 +5,7 @@ import pytest
 
 from airframe_files import QUAD, saved
 from bitwing_core.control import layout as at
-from bitwing_core.control.multirotor.phase import AIRBORNE, CRASHED, LANDED, ON_GROUND, STOPPED
+from bitwing_core.control.modes import AIRBORNE, CRASHED, LANDED, ON_GROUND, STOPPED
 from bitwing_core.refusals import refusal_names
 from flights import HEAVY, HOLD, LIGHT, ROUGH, UNLIKE, Flown, at_s, baked
 

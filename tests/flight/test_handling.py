@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bitwing_core.control import layout as at
-from bitwing_core.control.multirotor.phase import AIRBORNE, LANDED, ON_GROUND, STOPPED
+from bitwing_core.control.modes import AIRBORNE, LANDED, ON_GROUND, STOPPED
 from flights import HEAVY, HOLD, LIGHT, ROUGH, UNLIKE, Flown, at_s, baked
 
 QUADS = pytest.mark.parametrize("name", ["micro-quad", "quad", "five-inch"])

@@ -5,14 +5,19 @@ from typing import Annotated, Self
 from pydantic import Field, StrictBool, model_validator
 
 from bitwing.airframe.fields import Section, one_of, within
-from bitwing_core.control.multirotor.setpoint import PILOTED_MODES
+from bitwing_core.control.modes import MODE_NAMES
+from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 # In the tick's order. Receivers send aileron, elevator, throttle and rudder first.
 _USUAL_NUMBERS = {"roll": 1, "pitch": 2, "yaw": 4, "throttle": 3, "arm": 5, "mode": 0}
 CHANNEL_NAMES = tuple(_USUAL_NUMBERS)
 
-FlightMode = Annotated[str, one_of(*PILOTED_MODES)]
+# The modes that a pilot may choose, in the switch's usual order from low to high.
+Positions = tuple[str, str, str]
+MULTIROTOR_MODES: Positions = "angle", "height", "rate"
+WING_MODES: Positions = "cruise", "angle", "manual"
+FlightMode = Annotated[str, one_of(*dict.fromkeys(MULTIROTOR_MODES + WING_MODES))]
 
 
 class ChannelSection(Section):
@@ -24,15 +29,25 @@ class ChannelSection(Section):
 
 
 class ModeSection(ChannelSection):
-    """A multirotor's flight mode in each position of the switch. With no switch, it is `low`."""
+    """The flight mode in each position of the switch. With no switch, it is `low`."""
 
-    low: FlightMode = "angle"
-    middle: FlightMode = "height"
-    high: FlightMode = "rate"
+    low: FlightMode = ""
+    middle: FlightMode = ""
+    high: FlightMode = ""
 
-    @property
-    def positions(self) -> tuple[str, str, str]:
-        return self.low, self.middle, self.high
+    def positions(self, usual: Positions) -> Positions:
+        """`usual` are the vehicle's own modes. They fill the positions that the file leaves out."""
+        return self.low or usual[0], self.middle or usual[1], self.high or usual[2]
+
+    def numbered(self, usual: Positions) -> tuple[int, int, int]:
+        """The same, as the tick knows them. Raises `NoTrim` for a mode that the vehicle lacks."""
+        for name in self.positions(usual):
+            if name not in usual:
+                raise NoTrim(
+                    f"[control.radio.mode] has {name}; this aircraft's are {', '.join(usual)}"
+                )
+        low, middle, high = map(MODE_NAMES.index, self.positions(usual))
+        return low, middle, high
 
 
 class RadioSection(Section):

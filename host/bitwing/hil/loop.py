@@ -17,7 +17,7 @@ from bitwing.physics.slope import Slope
 from bitwing.physics.vector import Vector, add, dot, length, scale, subtract
 from bitwing.simulation import integrator
 from bitwing.simulation.integrator import System, read_motion, read_vector, write_vector
-from bitwing.vehicles.rig import DEAD, WORKING, Rig, Truth
+from bitwing.vehicles.rig import DEAD, WORKING, Health, Rig, Truth
 from bitwing_core.control import layout as at
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
@@ -29,8 +29,8 @@ _RADIO_FRAME_US = 14_000
 _CHANNEL_COUNT = at.BATTERY - at.CHANNELS
 _PER_G = 1 / STANDARD_GRAVITY_M_S2
 # The orders are the channels' counts, and then these.
-RADIO, IMU, BAROMETER, OWN_SENSOR, FAILED_OUTPUTS, ORDER_WORDS = range(
-    _CHANNEL_COUNT, _CHANNEL_COUNT + 6
+RADIO, IMU, BAROMETER, BATTERY, PITOT, FAILED_OUTPUTS, ORDER_WORDS = range(
+    _CHANNEL_COUNT, _CHANNEL_COUNT + 7
 )
 # A row of truth is the body's part of the simulation's state, and then these.
 EXTRA_TRUTHS = "airspeed_m_s", "density_kg_m3", "height_m", "contacts", "touchdown_m_s", "observed"
@@ -165,4 +165,5 @@ def _sense(loop: Loop, number: int, step: int, truth: Truth) -> None:
         orders[BAROMETER] == WORKING and now // BAROMETER_PERIOD_US > before // BAROMETER_PERIOD_US
     ):
         loop.barometer.read(number, truth.fluid, downwash_pa, block)
-    loop.rig.sense(truth, noise(loop.imu.seed, number, OWN_DRAW), orders[OWN_SENSOR], block)
+    health = Health(orders[BATTERY], orders[PITOT])
+    loop.rig.sense(truth, noise(loop.imu.seed, number, OWN_DRAW), health, block)

@@ -15,7 +15,8 @@ _TAKE_OFF_SHARE = Fix128("1.2")
 
 def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[int, list[int]]:
     """Each holds from its tick on, and they are in order. The radio is the true aircraft's."""
-    radio, positions = radio_settings(true.airframe), baked.airframe.control.radio.mode.positions
+    radio = radio_settings(true.airframe)
+    positions = baked.airframe.control.radio.mode.positions(baked.modes)
     pilot, failed = Event.model_construct(at_s=ZERO, arm=False, mode=positions[0]), 0
     orders = {}
     for tick, changes in _changes(scenario, baked):
@@ -35,7 +36,7 @@ def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[in
             float(each) for each in (pilot.roll, pilot.pitch, pilot.yaw, 2 * pilot.throttle - 1)
         ]
         switches = [1 if pilot.arm else -1, positions.index(pilot.mode) - 1]
-        sensors = [pilot.radio, pilot.imu, pilot.barometer, getattr(pilot, baked.own_sensor)]
+        sensors = [pilot.radio, pilot.imu, pilot.barometer, pilot.battery, pilot.pitot]
         orders[tick] = [*channel_counts(radio, sticks + switches), *sensors, failed]
     return orders
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bitwing.airframe.radio import WING_MODES
 from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.physics.medium import SEA_LEVEL_AIR
@@ -34,7 +35,7 @@ class Glider(Vehicle):
     kind = "glider"
     stages = glider.STAGES
     default_scenario = "glide"
-    own_sensor = "pitot"
+    modes = WING_MODES
     signals = (
         "speed_ratio",
         "angle_of_attack_deg",
@@ -76,8 +77,8 @@ class Glider(Vehicle):
         )
 
     @property
-    def output_count(self) -> int:
-        return len(self._moving)
+    def servo_outputs(self) -> range:
+        return range(len(self._moving))
 
     @property
     def longest_pulse_us(self) -> int:

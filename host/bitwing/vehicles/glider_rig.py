@@ -14,7 +14,7 @@ from bitwing.simulation import glide, integrator
 from bitwing.simulation.simulation import Simulation
 from bitwing.simulation.vehicle import trimmed_simulation
 from bitwing.vehicles.glider_settings import moving_surfaces, servos_of
-from bitwing.vehicles.rig import DEAD, WORKING, Disturbance, Start, Truth, counts
+from bitwing.vehicles.rig import DEAD, WORKING, Disturbance, Health, Start, Truth, counts
 from bitwing_core.control import layout as at
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
@@ -45,13 +45,13 @@ class GliderRig(NamedTuple):
     def disturb(self, truth: Truth) -> Disturbance:
         return Disturbance(ORIGIN, ORIGIN, ZERO)
 
-    def sense(self, truth: Truth, noise: Fix128, health: int, block: "array[int]") -> None:
+    def sense(self, truth: Truth, noise: Fix128, health: Health, block: "array[int]") -> None:
         """The pitot's noise is a pascal."""
-        if health == WORKING:
+        if health.pitot == WORKING:
             pascals = truth.fluid.density_kg_m3 * dot(truth.velocity_m_s, truth.velocity_m_s) / 2
             reading = (pascals + noise) * self.counts_per_pa + self.zero_counts
             block[at.PITOT] = counts(reading, -32768, 32767)
-        if health != DEAD:
+        if health.pitot != DEAD:
             block[at.FRESH] |= at.FRESH_PITOT
 
     def observe(self, truth: Truth) -> Fix128:

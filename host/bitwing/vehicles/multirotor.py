@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from bitwing.airframe.radio import MULTIROTOR_MODES
 from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.performance import Figure
 from bitwing.simulation.simulation import Simulation
+from bitwing.vehicles.battery_settings import battery_reading
 from bitwing.vehicles.multirotor_gains import Tuning
 from bitwing.vehicles.multirotor_rig import rigged
 from bitwing.vehicles.multirotor_settings import multirotor_records
@@ -19,14 +21,13 @@ from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.vehicle import Judging, Vehicle
 from bitwing_core.control import layout as at
 from bitwing_core.control import multirotor
-from bitwing_core.control.multirotor.battery import BatterySettings
+from bitwing_core.control.battery import BatterySettings
+from bitwing_core.control.modes import AIRBORNE
 from bitwing_core.control.multirotor.drive import DriveSettings
-from bitwing_core.control.multirotor.phase import AIRBORNE
 from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.exact.fix128 import ONE, Fix128
 
 _NAMES = {4: "quad", 6: "hexa", 8: "octo"}
-_LIKELY_CHARGE = 15 / 16
 
 
 class Multirotor(Vehicle):
@@ -34,7 +35,7 @@ class Multirotor(Vehicle):
     stages = multirotor.STAGES
     default_scenario = "hover"
     signals = "phase", "charge", "battery_low"
-    own_sensor = "battery"
+    modes = MULTIROTOR_MODES
     scenario_keys = (
         "start",
         "slope_rad",
@@ -76,10 +77,6 @@ class Multirotor(Vehicle):
         return f"{_NAMES[self.output_count]}_tick"
 
     @property
-    def output_count(self) -> int:
-        return sum(len(rotor.mounts) for rotor in self.airframe.rotor.values())
-
-    @property
     def longest_pulse_us(self) -> int:
         return int(self.airframe.control.max_pulse_us)
 
@@ -91,8 +88,7 @@ class Multirotor(Vehicle):
         return self._baked[0]
 
     def readings(self, flying: bool) -> dict[int, int]:
-        per_count = self.setting(BatterySettings).ratio_per_count
-        return {at.BATTERY: round(_LIKELY_CHARGE / per_count) if per_count else 0}
+        return battery_reading(self.setting(BatterySettings))
 
     def tuning(self) -> list[Figure]:
         return self._baked[1].figures()

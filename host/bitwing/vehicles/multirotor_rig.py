@@ -19,7 +19,7 @@ from bitwing.simulation import integrator
 from bitwing.simulation.hover import still_air_speed
 from bitwing.simulation.simulation import Simulation
 from bitwing.simulation.vehicle import GROUND, POWER, trimmed_simulation, weight_n
-from bitwing.vehicles.rig import DEAD, WORKING, Disturbance, Start, Truth, counts
+from bitwing.vehicles.rig import DEAD, WORKING, Disturbance, Health, Start, Truth, counts
 from bitwing_core.control import layout as at
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 
@@ -63,12 +63,12 @@ class MultirotorRig(NamedTuple):
         rate, force = self.vibration.next_sample(self.power_state.part(1, len(self.throttles)))
         return Disturbance(rate, force, self.wash.pressure_pa(truth.motion, self.speed_share[0]))
 
-    def sense(self, truth: Truth, noise: Fix128, health: int, block: "array[int]") -> None:
-        if health == WORKING:
+    def sense(self, truth: Truth, noise: Fix128, health: Health, block: "array[int]") -> None:
+        if health.battery == WORKING:
             volts = self.power.supply(self.power_state, self.throttles)[0]
             volts *= ONE + noise * _BATTERY_NOISE_SHARE
             block[at.BATTERY] = counts(volts * self.counts_per_v, 0, 65535)
-        elif health == DEAD:
+        elif health.battery == DEAD:
             block[at.BATTERY] = 0
 
     def observe(self, truth: Truth) -> Fix128:

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any
 
 from bitwing.airframe.control import ControlSection
+from bitwing.airframe.radio import MULTIROTOR_MODES
 from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
 from bitwing.physics import linear
@@ -12,16 +13,16 @@ from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.vector import ORIGIN, add
 from bitwing.simulation.hover import UNBALANCED, allocation
 from bitwing.simulation.vehicle import weight_n
+from bitwing.vehicles.battery_settings import battery_records
 from bitwing.vehicles.multirotor_gains import Tuning, gain_records, tuning_of
 from bitwing.vehicles.rounding import gain, require, rounded, short, whole
 from bitwing_core.control.multirotor.allocation import Mixer, Shares
-from bitwing_core.control.multirotor.battery import Battery, BatterySettings
 from bitwing_core.control.multirotor.collective import CollectiveSettings
 from bitwing_core.control.multirotor.drive import DriveSettings
-from bitwing_core.control.multirotor.gauge import GaugeSettings
+from bitwing_core.control.multirotor.gauge import HoverLoad
 from bitwing_core.control.multirotor.guidance import GuidanceSettings
 from bitwing_core.control.multirotor.motion import MotionSettings, corrections
-from bitwing_core.control.multirotor.setpoint import PILOTED_MODES, Weight
+from bitwing_core.control.multirotor.setpoint import Weight
 from bitwing_core.control.multirotor.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs
 from bitwing_core.exact.errors import NoTrim
@@ -57,7 +58,7 @@ def multirotor_records(airframe: Airframe) -> tuple[list[Any], Tuning]:
     stopped = Outputs()
     stopped.set_pulses([drive.min_pulse_us] * len(rotors))
     records = [drive, mixer, *gains, stopped, _motion(airframe), *_guidance(control, hover)]
-    return [*records, *_battery(airframe), _gauge(airframe, speed * hover.sqrt())], tuning
+    return [*records, *_battery(airframe, speed * hover.sqrt())], tuning
 
 
 def _motion(airframe: Airframe) -> MotionSettings:
@@ -74,7 +75,6 @@ def _motion(airframe: Airframe) -> MotionSettings:
 
 
 def _guidance(control: ControlSection, hover: Fix128) -> list[Any]:
-    low, middle, high = (PILOTED_MODES[name] for name in control.radio.mode.positions)
     descent_s = control.failsafe_descent_s
     return [
         SupervisorSettings(
@@ -86,7 +86,7 @@ def _guidance(control: ControlSection, hover: Fix128) -> list[Any]:
             max_tilt_rad=rounded(control.max_tilt_rad),
             max_rate_rad_s=rounded(control.readable_rad_s(control.max_rate_rad_s), 8),
             max_yaw_rate_rad_s=rounded(control.full_stick_yaw_rad_s),
-            modes=(low, middle, high),
+            modes=control.radio.mode.numbered(MULTIROTOR_MODES),
         ),
         CollectiveSettings(
             max_climb_m_s=rounded(control.max_climb_m_s),
@@ -96,7 +96,7 @@ def _guidance(control: ControlSection, hover: Fix128) -> list[Any]:
     ]
 
 
-def _gauge(airframe: Airframe, hover_rev_per_s: Fix128) -> GaugeSettings:
+def _battery(airframe: Airframe, hover_rev_per_s: Fix128) -> list[Any]:
     """With no motor in the file, its efficiency is taken to be usual."""
     (section,) = airframe.rotor.values()
     (rotors,) = airframe.rotors.values()
@@ -110,15 +110,7 @@ def _gauge(airframe: Airframe, hover_rev_per_s: Fix128) -> GaugeSettings:
         power_w = volts * section.motor.model.current(volts, speed_rad_s)
     # Near the end of the charge, where it matters.
     current_a = len(rotors) * power_w / battery.empty_v
-    fall_per_s = current_a * battery.per_coulomb * (1 - battery.empty_v / battery.full_v)
-    low, spent = airframe.battery.reserves
-    return GaugeSettings(
-        load_per_w=short(1 / ideal_w),
-        sag=gain(current_a * battery.resistance_ohm / battery.full_v, ONE / 2, 14),
-        drain_per_s=short(min(fall_per_s, ONE / 50)),
-        low_ratio=rounded(low, 14),
-        spent_ratio=rounded(spent, 14),
-    )
+    return [HoverLoad(per_w=short(1 / ideal_w)), *battery_records(airframe, current_a)]
 
 
 def _drive(airframe: Airframe) -> tuple[DriveSettings, Fix128, Fix128]:
@@ -148,17 +140,6 @@ def _drive(airframe: Airframe) -> tuple[DriveSettings, Fix128, Fix128]:
         power_w=short(power_w),
     )
     return settings, speed, thrust_n
-
-
-def _battery(airframe: Airframe) -> tuple[BatterySettings, Battery]:
-    """Until it is measured, it is taken to be half charged."""
-    assert airframe.battery
-    battery = airframe.battery.model
-    full = airframe.control.sensors.battery_counts_per_v * battery.full_v
-    if full:
-        require(full, "100", "65535", "a full battery to read", "battery_counts_per_v and cells")
-    ratio = rounded((battery.full_v + battery.empty_v) / 2 / battery.full_v, 20)
-    return BatterySettings(short(1 / full) if full else 0.0), Battery(battery_ratio=ratio)
 
 
 def _mixer(airframe: Airframe) -> tuple[Mixer, list[Fraction]]:

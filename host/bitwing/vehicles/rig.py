@@ -14,7 +14,8 @@ from bitwing.physics.vector import Vector
 from bitwing_core.exact.fix128 import ONE, Fix128
 
 # How a sensor is. A frozen one repeats its last reading, and calls it new.
-DEAD, WORKING, FROZEN = range(3)
+# A blocked pitot answers as usual, but has no air from ahead.
+DEAD, WORKING, FROZEN, BLOCKED = range(4)
 
 
 class Start(NamedTuple):
@@ -34,6 +35,13 @@ class Truth(NamedTuple):
     motion: Motion
     fluid: Fluid
     velocity_m_s: Vector
+
+
+class Health(NamedTuple):
+    """Of the sensors that only some vehicles have."""
+
+    battery: int
+    pitot: int
 
 
 class Disturbance(NamedTuple):
@@ -58,8 +66,8 @@ class Rig(Protocol):
     def disturb(self, truth: Truth) -> Disturbance:
         """Called once a tick."""
 
-    def sense(self, truth: Truth, noise: Fix128, health: int, block: "array[int]") -> None:
-        """Sets the counts of its own sensor. `noise` has a deviation of one."""
+    def sense(self, truth: Truth, noise: Fix128, health: Health, block: "array[int]") -> None:
+        """Sets the counts of its own sensors. `noise` has a deviation of one."""
 
     def observe(self, truth: Truth) -> Fix128:
         """A true value that its kind's signals need."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
+from bitwing.airframe.radio import Positions
 from bitwing.airframe.schema import Airframe
 from bitwing.compiler.source import Function
 from bitwing.output import Floats
@@ -32,8 +33,8 @@ class Vehicle(ABC):
     signals: ClassVar[Sequence[str]] = ()
     # The heading and the signal of the panel that `hil --plot` gives it.
     panel: ClassVar[tuple[str, str]]
-    # The key of a scenario's event that fails its own sensor.
-    own_sensor: ClassVar[str]
+    # The modes that its pilot may choose, in their usual positions on the switch.
+    modes: ClassVar[Positions]
     # The keys of a scenario that only this kind can follow.
     scenario_keys: ClassVar[Sequence[str]] = ()
     # The words of its tick's fields that say that it is flying.
@@ -64,8 +65,19 @@ class Vehicle(ABC):
     def tick_name(self) -> str: ...
 
     @property
-    @abstractmethod
-    def output_count(self) -> int: ...
+    def servo_outputs(self) -> range:
+        """Which of the tick's outputs, from zero, are servos. They come first."""
+        return range(0)
+
+    @property
+    def motor_outputs(self) -> range:
+        """Which are motors: one for each mount, after the servos."""
+        count = sum(len(rotor.mounts) for rotor in self.airframe.rotor.values())
+        return range(len(self.servo_outputs), len(self.servo_outputs) + count)
+
+    @property
+    def output_count(self) -> int:
+        return self.motor_outputs.stop
 
     @property
     @abstractmethod

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bitwing.airframe.schema import Airframe
 from bitwing.deploy.wired_pico import Parts
-from bitwing.hil.loop import BAROMETER, IMU, OWN_SENSOR, RADIO
+from bitwing.hil.loop import BAROMETER, IMU, PITOT, RADIO
 from bitwing.vehicles.rig import DEAD, FROZEN
 from bitwing.virtual.devices.sensor import Sensor
 from bitwing.virtual.devices.speed_controllers import throttle_of
@@ -42,7 +42,7 @@ class Rigging:
             _set_health(barometer, orders[BAROMETER])
         if pitot := parts.pitot:
             pitot.pressure_pa = (block[at.PITOT] - self._pitot_zero_counts) / self._counts_per_pa
-            _set_health(pitot, orders[OWN_SENSOR])
+            _set_health(pitot, orders[PITOT])
         if parts.battery and self._counts_per_v:
             parts.battery.voltage_v = block[at.BATTERY] / self._counts_per_v
         self.transmit(orders[:RADIO], bool(orders[RADIO]))

@@ -1,8 +1,8 @@
 """A multirotor's tick. The sticks set rates or tilt, and thrust or climb."""
 
 from bitwing_core.control import sensing
+from bitwing_core.control.battery import read_battery
 from bitwing_core.control.multirotor.allocation import allocate
-from bitwing_core.control.multirotor.battery import read_battery
 from bitwing_core.control.multirotor.collective import control_height, learn_hover_thrust
 from bitwing_core.control.multirotor.contact import feel_contact
 from bitwing_core.control.multirotor.drive import drive_rotors, find_most_thrust

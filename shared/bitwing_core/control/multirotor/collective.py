@@ -5,17 +5,15 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.imu import GRAVITY_M_S2
+from bitwing_core.control.modes import AIRBORNE, HEIGHT, LAND, RATE
 from bitwing_core.control.multirotor.contact import Contact
 from bitwing_core.control.multirotor.drive import Drive
 from bitwing_core.control.multirotor.height import Height, Metres, Rising
 from bitwing_core.control.multirotor.motion import MAX_ALOFT_US, SETTLING_US, Motion
-from bitwing_core.control.multirotor.phase import AIRBORNE, RADIO_LOST, Flight
+from bitwing_core.control.multirotor.phase import RADIO_LOST, Flight
 from bitwing_core.control.multirotor.setpoint import (
-    HEIGHT,
     HOVER_DOUBT,
-    LAND,
     MAX_THRUST,
-    RATE,
     THRUST_STEP,
     Lift,
     Setpoint,

@@ -6,8 +6,8 @@ A thrust is a part of the reference thrust, and a voltage a part of the full bat
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.atmosphere import Atmosphere
+from bitwing_core.control.battery import Battery
 from bitwing_core.control.multirotor.allocation import Available, Thrusts
-from bitwing_core.control.multirotor.battery import Battery
 from bitwing_core.control.multirotor.setpoint import MAX_THRUST, THRUST_STEP
 from bitwing_core.control.outputs import DISARMED, Outputs
 from bitwing_core.fixed.formats import Columns, Real

@@ -1,44 +1,20 @@
-"""What is left in the battery, as the voltage that it would have at rest."""
+"""What is left in a multirotor's battery. A load of one is a hover."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from bitwing_core.control.clock import Age, Clock
+from bitwing_core.control.battery import Battery, BatterySettings
+from bitwing_core.control.clock import Clock
+from bitwing_core.control.gauge import Gauge, GaugeSettings, Reserve, gauge_reserve
 from bitwing_core.control.inputs import BatterySample
-from bitwing_core.control.multirotor.battery import HIGH_RATIO, Battery, BatterySettings
 from bitwing_core.control.multirotor.drive import Drive
-from bitwing_core.control.outputs import BAD_BATTERY, DISARMED, LOW_BATTERY, Outputs
-from bitwing_core.fixed.formats import Real
+from bitwing_core.control.outputs import Outputs
 from bitwing_core.fixed.functions import clamp, coarse
-from bitwing_core.fixed.state import State
-from bitwing_core.fixed.words import Between
-
-# Slow in flight, so that a burst of throttle does not count as a flat battery.
-BANDWIDTH_RAD_S = 0.25
-# Under load, a working sensor's reading never stays the same for this long.
-FROZEN_US = 10_000_000
 
 
-class GaugeSettings(NamedTuple):
-    """In parts of the full battery's voltage. `sag` and `drain_per_s` are those of a hover.
+class HoverLoad(NamedTuple):
+    """The inverse of a hover's ideal power."""
 
-    `load_per_w` is the inverse of a hover's ideal power.
-    """
-
-    load_per_w: float
-    sag: float
-    drain_per_s: float
-    low_ratio: float
-    spent_ratio: float
-
-
-class Gauge(State):
-    resting_ratio: Annotated[float, Real(0, HIGH_RATIO, step=2e-9)] = 1
-    last_battery_counts: Annotated[int, Between(0, 65535)]
-    battery_age_us: Age
-
-
-class Reserve(NamedTuple):
-    is_spent: bool
+    per_w: float
 
 
 def gauge_battery(
@@ -48,26 +24,10 @@ def gauge_battery(
     drive: Drive,
     outputs: Outputs,
     clock: Clock,
+    hover: HoverLoad,
     sensor: BatterySettings,
     settings: GaugeSettings,
 ) -> Reserve:
-    """It counts the energy used, so it goes on if the sensor fails. With none, it is idle."""
-    if not sensor.ratio_per_count:
-        return Reserve(False)
-    is_new = sample.battery_counts != gauge.last_battery_counts or outputs.mode == DISARMED
-    gauge.battery_age_us = 0 if is_new else clock.aged(gauge.battery_age_us)
-    gauge.last_battery_counts = sample.battery_counts
-    if gauge.battery_age_us > FROZEN_US:
-        outputs.status |= BAD_BATTERY
-
-    load = coarse(clamp(drive.hover_power_w * settings.load_per_w, 0, 30), 2e-3)
-    change_per_s = -load * settings.drain_per_s
-    if is_new and not outputs.status & BAD_BATTERY:
-        if outputs.mode == DISARMED:
-            gauge.resting_ratio = battery.battery_ratio
-        error = battery.battery_ratio + load * settings.sag - gauge.resting_ratio
-        change_per_s += coarse(error, 2e-4) * BANDWIDTH_RAD_S
-    gauge.resting_ratio += coarse(change_per_s, 4e-6) * clock.step_s
-    if gauge.resting_ratio < settings.low_ratio:
-        outputs.status |= LOW_BATTERY
-    return Reserve(gauge.resting_ratio < settings.spent_ratio)
+    """The load is the rotors' ideal power, over a hover's."""
+    load = coarse(clamp(drive.hover_power_w * hover.per_w, 0, 30), 2e-3)
+    return gauge_reserve(gauge, battery, sample, load, outputs, clock, sensor, settings)

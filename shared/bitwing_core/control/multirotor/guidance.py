@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from bitwing_core.control.inputs import RadioSample
+from bitwing_core.control.modes import LAND, chosen
 from bitwing_core.control.multirotor.motion import Motion
 from bitwing_core.control.multirotor.phase import RADIO_LOST, Flight
-from bitwing_core.control.multirotor.setpoint import LAND, Setpoint
+from bitwing_core.control.multirotor.setpoint import Setpoint
 from bitwing_core.control.radio import Radio, RadioSettings
 from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.vector import Vector
@@ -22,13 +23,6 @@ class GuidanceSettings(NamedTuple):
     max_rate_rad_s: float
     max_yaw_rate_rad_s: float
     modes: tuple[int, int, int]
-
-
-def _chosen_mode(counts: int, radio: RadioSettings, settings: GuidanceSettings) -> int:
-    low, middle, high = settings.modes
-    if not counts or not radio.mode.is_beyond(counts, -1 / 3):
-        return low
-    return high if radio.mode.is_beyond(counts, 1 / 3) else middle
 
 
 def _tilt_rad(radio: Radio, settings: GuidanceSettings) -> tuple[float, float]:
@@ -50,7 +44,7 @@ def guide(
     settings: GuidanceSettings,
 ) -> None:
     """Follows the sticks, even while a spent battery lands it. With no radio, it brakes."""
-    mode = _chosen_mode(sample.mode_channel, channels, settings)
+    mode = chosen(sample.mode_channel, channels.mode, settings.modes)
     setpoint.flight_mode = LAND if flight.failsafe else mode
     setpoint.wanted_roll_rate_rad_s = radio.roll_stick * settings.max_rate_rad_s
     setpoint.wanted_pitch_rate_rad_s = radio.pitch_stick * -settings.max_rate_rad_s

@@ -7,7 +7,8 @@ from bitwing_core.control.attitude import ROUGHLY, Attitude
 from bitwing_core.control.clock import NEVER_US, Age, Clock
 from bitwing_core.control.imu import GRAVITY_M_S2, MAX_FORCE_G, GyroBias, Imu
 from bitwing_core.control.inputs import BarometerSample, Pressure
-from bitwing_core.control.multirotor.phase import AIRBORNE, STOPPED, Flight
+from bitwing_core.control.modes import AIRBORNE, STOPPED
+from bitwing_core.control.multirotor.phase import Flight
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State

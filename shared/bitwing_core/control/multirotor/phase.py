@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
+from bitwing_core.control.modes import CRASHED, STOPPED
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.words import Between
 
-STOPPED, ON_GROUND, AIRBORNE, LANDED, CRASHED = range(5)
 # The bits of `failsafe`: why it is landing by itself.
 RADIO_LOST, BATTERY_SPENT = 1, 2
 

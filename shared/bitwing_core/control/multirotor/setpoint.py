@@ -2,14 +2,13 @@
 
 from typing import Annotated, NamedTuple
 
+from bitwing_core.control.modes import ANGLE, LAND, RATE
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.vector import Vector
 from bitwing_core.fixed.words import Between
 
-RATE, ANGLE, HEIGHT, LAND = range(4)
-PILOTED_MODES = {"rate": RATE, "angle": ANGLE, "height": HEIGHT}
 IDLE_THRUST = 328 / 2**14  # 2%, as a number that a thrust's word holds exactly.
 MAX_THRUST = 1.44
 THRUST_STEP = 1e-4
