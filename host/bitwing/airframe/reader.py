@@ -14,7 +14,7 @@ from bitwing.errors import InputError
 from bitwing.userfiles import read_text
 
 BUNDLED_FOLDER = Path(__file__).with_name("bundled")
-BUNDLED = ("micro-quad", "quad", "five-inch", "glider")
+BUNDLED = ("micro-quad", "quad", "five-inch", "glider", "two-metre", "dlg", "flying-wing")
 MAX_MEGABYTES = 1
 
 Schema = TypeVar("Schema", bound=Section)

@@ -122,12 +122,16 @@ class Airframe(Section):
     def surfaces(self) -> dict[str, tuple[SurfaceSection, Surface]]:
         """Placed about the centre of mass. A mirrored one's left half has a name of its own."""
         return {
-            name + suffix: (section, surface)
+            half: (section, surface)
             for name, section in self.surface.items()
-            for suffix, surface in zip(
-                ("", MIRROR_SUFFIX), section.placed(self.centre_m), strict=False
+            for half, surface in zip(
+                self.halves_of(name), section.placed(self.centre_m), strict=True
             )
         }
+
+    def halves_of(self, surface: str) -> list[str]:
+        """The names that a surface's table has in `surfaces`."""
+        return [surface, surface + MIRROR_SUFFIX] if self.surface[surface].mirrored else [surface]
 
     def with_board(self, board: BoardSection) -> Self:
         """A copy with this wiring, and the scales that follow from it."""
@@ -143,10 +147,7 @@ class Airframe(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        names = [*self.rotor, *self.surface]
-        names += [
-            name + MIRROR_SUFFIX for name, section in self.surface.items() if section.mirrored
-        ]
+        names = [*self.rotor, *(half for name in self.surface for half in self.halves_of(name))]
         if not (names or self.mass or self.wheel or self.ball or self.heat):
             raise ValueError("needs a table like [mass.body], [rotor.main] or [surface.wing]")
         for name in names:
@@ -170,6 +171,20 @@ class Airframe(Section):
                     f"[surface.{name}] is more than {MAX_ARM_M} m from the centre of mass; "
                     "check each position_m"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _check_downwash(self) -> Self:
+        for name, tail in self.surface.items():
+            if (source := tail.downwash_from) is None:
+                continue
+            stated = f"[surface.{name}] downwash_from is {source!r}"
+            if source not in self.surface:
+                raise ValueError(f"{stated}, but there is no table [surface.{source}]")
+            if self.surface[source].position_m.x <= tail.position_m.x:
+                raise ValueError(f"{stated}, which is not ahead of it; check each position_m")
+            if self.surface[source].downwash_from:
+                raise ValueError(f"{stated}, which is in a downwash itself; keep one of the two")
         return self
 
     @model_validator(mode="after")

@@ -12,11 +12,12 @@ from bitwing.profiles import DEFAULT_BOARD
 _BOARD_HELP = (
     "A serial port, a pyserial URL, virtual:pico, virtual:m0, virtual:m4f or virtual:rv32."
 )
-_AIRFRAME_HELP = "A TOML file, or micro-quad, quad, five-inch or glider."
+BUNDLED_NAMES = "micro-quad, quad, five-inch, glider, two-metre, dlg or flying-wing"
+_AIRFRAME_HELP = f"A TOML file, or {BUNDLED_NAMES}."
 
 AirframeArgument = Annotated[str, typer.Argument(metavar="AIRFRAME", help=_AIRFRAME_HELP)]
 OptionalAirframe = Annotated[
-    str | None, typer.Argument(metavar="AIRFRAME", help=f"{_AIRFRAME_HELP} Default: all four.")
+    str | None, typer.Argument(metavar="AIRFRAME", help=f"{_AIRFRAME_HELP} Default: all of these.")
 ]
 RequiredBoard = Annotated[str, typer.Option("--board", help=_BOARD_HELP)]
 OptionalBoard = Annotated[

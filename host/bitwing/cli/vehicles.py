@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bitwing.cli.common import AirframeArgument, AsJson, Plot, Seed, finish
+from bitwing.cli.common import BUNDLED_NAMES, AirframeArgument, AsJson, Plot, Seed, finish
 from bitwing.units import number
 from bitwing.userfiles import note_outputs
 
@@ -23,7 +23,7 @@ class EngineChoice(StrEnum):
 
 def new(
     file: Annotated[Path, typer.Argument(help="The airframe file to write.")],
-    like: Annotated[str, typer.Option(help="micro-quad, quad or glider.")] = "quad",
+    like: Annotated[str, typer.Option(help=f"{BUNDLED_NAMES}.")] = "quad",
     as_json: AsJson = False,
 ) -> None:
     """Write a commented airframe file to start from."""

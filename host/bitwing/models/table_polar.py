@@ -33,10 +33,11 @@ class Point(NamedTuple):
 
 
 class SectionData(NamedTuple):
-    """An aerofoil's points, by rising angle."""
+    """An aerofoil's points, by rising angle, and if they are known its quarter-chord moments."""
 
     points: Sequence[Point]
     reynolds: Fix128 | None = None
+    moments: Sequence[Fix128] = ()
 
     def peak(self) -> Point:
         """The point of most lift, short of the second rise that a stalled plate has."""

@@ -27,6 +27,7 @@ _ROLES = by_pattern(
         "induced": r"cdi|icd",
     }
 )
+_MOMENT = re.compile(r"c_?m(_?(25|c_?4|0_?25))?|(pitch(ing)?_)?moment(_coef\w*)?(_cm)?")
 _FORMATS = {
     "AeroDyn 15": r"^\s*\d+\s+NumAlf\b",
     "AeroDyn 13": r"Number of airfoil tables",
@@ -39,6 +40,14 @@ _FORMATS = {
 _REPEAT_TOLERANCE = Fraction("0.05")
 # No aerofoil's lift rises by this much in a degree, over its whole range.
 _STEEPEST_PER_RAD = 30
+_MOST_MOMENT = 1
+
+
+class _Row(NamedTuple):
+    lift: Fraction
+    drag: Fraction
+    moment: Fraction | None
+    line: int
 
 
 class MeasuredPolar(NamedTuple):
@@ -121,18 +130,37 @@ def _read(path: Path, angle_unit: str | None) -> Iterator[MeasuredPolar]:
         unit_of_format = "deg" if kind not in ("table", "CCBlade") else None
         unit = ANGLE_UNITS[_unit(block, angles, unit_of_format, angle_unit)]
         values = block.numbers("cl", -10, 10), block.numbers("cd", 0, 10)
-        rows = zip(_reynolds(block, stated), angles, *values, block.rows, strict=True)
-        groups: dict[Fraction | None, dict[Fraction, list[tuple[Fraction, Fraction, int]]]] = {}
-        for reynolds, angle, lift, drag, row in rows:
+        numbers = _reynolds(block, stated)
+        moments, unused, moment_notes = _moments(block, kind)
+        rows = map(_Row, *values, moments, (row.line for row in block.rows))
+        groups: dict[Fraction | None, dict[Fraction, list[_Row]]] = {}
+        for reynolds, angle, row in zip(numbers, angles, rows, strict=True):
             angle *= unit
             if angle > PI * Fraction("1.001"):
                 angle -= 2 * PI
-            groups.setdefault(reynolds, {}).setdefault(angle, []).append((lift, drag, row.line))
+            groups.setdefault(reynolds, {}).setdefault(angle, []).append(row)
         for reynolds, group in groups.items():
-            points, notes = _points(block, group, kind)
-            section = SectionData(points, Fix128(reynolds) if reynolds else None)
-            notes = header_notes(block, stated) + file_notes + notes
-            yield MeasuredPolar(block.place, kind, section, stated, block.unused_headings, notes)
+            section, notes = _section(block, group, kind)
+            section = section._replace(reynolds=Fix128(reynolds) if reynolds else None)
+            notes = header_notes(block, stated) + file_notes + moment_notes + notes
+            yield MeasuredPolar(block.place, kind, section, stated, unused, notes)
+
+
+def _moments(block: Block, kind: str) -> tuple[Sequence[Fraction | None], list[str], list[str]]:
+    """Each row's CM, the headings still unused, and notes. A flawed column is left out whole."""
+    absent = [None] * len(block.rows)
+    # AeroDyn's tables have no headings, and CM is their fourth column.
+    if kind.startswith("AeroDyn") and all(len(row.cells) > len(_NEEDED) for row in block.rows):
+        block = block._replace(headings=[*_NEEDED, "cm"])
+    found = [at for at, name in enumerate(block.headings) if _MOMENT.fullmatch(name)]
+    if not found:
+        return absent, block.unused_headings, []
+    whole = block._replace(columns=block.columns | {"moment": found[0]})
+    try:
+        return whole.numbers("moment", -_MOST_MOMENT, _MOST_MOMENT), whole.unused_headings, []
+    except InputError as error:
+        flaw = str(error).removeprefix(f"{block.source}, ")
+        return absent, block.unused_headings, [f"The pitching moment is not used: {flaw}."]
 
 
 def _unheaded(source: str, lines: list[str], kind: str) -> Tables:
@@ -203,13 +231,14 @@ def _reynolds(block: Block, stated: Conditions) -> Sequence[Fraction | None]:
     return [Fraction(stated.reynolds) if stated.reynolds else None] * len(block.rows)
 
 
-def _points(
-    block: Block, rows: dict[Fraction, list[tuple[Fraction, Fraction, int]]], kind: str
-) -> tuple[list[Point], list[str]]:
+def _section(
+    block: Block, rows: dict[Fraction, list[_Row]], kind: str
+) -> tuple[SectionData, list[str]]:
     notes = []
     points = []
+    mean_moments = []
     for angle, repeats in sorted(rows.items()):
-        lifts, drags, lines = zip(*repeats, strict=True)
+        lifts, drags, moments, lines = zip(*repeats, strict=True)
         if max(lifts) - min(lifts) > _REPEAT_TOLERANCE:
             clash = f"lines {lines[0]} and {lines[-1]} give one angle different lifts"
             if kind == "table":
@@ -218,8 +247,10 @@ def _points(
                 )
             notes.append(f"The {clash}; their mean is used.")
         points.append(Point(Fix128(angle), Fix128(mean(lifts)), Fix128(mean(drags))))
+        if None not in moments:
+            mean_moments.append(Fix128(mean(moments)))
     span = points[-1].angle_rad - points[0].angle_rad
     lifts = tuple(point.lift for point in points)
     if kind == "table" and max(lifts) - min(lifts) > span * _STEEPEST_PER_RAD:
         raise InputError(f"{block.place}: lift rises too fast for degrees; head it alpha_rad")
-    return points, notes
+    return SectionData(points, None, mean_moments), notes

@@ -1,16 +1,13 @@
-"""An airframe as a simulation, trimmed to hover or to glide."""
+"""An airframe as a simulation, trimmed to hover, to glide or to cruise."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from bitwing.airframe.schema import Airframe
-from bitwing.errors import InputError
 from bitwing.heat.motors import Node, Warming, warming
 from bitwing.jit import Engine
 from bitwing.models.ground import Ground
-from bitwing.models.motor import DrivenRotor
-from bitwing.models.powertrain import Powertrain, powertrain
 from bitwing.models.protocol import ForceModel
 from bitwing.models.shaft import Wheel
 from bitwing.physics.arrays import FixArray
@@ -21,9 +18,12 @@ from bitwing.physics.medium import Environment
 from bitwing.physics.quaternion import from_euler
 from bitwing.physics.surroundings import BodysMedium, SampledAir, Surroundings
 from bitwing.physics.vector import ORIGIN, add, vector
-from bitwing.simulation.glide import Glider
+from bitwing.simulation.cruise import Aeroplane
+from bitwing.simulation.glide import Glide, Glider, through_air
 from bitwing.simulation.hover import Hover, HoverPilot, hover, throttle
 from bitwing.simulation.integrator import Pilot
+from bitwing.simulation.parts import aerodynamic_models
+from bitwing.simulation.parts import powertrain_of as powertrain_of
 from bitwing.simulation.simulation import Simulation
 from bitwing_core.exact.errors import AltitudeOutOfRange, FixOverflow, NoTrim, StepTooLong
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
@@ -40,16 +40,6 @@ _STAND = mass_properties(mass_part(1, size_m=(1, 1, 1)))
 
 def weight_n(airframe: Airframe) -> Fix128:
     return airframe.mass_properties.mass_kg * STANDARD_GRAVITY_M_S2
-
-
-def powertrain_of(airframe: Airframe) -> Powertrain:
-    driven = []
-    for name, section in airframe.rotor.items():
-        if section.motor is None or airframe.battery is None:
-            raise InputError(f"to fly, {airframe.name} needs [rotor.{name}.motor] and [battery]")
-        driven += [DrivenRotor(rotor.model, section.motor.model) for rotor in airframe.rotors[name]]
-    assert airframe.battery
-    return powertrain(airframe.battery.model, *driven)
 
 
 def with_stand_fits(airframe: Airframe, point: Hover) -> Hover:
@@ -87,10 +77,7 @@ def force_models(airframe: Airframe, air: Environment | None = None) -> dict[str
     """
     power = powertrain_of(airframe) if airframe.rotor else None
     models: dict[str, ForceModel] = {POWER: power} if power else {}
-    models |= {f"surface.{name}": surface.model for name, (_, surface) in airframe.surfaces.items()}
-    models |= {
-        f"drag.{name}": part.placed(airframe.centre_m) for name, part in airframe.drag.items()
-    }
+    models |= aerodynamic_models(airframe)
     models |= machine_models(airframe, air)
     if airframe.hull:
         models["hull"] = airframe.hull.model(airframe.mass_properties, airframe.water)
@@ -149,10 +136,12 @@ def trimmed_simulation(
     extra_models: "Mapping[str, ForceModel] | None" = None,
     pilot: Pilot | None = None,
     resting: Motion | None = None,
+    under_power: bool = False,
 ) -> Simulation:
     """It starts in balance with the air, heading north. Without a `pilot`, nothing steers.
 
-    Given `resting`, it starts there instead, with nothing running.
+    Given `resting`, it starts there instead, with nothing running. `under_power`, an aeroplane
+    starts level at the speed of its best glide, and raises `NoTrim` if it cannot hold its height.
     """
     environment = environment or Atmosphere()
     position = vector((0, 0, -Fix128(height_m)))
@@ -171,16 +160,23 @@ def trimmed_simulation(
             state[f"{POWER}.speed_{n}_rad_s"] = speed * TWO_PI
     elif airframe.surface:
         glider = Glider(airframe, air)
-        glide = glider.trimmed()
-        sine, cosine = glide.descent_rad.sin_cos()
-        velocity = vector((glide.speed_m_s * cosine, 0, glide.speed_m_s * sine))
+        if under_power and airframe.is_aeroplane:
+            aeroplane = Aeroplane(airframe, air, glider)
+            cruise = aeroplane.level(glider.best().speed_m_s)
+            path = Glide(cruise.angle_of_attack_rad, cruise.elevator, cruise.speed_m_s, ZERO)
+            aileron = aeroplane.aileron(cruise)
+            for n, duty in enumerate(cruise.thrust.duties):
+                state[f"{POWER}.speed_{n + 1}_rad_s"] = cruise.thrust.speeds_rad_s[n]
+                commands[f"{POWER}.throttle_{n + 1}"] = duty
+        else:
+            path, aileron = glider.trimmed(), ZERO
         start = motion(
             position,
-            add(flow, velocity),
-            from_euler(0, glide.angle_of_attack_rad - glide.descent_rad, 0),
+            add(flow, through_air(path.descent_rad, path.speed_m_s)),
+            from_euler(0, path.angle_of_attack_rad - path.descent_rad, 0),
         )
-        for name, share in glider.pitch_mix.items():
-            commands[f"surface.{name}.deflection"] = glide.elevator * share
+        for name, deflection in glider.deflections((aileron, path.elevator, ZERO, ZERO)).items():
+            commands[f"{name}.deflection"] = deflection
     if isinstance(heated := models.get(WARMING), Warming):
         state |= {f"{WARMING}.{name}": air.temperature_k for name in heated.initial_state()}
     fixed = not airframe.mass and bool(airframe.wheel)

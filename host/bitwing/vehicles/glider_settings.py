@@ -4,7 +4,6 @@ from typing import Any
 
 from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
-from bitwing.models.protocol import load_at
 from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.vector import ORIGIN, Vector, add, scale, vector
@@ -46,10 +45,7 @@ def _acceleration(
         flow = model.cross_flow(
             velocity, rotation, _DENSITY, demand * mix[name][axis] * model.max_deflection_rad
         )
-        torque = add(
-            torque,
-            load_at(model.position_m, model.force_of(flow, flow.lift, flow.drag), ORIGIN).torque_nm,
-        )
+        torque = add(torque, model.load_of(flow).torque_nm)
     return torque[axis] / airframe.mass_properties.inertia_kg_m2[axis][axis]
 
 
@@ -166,7 +162,7 @@ def servos_of(airframe: Airframe) -> Servos:
             f"servo_centre_us and servo_travel_us need one number each for {', '.join(moving)}"
         )
     servos = []
-    for (name, (roll, pitch, yaw)), centre, travel in zip(
+    for (name, (roll, pitch, yaw, _)), centre, travel in zip(
         moving.items(), centres, travels, strict=True
     ):
         if abs(travel) > centre:
