@@ -4,13 +4,12 @@ from typing import Annotated, NamedTuple
 
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
+from bitwing_core.control.height import Height, Metres, Rising
 from bitwing_core.control.imu import GRAVITY_M_S2
 from bitwing_core.control.modes import AIRBORNE, HEIGHT, LAND, RATE
 from bitwing_core.control.multirotor.contact import Contact
 from bitwing_core.control.multirotor.drive import Drive
-from bitwing_core.control.multirotor.height import Height, Metres, Rising
 from bitwing_core.control.multirotor.motion import MAX_ALOFT_US, SETTLING_US, Motion
-from bitwing_core.control.multirotor.phase import RADIO_LOST, Flight
 from bitwing_core.control.multirotor.setpoint import (
     HOVER_DOUBT,
     MAX_THRUST,
@@ -19,6 +18,7 @@ from bitwing_core.control.multirotor.setpoint import (
     Setpoint,
     Weight,
 )
+from bitwing_core.control.phase import RADIO_LOST, Flight
 from bitwing_core.control.radio import LOW_THROTTLE, Radio
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse

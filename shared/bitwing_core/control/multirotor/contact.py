@@ -4,11 +4,11 @@ from typing import Annotated, NamedTuple
 
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
+from bitwing_core.control.height import Barometer, Height, Rising
 from bitwing_core.control.modes import CRASHED, RATE, STOPPED
-from bitwing_core.control.multirotor.height import Barometer, Height, Rising
 from bitwing_core.control.multirotor.motion import Motion
-from bitwing_core.control.multirotor.phase import Flight
 from bitwing_core.control.multirotor.setpoint import Lift, Setpoint, Weight
+from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.vector import dot

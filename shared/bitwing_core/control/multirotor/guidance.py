@@ -5,8 +5,8 @@ from typing import NamedTuple
 from bitwing_core.control.inputs import RadioSample
 from bitwing_core.control.modes import LAND, chosen
 from bitwing_core.control.multirotor.motion import Motion
-from bitwing_core.control.multirotor.phase import RADIO_LOST, Flight
 from bitwing_core.control.multirotor.setpoint import Setpoint
+from bitwing_core.control.phase import RADIO_LOST, Flight
 from bitwing_core.control.radio import Radio, RadioSettings
 from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.vector import Vector

@@ -7,9 +7,9 @@ from bitwing_core.control.clock import Clock
 from bitwing_core.control.imu import MAX_RATE_RAD_S, Imu, by_axis
 from bitwing_core.control.modes import AIRBORNE, RATE
 from bitwing_core.control.multirotor.contact import Contact
-from bitwing_core.control.multirotor.phase import Flight
 from bitwing_core.control.multirotor.setpoint import IDLE_THRUST, Setpoint
 from bitwing_core.control.outputs import TILT_SATURATED, YAW_SATURATED, Outputs
+from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Columns, Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State

@@ -8,9 +8,9 @@ from typing import Annotated, NamedTuple
 
 from bitwing_core.control.attitude import ROUGHLY, Attitude, level, turn_down, turning
 from bitwing_core.control.clock import Clock
+from bitwing_core.control.height import Height
 from bitwing_core.control.imu import GRAVITY_M_S2, GyroBias, Imu
-from bitwing_core.control.multirotor.height import Height
-from bitwing_core.control.multirotor.phase import Flight
+from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Columns, Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State

@@ -7,8 +7,8 @@ from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.gauge import Reserve
 from bitwing_core.control.modes import AIRBORNE, CRASHED, LANDED, ON_GROUND, STOPPED
 from bitwing_core.control.multirotor.contact import LANDED_US, Contact, Evidence
-from bitwing_core.control.multirotor.phase import BATTERY_SPENT, RADIO_LOST, Flight
 from bitwing_core.control.outputs import ARMED, BAD_BATTERY, DISARMED, FAILSAFE, Outputs
+from bitwing_core.control.phase import BATTERY_SPENT, RADIO_LOST, Flight
 from bitwing_core.control.radio import Radio
 from bitwing_core.control.supervisor import Arming, Events, bits_of, may_arm, next_state
 

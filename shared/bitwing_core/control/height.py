@@ -1,4 +1,4 @@
-"""Estimates a multirotor's height and climb, from its accelerometer and its barometer."""
+"""Estimates the height and the climb, from the accelerometer and the barometer."""
 
 from typing import Annotated, NamedTuple
 
@@ -8,7 +8,7 @@ from bitwing_core.control.clock import NEVER_US, Age, Clock
 from bitwing_core.control.imu import GRAVITY_M_S2, MAX_FORCE_G, GyroBias, Imu
 from bitwing_core.control.inputs import BarometerSample, Pressure
 from bitwing_core.control.modes import AIRBORNE, STOPPED
-from bitwing_core.control.multirotor.phase import Flight
+from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State
