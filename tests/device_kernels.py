@@ -20,6 +20,7 @@ from bitwing_core.devices import (
     sbus,
     sticks,
     telemetry,
+    variometer,
 )
 
 # The words in each argument. Zero is for an int.
@@ -37,6 +38,8 @@ KERNELS = {
     ibus.ibus_frames: (framing.BUFFER_WORDS, framing.FRAMING_WORDS, at.STATE),
     telemetry.frame_crc: (telemetry.FRAME_BYTES // 4, telemetry.TELEMETRY_WORDS),
     telemetry.bearing: (telemetry.TELEMETRY_WORDS, 0, 0),
+    telemetry.take_reading: (telemetry.TELEMETRY_WORDS, 0, 0, 0),
+    variometer.variometer_note: (variometer.VARIOMETER_WORDS, 0),
     dshot.dshot_frames: (at.STATE, dshot.DSHOT_WORDS, dshot.MOTORS_A_CALL, 0),
 }
 # The datasheet's example, and made-up coefficients of the sizes that a DPS310's have.
@@ -98,6 +101,7 @@ def _likely_first(kernel, chooser):
         barometers.dps310_sample: bytes(dps310_words(INFINEON_TRIM, raw, 40_000 - raw)),
         crsf.crsf_frames: b"\x18" + crsf_frame(eleven_bits(channels)) * 4,
         ibus.ibus_frames: b"\x20" + ibus_frame(channels[:14]) * 3,
+        variometer.variometer_note: struct.pack("<ii", chooser.randrange(100, 10_000), 28),
         sbus.sbus_channels: b"\x0f" + eleven_bits(channels),
     }.get(kernel, chooser.randbytes(4))
 

@@ -121,7 +121,8 @@ class FlightLoop:
     def add_reporter(self, reporter: "Reporter") -> None:
         """Such as a beeper. If it has a `hush`, that is called whenever the loop stands still."""
         self._hushes.append(getattr(reporter, "hush", None))
-        self._chores.reports.append(reporter.report)
+        is_prompt = getattr(reporter, "is_prompt", False)
+        (self.readers if is_prompt else self._chores.reports).append(reporter.report)
 
     def timing(self) -> tuple[int, int, int, int]:
         """While armed, so far: the passes, the overruns, and the median and worst pass in us."""

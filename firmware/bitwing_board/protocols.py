@@ -41,6 +41,12 @@ class Reporter(Protocol):
         """Tells the pilot something. Reporters take turns, a few ticks apart."""
 
 
+class PromptReporter(Reporter, Protocol):
+    """One that takes no turns if it `is_prompt`: it reports in every pass, before the tick."""
+
+    is_prompt: bool
+
+
 class LogPort(Protocol):
     def write(self, buffer: object, start: int, count: int, /) -> int | None:
         """Takes up to `count` bytes from `start` on, and returns how many."""

@@ -13,7 +13,7 @@ from bitwing.compiler.lower import lower
 from bitwing.compiler.proof.knowledge import Address, Array, Word
 from bitwing.compiler.proof.prover import Prover, Unproved
 from bitwing_core.control import layout as at
-from bitwing_core.devices import barometers, dshot, imu, pitot, telemetry
+from bitwing_core.devices import barometers, dshot, imu, pitot, telemetry, variometer
 from bitwing_core.fixed.words import ANY_WORD
 from device_kernels import (
     BOSCH_TRIM,
@@ -147,8 +147,10 @@ def test_the_pitot_counts_from_the_middle_of_its_range(rises, counts):
     assert (words[at.PITOT], words[at.FRESH]) == (counts, at.FRESH_PITOT)
 
 
-def dshot_frames(pulses_us, least_us, most_us):
-    own = array("i", [least_us, (1999 << 16) // (most_us - least_us), len(pulses_us)])
+def dshot_frames(pulses_us, least_us, most_us, servos=0):
+    own = array(
+        "i", [least_us, (1999 << 16) // (most_us - least_us), len(pulses_us) - servos, servos]
+    )
     words, frames = block(), [array("i", [-1] * 4) for _ in range(2)]
     words[at.PULSES : at.PULSES + len(pulses_us)] = array("i", pulses_us)
     for n, each in enumerate(frames):
@@ -169,6 +171,46 @@ def test_dshots_throttle_is_the_pulses_share_and_never_a_command(least_us, most_
         share = (pulse_us - least_us) / (most_us - least_us)
         assert (frame >> 5) - 48 == pytest.approx(1999 * share, abs=0.54)
         assert (frame & 0x10, (frame ^ frame >> 4 ^ frame >> 8 ^ frame >> 12) & 15) == (0, 0)
+
+
+@pytest.mark.parametrize("servos", range(1, 7))
+def test_dshot_takes_the_outputs_after_the_servos(servos):
+    frames = dshot_frames([1500] * servos + [100, 1098], 100, 2099, servos)
+    assert frames == [0, 0x82C6] + [-1] * 6
+
+
+@pytest.mark.parametrize("bits", [4, 8, 17, 22])
+@pytest.mark.parametrize(
+    ("value", "per_unit", "steps"),
+    [(1.25, 100, 125), (-2.0625, 10, -21), (12.5, 36, 450), (-0.0625, 1, 0), (-250, 255, -32767)],
+)
+def test_a_reading_is_the_nearest_step_within_16_bits(bits, value, per_unit, steps):
+    own = array("i", [0] * telemetry.TELEMETRY_WORDS)
+    telemetry.take_reading(own, round(value * 2**bits), bits, per_unit)
+    assert own[telemetry.READING] == steps
+
+
+def variometer_notes(climb_m_s, bits=17):
+    """The first two, as their pitch in Hz and their length in seconds."""
+    own = words_of(struct.pack("<ii", 2000, bits), variometer.VARIOMETER_WORDS)
+    word = round(climb_m_s * 2**bits)
+    return [(variometer.variometer_note(own, word), own[variometer.NOTE_US] / 1e6) for _ in "ab"]
+
+
+@pytest.mark.parametrize(
+    ("climb_m_s", "hz", "beeps_per_s"),
+    [(0.2, 1050, 2.2), (1, 1250, 3), (2.5, 1625, 4.5), (4, 2000, 6), (200, 2000, 6)],
+)
+def test_the_variometers_pitch_and_rate_rise_with_climb(climb_m_s, hz, beeps_per_s):
+    half_s = pytest.approx(0.5 / beeps_per_s, rel=1e-3)
+    assert variometer_notes(climb_m_s) == [(pytest.approx(hz, abs=1), half_s), (0, half_s)]
+
+
+@pytest.mark.parametrize(
+    ("climb_m_s", "hz"), [(0.19, 0), (0, 0), (-2, 0), (-2.01, 500), (-200, 500)]
+)
+def test_the_variometer_has_a_dead_band_and_drones_in_strong_sink(climb_m_s, hz):
+    assert [pitch for pitch, _ in variometer_notes(climb_m_s)] == [hz, hz]
 
 
 def test_the_crc_gives_its_check_value():

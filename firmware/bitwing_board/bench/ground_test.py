@@ -22,7 +22,6 @@ from bitwing_core.control.layout import (
     FRESH_RADIO,
     GYRO,
     INPUTS,
-    MAX_OUTPUTS,
     PERIOD,
     PITOT,
     PULSES,
@@ -56,12 +55,13 @@ def _add(sums: "ptr32", block: "ptr32") -> None:
 class GroundTest:
     """It stands between the loop and its outputs. `arm_off` is the switch's counts when it is off.
 
-    Servos, unlike motors, are left to follow the sticks.
+    The last so many outputs are `motors`. The others are servos, which follow the sticks.
     """
 
-    def __init__(self, loop: "FlightLoop", arm_off: int, has_motors: bool) -> None:
+    def __init__(self, loop: "FlightLoop", arm_off: int, motors: int) -> None:
         self._loop, self._write, self.count = loop, loop.outputs.write, loop.outputs.count
-        self._arm_off, self._has_motors = arm_off, has_motors
+        self._arm_off = arm_off
+        self._first_motor = PULSES + self.count - motors
         self._sent = loop.at_rest[:]
         self._is_driving = False
         self._record: Any = None
@@ -102,7 +102,9 @@ class GroundTest:
             is_quiet = not 0 <= ticks_diff(ticks_us(), self._asked_at) < _QUIET_US
             if is_quiet or block is self._loop.at_rest:
                 self._drive([])
-        self._write(self._sent if self._has_motors else block)
+        for at in range(PULSES, self._first_motor):
+            self._sent[at] = block[at]
+        self._write(self._sent)
         if self._record:
             self._record()
 
@@ -157,8 +159,7 @@ class GroundTest:
         watchdog = self._loop.watchdog
         if pulses_us and not self._is_driving:
             watchdog.start()
-        for n in range(MAX_OUTPUTS):
-            at = PULSES + n
+        for n, at in enumerate(range(self._first_motor, PULSES + self.count)):
             self._sent[at] = pulses_us[n] if n < len(pulses_us) else self._loop.at_rest[at]
         if self._is_driving and not pulses_us:
             self._write(self._sent)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from bitwing_board.loop import FlightLoop
 
 # A tune has a bit for each beat, from the lowest. Its highest one only marks its end.
-_BEAT_US = 100_000
+BEAT_US = 100_000
 _SILENCE = 0b1
 _READY = 0b101
 _ARMED = 0b101111
@@ -37,18 +37,22 @@ class Beeper:
         self._was_armed = self._was_ready = self._has_flown = False
 
     def report(self, block: "array[int]") -> None:
-        if 0 <= ticks_diff(block[TIME], self._beat_at) < _BEAT_US:
+        if 0 <= ticks_diff(block[TIME], self._beat_at) < BEAT_US:
             return
         self._beat_at = block[TIME]
-        tune = self._news(block) or self._tune
-        if tune == _SILENCE:
-            tune = self._warning(block)
-        self._set(self._loud if tune & 1 and tune != _SILENCE else 0)
-        self._tune = tune >> 1 or _SILENCE
+        self._set(self._loud if self._next_beat(block) & 1 else 0)
 
     def hush(self) -> None:
         """The loop calls it before it stops, or stalls to save a log."""
         self._set(0)
+
+    def _next_beat(self, block: "array[int]") -> int:
+        """What is left of the tune, from the beat that starts now. With no tune, it is zero."""
+        tune = self._news(block) or self._tune
+        if tune == _SILENCE:
+            tune = self._warning(block)
+        self._tune = tune >> 1 or _SILENCE
+        return 0 if tune == _SILENCE else tune
 
     def _news(self, block: "array[int]") -> int:
         armed = block[MODE] != DISARMED

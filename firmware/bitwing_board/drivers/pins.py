@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class PulseOutputs:
-    """One `machine.PWM` for each rotor or servo, in the airframe file's order."""
+    """One `machine.PWM` for each servo and then each rotor, in the airframe file's order."""
 
     def __init__(self, channels: "Sequence[Any]") -> None:
         self._set = [channel.duty_ns for channel in channels]

@@ -9,6 +9,7 @@ from bitwing_core.control.layout import (
     BATTERY,
     DISARMED,
     LOW_BATTERY,
+    MANUAL,
     MODE,
     STATUS,
     TIME,
@@ -18,9 +19,13 @@ from bitwing_core.devices.telemetry import (
     CRC,
     FRAME_BYTES,
     LENGTH,
+    MODE_TEXTS,
+    READING,
     TELEMETRY_WORDS,
+    TURN_BITS,
     bearing,
     frame_crc,
+    take_reading,
 )
 from bitwing_core.refusals import EVERY_REFUSAL, refusal_names
 
@@ -34,9 +39,7 @@ _VARIO = 0x07
 _BATTERY = 0x08
 _ATTITUDE = 0x1E
 _TEXT = 0x21
-# Each refusal shows for 2^20 us, about a second.
-_TURN_BITS = 20
-_CLIMB_BITS = 8
+_CM_PER_M = 100
 
 
 class Telemetry:
@@ -49,11 +52,11 @@ class Telemetry:
         self._down, _ = loop.find("down_x")
         self._flight_mode, _ = loop.find("flight_mode")
         self._refusals, _ = loop.find("refusals")
-        self._climb, self._climb_bits = loop.find("climb_m_s", "variometer_m_s")
+        self._climb = loop.find("variometer_m_s", "climb_m_s")
         self._reasons = self._texts(["!" + name for name in refusal_names(EVERY_REFUSAL)])
         self._modes = self._texts(["ready", "armed", "!failsafe", "manual", "!low_battery"])
-        self._flight_modes = self._texts(["rate", "angle", "height", "land"])
-        has = True, counts_per_v, self._down, self._climb and self._climb_bits >= _CLIMB_BITS
+        self._flight_modes = self._texts(MODE_TEXTS.decode().split())
+        has = True, counts_per_v, self._down, self._climb[0]
         senders = self._send_text, self._send_battery, self._send_attitude, self._send_climb
         self._senders = [senders[n] for n in range(len(senders)) if has[n]]
         self._turn = self._reason = self._reason_turn = 0
@@ -85,18 +88,20 @@ class Telemetry:
         return frames
 
     def _send_text(self, block: "array[int]") -> None:
+        self._send(self._text(block))
+
+    def _text(self, block: "array[int]") -> bytes:
         mode = block[MODE]
-        text = self._modes[mode]
         if mode == DISARMED and self._refusals and block[self._refusals]:
-            text = self._reasons[self._next_reason(block[self._refusals], block[TIME])]
-        elif mode == ARMED and block[STATUS] & LOW_BATTERY:
-            text = self._modes[-1]
-        elif mode == ARMED and self._flight_mode:
-            text = self._flight_modes[block[self._flight_mode] % len(self._flight_modes)]
-        self._send(text)
+            return self._reasons[self._next_reason(block[self._refusals], block[TIME])]
+        if mode in (ARMED, MANUAL) and block[STATUS] & LOW_BATTERY:
+            return self._modes[-1]
+        if mode == ARMED and self._flight_mode:
+            return self._flight_modes[block[self._flight_mode] % len(self._flight_modes)]
+        return self._modes[mode]
 
     def _next_reason(self, refusals: int, time_us: int) -> int:
-        turn = time_us >> _TURN_BITS
+        turn = time_us >> TURN_BITS
         if turn != self._reason_turn or not refusals >> self._reason & 1:
             self._reason_turn = turn
             for _ in range(len(self._reasons)):
@@ -119,6 +124,9 @@ class Telemetry:
         self._send(self._frame, self._sealed(_ATTITUDE, 6))
 
     def _send_climb(self, block: "array[int]") -> None:
-        climb = block[self._climb] >> self._climb_bits - _CLIMB_BITS
-        pack_into(">h", self._frame, 3, 100 * climb >> _CLIMB_BITS)
+        pack_into(">h", self._frame, 3, self._reading(block, self._climb, _CM_PER_M))
         self._send(self._frame, self._sealed(_VARIO, 2))
+
+    def _reading(self, block: "array[int]", signal: "tuple[int, int]", per_unit: int) -> int:
+        take_reading(self._own, block[signal[0]], signal[1], per_unit)
+        return self._own[READING]

@@ -21,6 +21,10 @@ Pins = Annotated[list[Pin], Field(min_length=1, max_length=MAX_OUTPUTS)]
 PulseRate = Annotated[int, Field(strict=True, ge=50, le=490)]
 _I2C_KEYS, _SPI_KEYS = ("sda", "scl"), ("sck", "mosi", "miso", "cs")
 _PIN_KEYS = *_I2C_KEYS, *_SPI_KEYS, "rx", "tx", "pin"
+# The tick's signal for each choice of a beeper's variometer.
+VARIOMETER_SIGNALS = {"total_energy": "variometer_m_s", "netto": "netto_m_s", "off": ""}
+# None of these shares a PWM slice with the example's servos or its beeper.
+_WING_MOTOR_PINS = 18, 19, 20, 21, 8, 9
 
 
 class SensorWiring(Section):
@@ -107,10 +111,14 @@ class BatteryWiring(Section):
 
 
 class BeeperWiring(Section):
-    """A passive beeper needs `tone_hz`. An active one sounds while its pin is high."""
+    """A passive beeper needs `tone_hz`. An active one sounds while its pin is high.
+
+    `variometer` is the climb that it sounds on a wing.
+    """
 
     pin: Pin
     tone_hz: Annotated[int, Field(strict=True, ge=100, le=10_000)] = 0
+    variometer: Annotated[str, one_of(*VARIOMETER_SIGNALS)] = "total_energy"
 
 
 class LogWiring(Section):
@@ -152,7 +160,7 @@ class BoardSection(Section):
     @property
     def output_pins(self) -> list[int]:
         """In the order of the tick's outputs."""
-        return [pin for each in (self.motors, self.servos) if each for pin in each.pins]
+        return [pin for each in (self.servos, self.motors) if each for pin in each.pins]
 
     @property
     def scales(self) -> dict[str, Fraction]:
@@ -177,12 +185,16 @@ def _example(airframe: "Airframe") -> BoardSection:
         "battery": {"pin": 26},
         "log": {"tx": 0, "baud": 230_400 * -(-int(airframe.control.rate_hz) // 250)},
     }
+    motors = min(sum(map(len, airframe.rotors.values())), MAX_OUTPUTS)
     if airframe.is_multirotor:
-        count = min(sum(map(len, airframe.rotors.values())), MAX_OUTPUTS)
-        table["motors"] = {"part": "pwm", "pins": list(range(10, 10 + count))}
+        table["motors"] = {"part": "pwm", "pins": list(range(10, 10 + motors))}
     else:
         moving = sum(section.control != "none" for section, _ in airframe.surfaces.values())
         table["servos"] = {"pins": list(range(10, 10 + min(max(moving, 1), MAX_OUTPUTS)))}
         table["pitot"] = {"part": "ms4525do", "sda": 2, "scl": 3}
         table["barometer"] = {"part": "bmp280", "sda": 2, "scl": 3}
+        table["receiver"] = {"part": "crsf", "rx": 5, "tx": 4}
+        table["beeper"] = {"pin": 22, "tone_hz": 2700}
+        if motors:
+            table["motors"] = {"part": "pwm", "pins": list(_WING_MOTOR_PINS[:motors])}
     return BoardSection.model_validate(table)

@@ -38,7 +38,7 @@ _BEGIN = """\
 import ground_test
 from bitwing_board import loop
 if not hasattr(loop.current.outputs, 'serve'):
- ground_test.GroundTest(loop.current, arm_off, has_motors)
+ ground_test.GroundTest(loop.current, arm_off, motors)
 test = loop.current.outputs
 """
 # Meanwhile the gyro is calibrated.
@@ -122,7 +122,7 @@ class Bench:
         repl.import_from_ram("ground_test", compile_module("test", source, board.architecture))
         ends = setup.channel_low_counts, setup.channel_high_counts
         arm_off = round(ends[setup.channels["arm"].reversed])
-        repl.run(_BEGIN, arm_off=arm_off, has_motors=bool(setup.motors))
+        repl.run(_BEGIN, arm_off=arm_off, motors=len(setup.motors))
         count = round(_TIMED_S * setup.rate_hz)
         self.timing = Timing(*repl.run(f"result = test.time_passes({count})", 10 * _TIMED_S))
         repl.transport.start("test.serve()")

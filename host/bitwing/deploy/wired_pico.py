@@ -68,7 +68,7 @@ class Parts:
         board, harness = self.wiring, Harness()
         for key, wiring in board.sensors.items():
             _wire_sensor(harness, wiring, getattr(self, key))
-        harness.loads.update(zip(board.output_pins, [*self.motors, *self.servos], strict=True))
+        harness.loads.update(zip(board.output_pins, [*self.servos, *self.motors], strict=True))
         if board.receiver and self.receiver:
             harness.senders[board.receiver.rx] = self.receiver
             if board.receiver.tx is not None and isinstance(self.receiver, Crsf):

@@ -4,7 +4,15 @@ import re
 
 from bitwing import pinout
 from bitwing.airframe.parts import DSHOT_RATES, PARTS
-from bitwing.airframe.wiring import BoardSection, ImuWiring, PitotWiring, SensorWiring
+from bitwing.airframe.wiring import (
+    VARIOMETER_SIGNALS,
+    BoardSection,
+    ImuWiring,
+    MotorWiring,
+    PitotWiring,
+    SensorWiring,
+    ServoWiring,
+)
 from bitwing.deploy.wiring_faults import scale_faults, wiring_faults
 from bitwing.errors import InputError
 from bitwing.vehicles.flyable import Aircraft
@@ -116,14 +124,20 @@ class _Wiring:
         return [f"{self._driver('pins', 'BatteryDivider')}(ADC(Pin({battery.pin})))"]
 
     def _outputs(self) -> str:
-        motors, control = self._board.motors, self._control
-        if motors and motors.part in DSHOT_RATES:
-            pulses_us = whole(control.min_pulse_us), whole(control.max_pulse_us)
-            arguments = motors.pins, DSHOT_RATES[motors.part], *pulses_us
-            return f"{self._driver('dshot', 'DShot')}{arguments}"
+        servos, motors, control = self._board.servos, self._board.motors, self._control
+        if not motors or motors.part not in DSHOT_RATES:
+            return self._pulsed(servos, motors)
+        pulses_us = f"{whole(control.min_pulse_us)}, {whole(control.max_pulse_us)}"
+        arguments = f"{motors.pins}, {DSHOT_RATES[motors.part]}, {pulses_us}"
+        if servos:
+            driver = self._driver("wing_outputs", "ServosAndDShot")
+            return f"{driver}({self._pulsed(servos)}, {arguments})"
+        return f"{self._driver('dshot', 'DShot')}({arguments})"
+
+    def _pulsed(self, *outputs: ServoWiring | MotorWiring | None) -> str:
         channels = ", ".join(
             f"PWM(Pin({pin}), freq={each.rate_hz}, duty_ns=0)"
-            for each in (motors, self._board.servos)
+            for each in outputs
             if each
             for pin in each.pins
         )
@@ -149,12 +163,19 @@ class _Wiring:
         board, reporters = self._board, []
         if board.receiver and board.receiver.tx is not None:
             counts_per_v = whole(self._control.sensors.battery_counts_per_v)
-            reporters.append(
-                f"{self._driver('telemetry', 'Telemetry')}(radio, loop, {counts_per_v})"
-            )
+            arguments = f"radio, loop, {counts_per_v}"
+            reporters.append(self._reporter("telemetry", "Telemetry", arguments))
         if beeper := board.beeper:
             output = f"Pin({beeper.pin}, Pin.OUT, value=0)"
             if beeper.tone_hz:
                 output = f"PWM(Pin({beeper.pin}), freq={beeper.tone_hz}, duty_u16=0)"
-            reporters.append(f"{self._driver('beeper', 'Beeper')}({output}, loop)")
+            climb = f", {VARIOMETER_SIGNALS[beeper.variometer]!r}" if board.servos else ""
+            reporters.append(self._reporter("beeper", "Beeper", f"{output}, loop{climb}"))
         return reporters
+
+    def _reporter(self, module: str, name: str, arguments: str) -> str:
+        """A wing's has a module of its own, which a multirotor does not load."""
+        if not self._board.servos:
+            return f"{self._driver(module, name)}({arguments})"
+        driver = self._driver(f"wing_{module}", f"Wing{name}")
+        return f"{driver}({arguments}, has_pitot={bool(self._board.pitot)})"

@@ -11,6 +11,8 @@ from bitwing.airframe.schema import Airframe
 from bitwing.airframe.wiring import BoardSection
 from bitwing.compiler.tick_module import tick_module
 from bitwing.vehicles.flyable import Aircraft
+from bitwing.vehicles.rounding import whole
+from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.control.layout import PERIOD
 from bitwing_core.devices.ibus import CHANNEL_COUNT
 from bitwing_core.devices.imu import SAMPLE_BYTES
@@ -103,6 +105,7 @@ def _pwm_rates_hz(board: BoardSection) -> dict[int, int]:
 
 
 def _shared_slices(board: BoardSection) -> Iterator[str]:
+    wing_beeper = board.beeper.pin if board.beeper and board.servos else None
     for (pin, hz), (other, other_hz) in combinations(_pwm_rates_hz(board).items(), 2):
         number = pinout.pwm_slice_of(pin)
         if number != pinout.pwm_slice_of(other):
@@ -114,27 +117,49 @@ def _shared_slices(board: BoardSection) -> Iterator[str]:
                 f"GP{pin} at {hz} Hz and GP{other} at {other_hz} Hz share PWM slice {number}, "
                 "which has one rate; move one of them"
             )
+        elif wing_beeper in (pin, other):
+            yield (
+                f"GP{pin} and GP{other} share PWM slice {number}, whose rate a wing's beeper "
+                "changes with its pitch; move one of them"
+            )
 
 
 def _part_faults(board: BoardSection, aircraft: Aircraft) -> Iterator[str]:
-    airframe, count = aircraft.vehicle.airframe, aircraft.vehicle.output_count
-    control = airframe.control
+    control = aircraft.vehicle.airframe.control
     for table in ("imu", "receiver"):
         if not getattr(board, table):
             yield f"[board] needs [board.{table}]"
-    table, other = ("motors", "servos") if airframe.is_multirotor else ("servos", "motors")
-    outputs = getattr(board, table)
-    if not outputs or len(outputs.pins) != count:
-        yield f"[board.{table}] needs {count} pins, one for each of the tick's outputs"
-    if getattr(board, other):
-        yield f"the tick of a {aircraft.vehicle.kind} drives no {other}; remove [board.{other}]"
-    if outputs and getattr(outputs, "part", "pwm") == "pwm":
-        longest_us = aircraft.vehicle.longest_pulse_us
-        if (longest_us + _LEAST_PULSE_GAP_US) * outputs.rate_hz > 10**6:
-            yield f"[board.{table}] rate_hz leaves no room for a pulse of {longest_us} us; lower it"
+    yield from count_faults(board, aircraft.vehicle)
+    yield from _pulse_faults(board, aircraft.vehicle)
+    has_key = board.beeper and "variometer" in board.beeper.model_fields_set
+    if has_key and not aircraft.vehicle.servo_outputs:
+        yield "[board.beeper] variometer is for a wing; leave the key out"
     is_ibus = board.receiver and board.receiver.part == "ibus"
     if is_ibus and max(control.radio.numbers) > CHANNEL_COUNT:
         yield f"[control.radio] uses a channel beyond the {CHANNEL_COUNT} of iBus"
+
+
+def count_faults(board: BoardSection, vehicle: Vehicle) -> Iterator[str]:
+    """Where the pins of the servos or the motors are not one for each that the tick drives."""
+    for table, outputs in (("servos", vehicle.servo_outputs), ("motors", vehicle.motor_outputs)):
+        wiring = getattr(board, table)
+        if wiring and not outputs:
+            yield f"the tick of a {vehicle.kind} drives no {table}; remove [board.{table}]"
+        elif outputs and not (wiring and len(wiring.pins) == len(outputs)):
+            pins = "1 pin" if len(outputs) == 1 else f"{len(outputs)} pins"
+            yield f"[board.{table}] needs {pins}, one for each of the tick's {table}"
+
+
+def _pulse_faults(board: BoardSection, vehicle: Vehicle) -> Iterator[str]:
+    pulsed: list[tuple[str, int, int]] = []
+    if board.servos and vehicle.servo_outputs:
+        pulsed.append(("servos", board.servos.rate_hz, vehicle.longest_pulse_us))
+    if board.motors and board.motors.part == "pwm":
+        most_us = whole(vehicle.airframe.control.max_pulse_us)
+        pulsed.append(("motors", board.motors.rate_hz, most_us))
+    for table, rate_hz, longest_us in pulsed:
+        if (longest_us + _LEAST_PULSE_GAP_US) * rate_hz > 10**6:
+            yield f"[board.{table}] rate_hz leaves no room for a pulse of {longest_us} us; lower it"
 
 
 def scale_faults(airframe: Airframe) -> list[str]:

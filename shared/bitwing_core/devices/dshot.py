@@ -1,10 +1,10 @@
 """DShot's frames: 11 bits of throttle, a request for telemetry, and four bits of checksum."""
 
-from bitwing_core.control.layout import PULSES
+from bitwing_core.control.layout import MAX_OUTPUTS, PULSES
 from bitwing_core.fixed.words import Words, kernel, view
 
 # The places among the driver's own words. STEPS_PER_US has 16 fraction bits.
-LEAST_US, STEPS_PER_US, MOTORS, DSHOT_WORDS = range(4)
+LEAST_US, STEPS_PER_US, MOTORS, FIRST_OUTPUT, DSHOT_WORDS = range(5)
 MOTORS_A_CALL = 4
 # Below the least throttle are the commands, of which zero is to stop.
 _LEAST_THROTTLE, _MOST_THROTTLE = 48, 2047
@@ -24,9 +24,9 @@ def _frame(pulse_us: int, own: Words) -> int:
 
 @kernel
 def dshot_frames(block: Words, own: Words, frames: Words, first: int) -> None:
-    """Writes up to four frames, from output 0 or 4 on. The least pulse, or less, stops a motor."""
+    """Writes up to four frames, from motor 0 or 4 on. The least pulse, or less, stops a motor."""
     first &= MOTORS_A_CALL
-    pulses = view(block, PULSES + first)
+    pulses = view(block, PULSES + (own[FIRST_OUTPUT] & MAX_OUTPUTS - 1) + first)
     for n in range(MOTORS_A_CALL):
         if first + n < own[MOTORS]:
             frames[n] = _frame(pulses[n], own)

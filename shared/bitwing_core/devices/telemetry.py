@@ -1,13 +1,20 @@
 """The arithmetic of the frames that go back to a CRSF transmitter."""
 
+from bitwing_core.control.modes import MODE_NAMES
 from bitwing_core.devices.crsf import crc_8
 from bitwing_core.devices.octets import byte_at
+from bitwing_core.devices.signals import SIGNAL_BITS, in_256ths
 from bitwing_core.fixed.trigonometry import angle_and_length
 from bitwing_core.fixed.words import Words, kernel, repeated
 
 # The places among the driver's own words.
-AT, CRC, LENGTH, TELEMETRY_WORDS = range(4)
+AT, CRC, LENGTH, READING, TELEMETRY_WORDS = range(5)
 FRAME_BYTES = 32
+# As bytes, they are written out in the driver.
+MODE_TEXTS = " ".join(MODE_NAMES).encode()
+# Texts that take turns each show for 2^20 us, about a second.
+TURN_BITS = 20
+_MOST_READING = 0x7FFF
 _TURN_IN_UNITS = 62_832
 _MOST = 1 << 29
 
@@ -27,3 +34,10 @@ def bearing(own: Words, y: int, x: int) -> int:
     angle, length = angle_and_length(min(max(y, -_MOST), _MOST), min(max(x, -_MOST), _MOST))
     own[LENGTH] = min(length, _MOST)
     return (angle + (1 << 12) >> 13) * _TURN_IN_UNITS >> 15
+
+
+@kernel
+def take_reading(own: Words, word: int, bits: int, per_unit: int) -> None:
+    """Sets READING to a field's value in a frame's steps, up to 255 a unit, within 16 bits."""
+    steps = in_256ths(word, bits) * (per_unit & 0xFF) + (1 << SIGNAL_BITS - 1) >> SIGNAL_BITS
+    own[READING] = min(max(steps, -_MOST_READING), _MOST_READING)

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from bitwing.airframe.wiring import wired
 from bitwing.deploy.wired_pico import Parts, wired_pico
 from bitwing.deploy.wiring import MAIN, check_wiring
+from bitwing.deploy.wiring_faults import count_faults
 from bitwing.errors import BoardError, InputError
 from bitwing.hil.flight import Flight
 from bitwing.hil.loop import HELD_STEP_US, HELD_TICKS
@@ -53,11 +54,8 @@ def fly_pins(
     """The parts are the true aircraft's. `log` is given the one that the board recorded."""
     true = flight.world.vehicle
     parts = Parts(true.airframe, flight.world.loop.imu.seed)
-    if len(parts.wiring.output_pins) != true.output_count:
-        raise InputError(
-            f"{true.airframe.name} has {true.output_count} outputs, "
-            f"and its [board] has pins for {len(parts.wiring.output_pins)}"
-        )
+    for fault in count_faults(parts.wiring, true):
+        raise InputError(f"{true.airframe.name}: {fault}")
     faults = WireFaults(scenario, flight.aircraft.vehicle, parts)
     if not main:
         check_wiring(flight.aircraft)

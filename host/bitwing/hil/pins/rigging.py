@@ -56,11 +56,11 @@ class Rigging:
                     receiver.channels[number - 1] = counts
 
     def pulses_us(self) -> list[int]:
-        """What the motors and servos did on average, since this was last called."""
+        """What the servos and motors did on average, since this was last called."""
         throttles = [throttle_of(motor.mean_pulse_us()) for motor in self._parts.motors]
         motors_us = [self._least_us + self._span_us * throttle for throttle in throttles]
         servos_us = [servo.mean_pulse_us() for servo in self._parts.servos]
-        return [round(pulse_us) for pulse_us in motors_us + servos_us]
+        return [round(pulse_us) for pulse_us in servos_us + motors_us]
 
 
 def _set_health(sensor: Sensor, health: int) -> None:

@@ -9,8 +9,8 @@ _ADDRESS = 0xC8
 # Those of the flight controller, broadcast, the handset, the receiver and the transmitter.
 _ADDRESSES = _ADDRESS, 0x00, 0xEA, 0xEC, 0xEE
 _LENGTHS = range(2, 63)
-_VARIO, _BATTERY, _ATTITUDE, _MODE = 0x07, 0x08, 0x1E, 0x21
-_LEAST_BYTES = {_VARIO: 2, _BATTERY: 8, _ATTITUDE: 6, _MODE: 1}
+_VARIO, _BATTERY, _AIRSPEED, _TEMPERATURE, _ATTITUDE, _MODE = 0x07, 0x08, 0x0A, 0x0D, 0x1E, 0x21
+_LEAST_BYTES = {_VARIO: 2, _BATTERY: 8, _AIRSPEED: 2, _TEMPERATURE: 3, _ATTITUDE: 6, _MODE: 1}
 
 
 def crc8(data: bytes) -> int:
@@ -41,13 +41,18 @@ class Attitude(NamedTuple):
 
 
 class Telemetry:
-    """The latest of each kind of frame, or None. `bad_frames` counts each run of bad bytes."""
+    """The latest of each kind of frame, or None. `bad_frames` counts each run of bad bytes.
+
+    `temperatures` has the first value from each source, by its number. A wing's netto is one.
+    """
 
     def __init__(self, form: Format) -> None:
         self.format = form
         self.battery: Battery | None = None
         self.attitude: Attitude | None = None
         self.climb_m_s: float | None = None
+        self.airspeed_m_s: float | None = None
+        self.temperatures: dict[int, float] = {}
         self.mode: str | None = None
         self.frames = self.bad_frames = 0
         self._unread = b""
@@ -78,6 +83,11 @@ class Telemetry:
             self.attitude = Attitude(*(each / 1e4 for each in struct.unpack_from(">3h", payload)))
         elif kind == _VARIO:
             self.climb_m_s = int.from_bytes(payload[:2], signed=True) / 100
+        elif kind == _AIRSPEED:
+            self.airspeed_m_s = int.from_bytes(payload[:2]) / 10 / 3.6
+        elif kind == _TEMPERATURE:
+            source, tenths = struct.unpack_from(">Bh", payload)
+            self.temperatures[source] = tenths / 10
         elif kind == _MODE:
             self.mode = payload.partition(b"\0")[0].decode("ascii", errors="replace")
         return True
