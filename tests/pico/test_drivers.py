@@ -2,7 +2,6 @@
 
 import math
 import shutil
-from contextlib import contextmanager
 
 import pytest
 
@@ -10,33 +9,17 @@ from airframe_files import GLIDER, HEXA, bundled, saved
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.wiring import wired
 from bitwing.deploy.install import installed_image
-from bitwing.deploy.wired_pico import Parts, wired_pico
 from bitwing.deploy.wiring import MAIN
 from bitwing.deploy.wiring_faults import worst_pass_us
-from bitwing.hil.pins.board_block import BoardBlock
-from bitwing.hil.pins.readout import read_out
 from bitwing.link.board import open_board
 from bitwing.link.files import hashes, read_file, write_file
 from bitwing.logs.on_board import stored_logs
-from bitwing.vehicles.flyable import bake_aircraft
 from bitwing.virtual.devices.imus import Mpu6050
 from bitwing.virtual.pico.chip import powered_pico
 from bitwing.virtual.pico.port import served
 from bitwing_core.control import layout as at
-from support import Signals
+from pico_stand import standing
 
-LOCKED = b"""
-import micropython
-from bitwing_board.wiring import flight_loop
-loop = flight_loop()
-save = loop.recorder.save
-def save_with_the_heap():
-    micropython.heap_unlock()
-    save()
-loop.recorder.save = save_with_the_heap
-micropython.heap_lock()
-loop.run()
-"""
 # As on an ESP32. Its last sensor counts the bytes of heap that are used, with the heap unlocked.
 PORTABLE = b"""
 import gc
@@ -74,58 +57,6 @@ class Identity:
         block[PITOT] = self.byte[0]
 flight_loop(lambda buses: [Identity(buses[0].device(0x77))]).run()
 """
-
-
-class Stand:
-    """An aircraft that stands level and calibrated, with its sticks at rest."""
-
-    def __init__(self, pico, parts, aircraft):
-        self.pico, self.parts, self._aircraft = pico, parts, aircraft
-        self._block = BoardBlock(pico, aircraft.new_block())
-        self.sticks(throttle=0, arm=0, mode=0)
-        if parts.battery:
-            parts.battery.voltage_v = 16
-        while not self["calibrated"]:
-            assert pico.now_s < 4, pico.console
-            self.run(0.05)
-
-    def __getitem__(self, name):
-        return Signals(self._aircraft.tick, self.block)[name]
-
-    @property
-    def block(self):
-        return self._block.latest()
-
-    def run(self, seconds):
-        self.pico.run(seconds)
-        assert not self.pico.console, self.pico.console.decode()
-
-    def sticks(self, **shares):
-        receiver = self.parts.receiver
-        for name, share in shares.items():
-            counts = receiver.low + share * (receiver.high - receiver.low)
-            receiver.channels[{"throttle": 2, "arm": 4, "mode": 5}[name]] = round(counts)
-
-    def take_off(self):
-        self.sticks(arm=1)
-        self.run(0.08)
-        self.sticks(throttle=0.5)
-        self.run(0.08)
-        assert self["mode"] == at.ARMED
-
-    def timing(self):
-        self.sticks(arm=0, throttle=0)
-        self.run(0.08)
-        return read_out(self.pico, b"any").timing
-
-
-@contextmanager
-def standing(name, main=LOCKED, **replaced):
-    aircraft = bake_aircraft(wired(load_airframe(name)))
-    parts = Parts(aircraft.vehicle.airframe)
-    vars(parts).update(replaced)
-    with wired_pico(aircraft, parts, main=main) as pico:
-        yield Stand(pico, parts, aircraft)
 
 
 def test_the_pilot_is_told_the_battery_the_attitude_the_mode_and_why_it_will_not_arm():

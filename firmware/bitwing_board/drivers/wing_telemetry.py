@@ -38,7 +38,7 @@ class WingTelemetry(Telemetry):
         self._stalling, self._crashed = texts[:2]
         self._pitot_faults = texts[2:]
         self._was_stalling = 0
-        # What the pilot listens to goes out twice in each round.
+        # What the pilot listens to goes out twice in each round. The last sender is the climb's.
         climbs = [self._senders.pop()] if self._climb[0] else []
         climbs += [self._send_netto] if self._netto[0] else []
         others = self._senders + ([self._send_airspeed] if self._airspeed[0] else [])

@@ -171,14 +171,19 @@ class BoardSection(Section):
         return scales | {"battery_counts_per_v": per_v or Fraction(0)}
 
 
-def wired(airframe: "Airframe", like: "Airframe | None" = None) -> "Airframe":
-    """For a virtual Pico: one with no `[board]` gets that of `like`, or the manual's example."""
+def wired(
+    airframe: "Airframe", like: "Airframe | None" = None, by_hand: bool = False
+) -> "Airframe":
+    """For a virtual Pico: one with no `[board]` gets that of `like`, or the manual's example.
+
+    A main.py that is written `by_hand` finds a wing's receiver as the example has it, on SBUS.
+    """
     if airframe.board:
         return airframe
-    return airframe.with_board((like and like.board) or _example(airframe))
+    return airframe.with_board((like and like.board) or _example(airframe, by_hand))
 
 
-def _example(airframe: "Airframe") -> BoardSection:
+def _example(airframe: "Airframe", by_hand: bool) -> BoardSection:
     table: dict[str, object] = {
         "imu": {"part": "mpu6050", "sda": 2, "scl": 3},
         "receiver": {"part": "sbus", "rx": 5},
@@ -193,7 +198,8 @@ def _example(airframe: "Airframe") -> BoardSection:
         table["servos"] = {"pins": list(range(10, 10 + min(max(moving, 1), MAX_OUTPUTS)))}
         table["pitot"] = {"part": "ms4525do", "sda": 2, "scl": 3}
         table["barometer"] = {"part": "bmp280", "sda": 2, "scl": 3}
-        table["receiver"] = {"part": "crsf", "rx": 5, "tx": 4}
+        if not by_hand:
+            table["receiver"] = {"part": "crsf", "rx": 5, "tx": 4}
         table["beeper"] = {"pin": 22, "tone_hz": 2700}
         if motors:
             table["motors"] = {"part": "pwm", "pins": list(_WING_MOTOR_PINS[:motors])}

@@ -112,6 +112,7 @@ class Person:
         number = int(
             _chosen("Which turned, or 0 for none?", list(map(str, range(len(motors) + 1))))
         )
-        return (
-            (number - 1, _chosen("Seen from above, cw or ccw?", ("cw", "ccw"))) if number else None
-        )
+        if not number:
+            return None
+        prompt = f"Seen from {motors[number - 1].seen_from}, cw or ccw?"
+        return number - 1, _chosen(prompt, ("cw", "ccw"))

@@ -21,11 +21,12 @@ class Channel(BaseModel):
 
 
 class Motor(BaseModel):
-    """`place` is in words, such as "front right". `spin` is as seen from above."""
+    """`place` is in words, such as "front right". `spin` is as `seen_from` its thrust's side."""
 
     position_m: Triple
     place: str
     spin: str
+    seen_from: str = "above"
 
 
 class Setup(BaseModel):
@@ -78,6 +79,7 @@ def setup_of(airframe: Airframe) -> Setup:
                 position_m=_floats(rotor.position_m),
                 place=_place(rotor.position_m),
                 spin=mount.spin,
+                seen_from=_side(mount.thrust_axis),
             )
             for rotor, mount in zip(rotors, mounts, strict=True)
         ],
@@ -89,6 +91,14 @@ def setup_of(airframe: Airframe) -> Setup:
 
 def _floats(vector: Vector) -> Triple:
     return float(vector.x), float(vector.y), float(vector.z)
+
+
+def _side(thrust_axis: Vector) -> str:
+    """The side of the aircraft that it points to most nearly."""
+    forward, right, down = _floats(thrust_axis)
+    sides = {"above": -down, "below": down, "the front": forward, "behind": -forward}
+    sides |= {"the right": right, "the left": -right}
+    return max(sides, key=sides.__getitem__)
 
 
 def _place(position_m: Vector) -> str:

@@ -1,0 +1,77 @@
+"""An aircraft on a virtual Pico, whose parts a test works by hand. Its heap is locked."""
+
+from contextlib import contextmanager
+
+from bitwing.airframe.reader import load_airframe
+from bitwing.airframe.wiring import wired
+from bitwing.deploy.wired_pico import Parts, wired_pico
+from bitwing.hil.pins.board_block import BoardBlock
+from bitwing.hil.pins.readout import read_out
+from bitwing.vehicles.flyable import bake_aircraft
+from bitwing_core.control import layout as at
+from support import Signals
+
+LOCKED = b"""
+import micropython
+from bitwing_board.wiring import flight_loop
+loop = flight_loop()
+save = loop.recorder.save
+def save_with_the_heap():
+    micropython.heap_unlock()
+    save()
+loop.recorder.save = save_with_the_heap
+micropython.heap_lock()
+loop.run()
+"""
+
+
+class Stand:
+    """An aircraft that stands level and calibrated, with its sticks at rest."""
+
+    def __init__(self, pico, parts, aircraft):
+        self.pico, self.parts, self._aircraft = pico, parts, aircraft
+        self._block = BoardBlock(pico, aircraft.new_block())
+        self.sticks(throttle=0, arm=0, mode=0)
+        if parts.battery:
+            parts.battery.voltage_v = 16
+        while not self["calibrated"]:
+            assert pico.now_s < 4, pico.console
+            self.run(0.05)
+
+    def __getitem__(self, name):
+        return Signals(self._aircraft.tick, self.block)[name]
+
+    @property
+    def block(self):
+        return self._block.latest()
+
+    def run(self, seconds):
+        self.pico.run(seconds)
+        assert not self.pico.console, self.pico.console.decode()
+
+    def sticks(self, **shares):
+        receiver = self.parts.receiver
+        for name, share in shares.items():
+            counts = receiver.low + share * (receiver.high - receiver.low)
+            receiver.channels[{"throttle": 2, "arm": 4, "mode": 5}[name]] = round(counts)
+
+    def take_off(self):
+        self.sticks(arm=1)
+        self.run(0.08)
+        self.sticks(throttle=0.5)
+        self.run(0.08)
+        assert self["mode"] == at.ARMED
+
+    def timing(self):
+        self.sticks(arm=0, throttle=0)
+        self.run(0.08)
+        return read_out(self.pico, b"any").timing
+
+
+@contextmanager
+def standing(name, main=LOCKED, **replaced):
+    aircraft = bake_aircraft(wired(load_airframe(name)))
+    parts = Parts(aircraft.vehicle.airframe)
+    vars(parts).update(replaced)
+    with wired_pico(aircraft, parts, main=main) as pico:
+        yield Stand(pico, parts, aircraft)
