@@ -12,7 +12,12 @@ from device_kernels import KERNELS, cases
 from support import BOARDS
 from xtensa import Xtensa
 
-SOURCE = "\n".join(integer_viper(kernel, kernel.__name__) for kernel in KERNELS)
+
+def source_of(kernels):
+    return "\n".join(integer_viper(kernel, kernel.__name__) for kernel in kernels)
+
+
+SOURCE = source_of(KERNELS)
 _CALL = """
 import kernels
 from array import array
@@ -39,8 +44,10 @@ def differing(board, source, kernels):
 
 @pytest.mark.parametrize("name", BOARDS)
 def test_a_board_agrees(name):
-    with open_board(name) as board:
-        assert differing(board, SOURCE, KERNELS) == set()
+    """A pyboard's heap has room for only some at a time."""
+    for some in (list(KERNELS)[::2], list(KERNELS)[1::2]):
+        with open_board(name) as board:
+            assert differing(board, source_of(some), some) == set()
 
 
 def test_a_wrong_polynomial_is_seen():

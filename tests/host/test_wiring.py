@@ -61,6 +61,10 @@ def test_scales_follow_from_the_parts_unless_the_file_gives_them(tmp_path):
         (WING, {"board.servos.pins": [10, 11, 12, 26]}, "GP10 and GP26 are one output"),
         (FIVE_INCH, {"board.motors.pins": [10, 11, 12]}, "[board.motors] needs 4 pins"),
         (FIVE_INCH, {"board.servos.pins": [6]}, "drives no servos"),
+        (WING, {"board.motors": {"part": "pwm", "pins": [6]}}, "a glider drives no motors"),
+        (WING, {"board.beeper": {"pin": 15, "tone_hz": 100}, "board.servos": {"pins": [10, 11, 12, 14], "rate_hz": 100}}, "whose rate a wing's beeper changes"),
+        (WING, {"board.beeper": {"pin": 15, "variometer": "loud"}}, "total_energy or netto or off"),
+        (FIVE_INCH, {"board.beeper.variometer": "netto"}, "variometer is for a wing"),
         (FIVE_INCH, {"board.receiver": None}, "needs [board.receiver]"),
         (FIVE_INCH, SLOW_PWM | {"control.max_pulse_us": 2500}, "no room for a pulse of 2500 us"),
         (WING, {"control.radio.arm.channel": 15}, "beyond the 14 of iBus"),
@@ -88,6 +92,18 @@ def test_wiring_that_cannot_fly_is_refused_before_any_port_is_opened(
 def test_the_bundled_and_the_examples_wiring_has_no_fault(name):
     aircraft = bake_aircraft(wired(load_airframe(name)))
     assert wiring_faults(aircraft) + scale_faults(aircraft.vehicle.airframe) == []
+
+
+def test_a_wings_own_main_finds_its_receiver_on_sbus():
+    glider = load_airframe("glider")
+    assert wired(glider).board.receiver.part == "crsf"
+    assert wired(glider, by_hand=True).board.receiver == wired(load_airframe("quad")).board.receiver
+
+
+def test_a_multirotor_gets_none_of_a_wings_drivers():
+    files = package_files("armv6m", bake_aircraft(load_airframe("five-inch")), wired=True)
+    assert "bitwing_board/drivers/beeper.mpy" in files
+    assert [name for name in files if "/wing_" in name] == []
 
 
 def test_only_the_drivers_that_it_uses_are_packaged(tmp_path):

@@ -211,7 +211,7 @@ def test_flash_writes_main_only_on_request_and_never_over_another(bitwing, tmp_p
             board.repl.run("import os\nos.remove('main.py')")
         flashed = bitwing("flash", path, "--board", port)
         assert (flashed.status, "no main.py" in flashed.out) == (0, True)
-        assert "crsf.mpy" in flashed.out
+        assert "sbus.mpy" in flashed.out
         # With no main.py, the bench test makes the loop itself. Nothing is on these pins.
         assert "no_imu" in bitwing("check", "--board", port, "--json").json["refusals"]
         with monkeypatch.context() as patch:

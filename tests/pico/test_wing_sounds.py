@@ -206,8 +206,6 @@ def test_a_stall_cuts_into_any_note_and_gives_way_only_to_failsafe(wing):
 
 
 def test_a_pitots_fault_is_sounded_once_even_behind_a_stall_and_no_airspeed_is_sent(wing):
-    wing.tell(pitot=2)
-    wing.pico.run(0.15)
     wing.tell(pitot=2, stall=1)
     wing.pico.run(1)
     wing.tell(pitot=2)

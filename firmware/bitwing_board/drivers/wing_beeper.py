@@ -51,8 +51,8 @@ class WingBeeper(Beeper):
         self._phase, _ = loop.find("phase")
         self._stall, _ = loop.find("stall_warning")
         self._pitot_fault = has_pitot and loop.find("pitot_fault")[0]
-        self._hz = self._note_us = self._note_at = 0
-        self._was_stalling = self._has_told_of_pitot = False
+        self._hz = self._note_us = self._note_at = self._was_stalling = 0
+        self._has_told_of_pitot = False
 
     def report(self, block: "array[int]") -> None:
         """A stall cuts a note short. A tune waits for it to end, so that none is lost."""
