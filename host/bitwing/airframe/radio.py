@@ -4,7 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, StrictBool, model_validator
 
-from bitwing.airframe.fields import Section, one_of, within
+from bitwing.airframe.fields import Section, each_within, one_of, within
+from bitwing.physics.vector import ORIGIN, Vector
 from bitwing_core.control.modes import MODE_NAMES
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ZERO, Fix128
@@ -29,11 +30,15 @@ class ChannelSection(Section):
 
 
 class ModeSection(ChannelSection):
-    """The flight mode in each position of the switch. With no switch, it is `low`."""
+    """The flight mode in each position of the switch. With no switch, it is `low`.
+
+    `flaps` are how far a wing's are lowered in each, from 0 to 1.
+    """
 
     low: FlightMode = ""
     middle: FlightMode = ""
     high: FlightMode = ""
+    flaps: Annotated[Vector, each_within("0", "1")] = ORIGIN
 
     def positions(self, usual: Positions) -> Positions:
         """`usual` are the vehicle's own modes. They fill the positions that the file leaves out."""

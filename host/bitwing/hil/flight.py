@@ -27,6 +27,7 @@ from bitwing.simulation.simulation import WORTH_COMPILING
 from bitwing.simulation.track import as_floats
 from bitwing.simulation.vehicle import naming_divergence
 from bitwing.vehicles.flyable import Aircraft
+from bitwing.vehicles.kinds import a_kind
 from bitwing_core.control import layout as at
 from bitwing_core.exact.fix128 import ONE, Fix128
 from bitwing_core.fixed.words import Words
@@ -61,10 +62,10 @@ def _machine_code(tick: Tick) -> Any:
 class Flight:
     def __init__(self, aircraft: Aircraft, scenario: Scenario, seed: int) -> None:
         vehicle = aircraft.vehicle
-        if scenario.vehicle != vehicle.kind:
+        if scenario.vehicle not in vehicle.follows:
             raise InputError(
-                f"this scenario is for a {scenario.vehicle}; "
-                f"{vehicle.airframe.name} is a {vehicle.kind}"
+                f"this scenario is for {a_kind(scenario.vehicle)}; "
+                f"{vehicle.airframe.name} is {a_kind(vehicle.kind)}"
             )
         self.aircraft = aircraft
         self.judge = Judge(scenario.expect, vehicle.measures())

@@ -3,10 +3,11 @@
 from bitwing.errors import InputError
 from bitwing.hil.loop import HELD_TICKS
 from bitwing.hil.scenario import Event, Scenario
+from bitwing.vehicles.kinds import KINDS
 from bitwing.vehicles.sensor_settings import channel_counts, radio_settings
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.control.clock import Timing
-from bitwing_core.exact.fix128 import ZERO, Fix128
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 ARM_TICK, _TAKE_OFF_TICK = 21, 23
 # A moment's extra throttle, since the middle of the stick does not take off in every mode.
@@ -26,10 +27,10 @@ def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[in
                 f"the scenario asks for {pilot.mode} mode, and the switch in "
                 f"[control.radio.mode] has only {', '.join(positions)}"
             )
-        if pilot.motor_fails > baked.output_count:
+        if pilot.motor_fails > len(baked.motor_outputs):
             raise InputError(
                 f"the scenario fails motor {pilot.motor_fails}, "
-                f"and {baked.airframe.name} has {baked.output_count}"
+                f"and {baked.airframe.name} has {len(baked.motor_outputs)}"
             )
         failed |= (1 << pilot.motor_fails) >> 1
         sticks = [
@@ -41,13 +42,26 @@ def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[in
     return orders
 
 
+def first_throttle(scenario: Scenario, vehicle: Vehicle) -> Fix128:
+    """The stick, from 0 to 1, before time zero. A wing's is that of its first moment, if stated."""
+    if scenario.start != "air" or not vehicle.motor_outputs:
+        return ZERO
+    stated = [e.throttle for e in scenario.event if not e.at_s and "throttle" in e.model_fields_set]
+    if stated and vehicle.servo_outputs:
+        return stated[-1]
+    return KINDS[scenario.vehicle].cruise_throttle
+
+
 def _changes(scenario: Scenario, vehicle: Vehicle) -> list[tuple[int, dict[str, object]]]:
     changes: list[tuple[int, dict[str, object]]] = [(0, {}), (ARM_TICK, {"arm": True})]
-    if scenario.start == "air":
-        changes.append((_TAKE_OFF_TICK, {"throttle": vehicle.cruise_throttle * _TAKE_OFF_SHARE}))
-        changes.append((_TAKE_OFF_TICK + 1, {"throttle": vehicle.cruise_throttle}))
+    if throttle := first_throttle(scenario, vehicle):
+        changes.append((_TAKE_OFF_TICK, {"throttle": min(throttle * _TAKE_OFF_SHARE, ONE)}))
+        changes.append((_TAKE_OFF_TICK + 1, {"throttle": throttle}))
     for event in sorted(scenario.event, key=lambda each: each.at_s):
         keys = {key: getattr(event, key) for key in event.model_fields_set}
+        if scenario.vehicle != vehicle.kind and not vehicle.motor_outputs:
+            # It is meant for a motor, and would lower a glider's flaps.
+            keys.pop("throttle", None)
         changes.append((tick_of(event, vehicle), keys))
     return changes
 

@@ -14,8 +14,8 @@ from bitwing.hil.bounds import Bound, bound_within
 from bitwing.hil.truth import TruthSection
 from bitwing.physics.vector import ORIGIN, Vector
 from bitwing.units import PI
-from bitwing.vehicles.kinds import KINDS
-from bitwing.vehicles.rig import DEAD, FROZEN, WORKING
+from bitwing.vehicles.kinds import KINDS, a_kind
+from bitwing.vehicles.rig import BLOCKED, DEAD, FROZEN, WORKING
 from bitwing_core.control.outputs import MAX_OUTPUTS
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
@@ -25,26 +25,35 @@ SIGNALS = (
     *("roll_deg", "pitch_deg", "tilt_deg", "tilt_error_deg", "yaw_rate_deg_s"),
     *("height_m", "height_change_m", "climb_m_s", "airspeed_m_s", "distance_m", "touchdown_m_s"),
     *("mode", "throttle", "motors_on", "run_on_s", "unpowered_height_m"),
+    *("phase", "battery_low"),
 )
 # Each of the other signals and keys, and the kind of vehicle that has it.
 OWN_SIGNALS = {signal: name for name, kind in KINDS.items() for signal in kind.signals}
-_OWN_KEYS = {key: name for name, kind in KINDS.items() for key in kind.scenario_keys}
+_OWN_KEYS = {key for kind in KINDS.values() for key in kind.scenario_keys}
+_STARTS = dict.fromkeys(start for kind in KINDS.values() for start in kind.starts)
+_HAND_M = Fix128("1.7")
 _LIMITS = "least", "most", "rms"
 _WIRE_KEYS = "lost_bytes", "stuck_bus", "brown_out", "hang"
 WHOLE_BOARD = "board"
 
 
-def _health(given: Given) -> int:
-    if isinstance(given.value, bool):
-        return WORKING if given.value else DEAD
-    if str(given.value).lower() == "frozen":
-        return FROZEN
-    raise KeyProblem(f'{given.key} is {given.value!r}; it must be true, false or "frozen"')
+def _health(**words: int) -> PlainValidator:
+    """True, false or one of these words."""
+
+    def validate(given: Given) -> int:
+        if isinstance(given.value, bool):
+            return WORKING if given.value else DEAD
+        if str(given.value).lower() in words:
+            return words[str(given.value).lower()]
+        quoted = " or ".join(f'"{word}"' for word in words)
+        raise KeyProblem(f"{given.key} is {given.value!r}; it must be true, false or {quoted}")
+
+    return PlainValidator(validate)
 
 
 Seconds = Annotated[Fix128, within("0", str(MAX_SECONDS))]
 Stick = Annotated[Fix128, within("-1", "1")]
-Health = Annotated[int, PlainValidator(_health)]
+Health = Annotated[int, _health(frozen=FROZEN)]
 Moment = Annotated[Bound, bound_within("0", str(MAX_SECONDS))]
 Limit = Annotated[Bound | None, bound_within("-1e9", "1e9")]
 
@@ -66,7 +75,7 @@ class Event(Section):
     imu: Health = WORKING
     barometer: Health = WORKING
     battery: Health = WORKING
-    pitot: Health = WORKING
+    pitot: Annotated[int, _health(frozen=FROZEN, blocked=BLOCKED)] = WORKING
     motor_fails: Annotated[int, Field(strict=True, ge=1, le=MAX_OUTPUTS)] = 0
     lost_bytes: Annotated[Fix128, within("0", "1")] = ZERO
     stuck_bus: StrictBool = False
@@ -108,7 +117,8 @@ class Scenario(Section):
     format: Literal[1]
     vehicle: Annotated[str, one_of(*KINDS)]
     seconds: Seconds = Fix128(10)
-    start: Annotated[str, one_of("air", "ground")] = "air"
+    start: Annotated[str, one_of(*_STARTS)] = "air"
+    throw_s: Seconds = Fix128(2)
     height_m: Annotated[Fix128, within("0", "10000")] = Fix128(500)
     slope_rad: Annotated[Fix128, within(-PI / 4, PI / 4)] = ZERO
     friction: Annotated[Fix128, within("0.05", "5")] = Fix128("0.6")
@@ -120,6 +130,14 @@ class Scenario(Section):
     expect: list[Expectation] = Field(min_length=1, max_length=100)
 
     @property
+    def start_height_m(self) -> Fix128 | None:
+        """Above the ground, or None on it."""
+        if self.start == "ground":
+            return None
+        is_stated = self.start == "air" or "height_m" in self.model_fields_set
+        return self.height_m if is_stated else _HAND_M
+
+    @property
     def wire_faults(self) -> list[str]:
         """The keys of those that it has. They need a flight through the pins."""
         return [key for key in _WIRE_KEYS if any(getattr(event, key) for event in self.event)]
@@ -127,16 +145,18 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         kind = KINDS[self.vehicle]
+        if self.start not in kind.starts:
+            raise ValueError(f"has start = {self.start!r}; it must be {' or '.join(kind.starts)}")
         for each in self.expect:
             if each.signal not in (*SIGNALS, *kind.signals):
                 raise ValueError(
-                    f"expects {each.signal}, which only a {OWN_SIGNALS[each.signal]} has"
+                    f"expects {each.signal}, which only {a_kind(OWN_SIGNALS[each.signal])} has"
                 )
         tables: list[Section] = [self, self.truth, *self.event]
         for table in tables:
-            for key in sorted(table.model_fields_set & _OWN_KEYS.keys() - set(kind.scenario_keys)):
+            for key in sorted(table.model_fields_set & _OWN_KEYS - set(kind.scenario_keys)):
                 if getattr(table, key) != type(table).model_fields[key].default:
-                    raise ValueError(f"sets {key}, which only a {_OWN_KEYS[key]} can follow")
+                    raise ValueError(f"sets {key}, which no {self.vehicle} can follow")
         if self.start == "ground" and "height_m" in self.model_fields_set and self.height_m:
             raise ValueError("starts on the ground, and so takes no height_m")
         return self

@@ -10,6 +10,7 @@ from bitwing.output import Floats
 from bitwing.simulation.integrator import MODELS, ORIENTATION, POSITION, RATE, VELOCITY
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.control.clock import Timing
+from bitwing_core.control.outputs import LOW_BATTERY
 
 # Once it has been this high, its next contact is a landing.
 _FLOWN_M = 0.5
@@ -44,6 +45,8 @@ class Signals:
             "distance_m": np.hypot(north, east),
             "climb_m_s": -rows[:, VELOCITY + 2],
             "mode": tick("mode"),
+            "phase": tick("phase"),
+            "battery_low": np.sign(tick("status").astype(int) & LOW_BATTERY),
         }
         true |= self._own(true, tick)
         true["motors_on"] = (true["throttle"] > 0).astype(float)

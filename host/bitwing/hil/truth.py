@@ -12,8 +12,10 @@ from bitwing.airframe.rotors import RotorSection
 from bitwing.airframe.schema import Airframe, MassSection
 from bitwing.airframe.surfaces import SurfaceSection
 from bitwing.errors import InputError
+from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.noise import random_uniform
 from bitwing.physics.vector import Vector, scale
+from bitwing.simulation.glide import Glider
 from bitwing.units import PI
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
@@ -62,6 +64,7 @@ class Drawn(NamedTuple):
     delay_ms: Fix128
     vibration_g: Fix128
     gyro_drift_rad_s: Fix128
+    centre_aft_chords: Fix128
 
 
 class TruthSection(Section):
@@ -75,6 +78,7 @@ class TruthSection(Section):
     delay_ms: Annotated[Spread, _spread_within("0", "200")] = _NONE
     vibration_g: Annotated[Spread, _spread_within("0", "20")] = _NONE
     gyro_drift_rad_s: Annotated[Spread, _spread_within("0", PI / 9)] = _NONE
+    centre_aft_chords: Annotated[Spread, _spread_within("-0.5", "0.5")] = _NONE
 
     def drawn(self, seed: int) -> Drawn:
         """Each is spread evenly between its ends."""
@@ -85,7 +89,7 @@ class TruthSection(Section):
 
 
 def true_airframe(airframe: Airframe, drawn: Drawn) -> Airframe:
-    """The same aircraft, with its mass, thrust, inertia and drag multiplied by these ratios."""
+    """The same aircraft, with these ratios applied and its centre of mass moved."""
     parts = airframe.drag.items()
     changed: dict[str, Any] = {
         "mass": {"body": _mass(airframe, drawn)},
@@ -106,9 +110,12 @@ def true_airframe(airframe: Airframe, drawn: Drawn) -> Airframe:
 def _mass(airframe: Airframe, drawn: Drawn) -> MassSection:
     mass = airframe.mass_properties
     x, y, z = (scale(row, drawn.inertia_ratio) for row in mass.inertia_kg_m2)
+    aft_m = ZERO
+    if drawn.centre_aft_chords:
+        aft_m = drawn.centre_aft_chords * Glider(airframe, SEA_LEVEL_AIR).chord_m
     return MassSection.model_construct(
         mass_kg=mass.mass_kg * drawn.mass_ratio,
-        position_m=mass.centre_m,
+        position_m=mass.centre_m._replace(x=mass.centre_m.x - aft_m),
         inertia_kg_m2=Vector(x.x, y.y, z.z),
         products_of_inertia_kg_m2=Vector(-x.y, -x.z, -y.z),
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bitwing.errors import InputError
 from bitwing.hil.loop import MEMORY_SIZE, ORDER_WORDS, Loop
+from bitwing.hil.pilot import first_throttle
 from bitwing.hil.scenario import Scenario
 from bitwing.hil.sensors import Barometer, imu
 from bitwing.hil.truth import Drawn, true_airframe
@@ -15,7 +16,7 @@ from bitwing.physics.slope import slope
 from bitwing.physics.wind import wind
 from bitwing.simulation.simulation import Simulation
 from bitwing.simulation.vehicle import POWER, WARMING, force_models
-from bitwing.vehicles.kinds import vehicle_of
+from bitwing.vehicles.kinds import a_kind, vehicle_of
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.control import layout as at
@@ -47,9 +48,18 @@ def world_of(baked: Vehicle, scenario: Scenario, seed: int, block: "array[int]")
     drawn = scenario.truth.drawn(seed)
     vehicle = _true_vehicle(baked, scenario, drawn)
     airframe = vehicle.airframe
-    height_m = scenario.height_m if scenario.start == "air" else None
     ground = slope(scenario.slope_rad)
-    start = Start(ground, scenario.friction, height_m, scenario.charge, drawn.vibration_g, seed)
+    start = Start(
+        kind=scenario.start,
+        throw_s=scenario.throw_s,
+        throttle=first_throttle(scenario, baked),
+        slope=ground,
+        friction=scenario.friction,
+        height_m=scenario.start_height_m,
+        charge=scenario.charge,
+        vibration_g=drawn.vibration_g,
+        seed=seed,
+    )
     weather = wind(scenario.wind_m_s, gust_m_s=scenario.gust_m_s, seed=seed)
     air = Atmosphere(airframe.ground_altitude_m, wind=weather)
     tick_hz = Fix128(10**6) / block[at.PERIOD]
@@ -91,8 +101,8 @@ def _true_vehicle(baked: Vehicle, scenario: Scenario, drawn: Drawn) -> Vehicle:
     named = vehicle_of(scenario.truth.airframe or baked.airframe)
     if (named.kind, named.output_count) != (baked.kind, baked.output_count):
         raise InputError(
-            f"[truth] names {named.airframe.name}, a {named.kind} with {named.output_count} "
-            f"outputs; {baked.airframe.name} is a {baked.kind} with {baked.output_count}"
+            f"[truth] names {named.airframe.name}, {a_kind(named.kind)} with {named.output_count} "
+            f"outputs; {baked.airframe.name} is {a_kind(baked.kind)} with {baked.output_count}"
         )
     return type(named)(true_airframe(named.airframe, drawn))
 

@@ -1,38 +1,39 @@
-"""A wing with controls for roll and pitch, and no motor."""
+"""A wing with an elevator, and ailerons or a rudder: a glider or, with a motor, an aeroplane."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
-
-import numpy as np
+from typing import Any, ClassVar
 
 from bitwing.airframe.radio import WING_MODES
-from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
-from bitwing.physics.medium import SEA_LEVEL_AIR
+from bitwing.physics.vector import unit
 from bitwing.simulation.simulation import Simulation
+from bitwing.vehicles.battery_settings import battery_reading
+from bitwing.vehicles.glider_judge import WingJudge
+from bitwing.vehicles.glider_mixing import PITCH, ROLL, YAW, has_control, moving_surfaces, servos_of
 from bitwing.vehicles.glider_rig import rigged
-from bitwing.vehicles.glider_settings import glider_records, moving_surfaces, servos_of
+from bitwing.vehicles.glider_settings import glider_records
 from bitwing.vehicles.rig import Rig, Start
-from bitwing.vehicles.vehicle import Judging, Vehicle
+from bitwing.vehicles.vehicle import SHAKEN_JUMP_G, Judging, Vehicle
 from bitwing_core.control import glider
 from bitwing_core.control import layout as at
-from bitwing_core.control.clock import Timing
-from bitwing_core.control.glider.air_data import (
-    VARIOMETER_BANDWIDTH_RAD_S,
-    PitotSettings,
-    WingSettings,
-)
-from bitwing_core.control.glider.servos import MAX_SERVOS
+from bitwing_core.control.battery import BatterySettings
+from bitwing_core.control.glider.air_data import PitotSettings
+from bitwing_core.control.glider.records import Polar
 from bitwing_core.control.imu import GRAVITY_M_S2
-from bitwing_core.exact.fix128 import ZERO, Fix128
+from bitwing_core.control.outputs import MAX_OUTPUTS
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.fixed.table import lookup
 
 _GENTLE_LOAD_G = 0.05
+# A pusher's thrust points at least this much forward.
+_FORWARD_SHARE = ONE / 2
 
 
 class Glider(Vehicle):
     kind = "glider"
+    follows = "glider", "aeroplane"
     stages = glider.STAGES
     default_scenario = "glide"
     modes = WING_MODES
@@ -41,103 +42,92 @@ class Glider(Vehicle):
         "angle_of_attack_deg",
         "stall_margin_deg",
         "angle_error_deg",
+        "bank_error_deg",
         "variometer_error_m_s",
+        "servo_jitter_us",
+        "pitot_fault",
+        "stall_warning",
     )
+    starts = "air", "ground", "hand", "discus"
+    scenario_keys: ClassVar[Sequence[str]] = "throw_s", "centre_aft_chords"
     panel = "airspeed, m/s", "airspeed_m_s"
     cruise_throttle = ZERO
-    tick_name = "glider_tick"
 
     def claims(self) -> bool:
-        return self.airframe.is_aeroplane or not self.airframe.rotor
-
-    @cached_property
-    def _moving(self) -> dict[str, tuple[int, ...]]:
-        return moving_surfaces(self.airframe)
-
-    def lack(self) -> str | None:
-        if self.airframe.rotor:
-            return self._why_not_powered()
-        if not all(any(mix[axis] for mix in self._moving.values()) for axis in (0, 1)):
-            return "it needs rotors, or surfaces with a `control` for roll and for pitch"
-        if self.output_count > MAX_SERVOS:
-            count = self.output_count
-            return f"it has {count} surfaces with a `control`, and the most is {MAX_SERVOS}"
-        return None
-
-    def _why_not_powered(self) -> str:
-        tables = ", ".join(f"[rotor.{name}]" for name in self.airframe.rotor)
-        reason = (
-            f"it is a powered aeroplane, and the glider's tick has no motor output for {tables}"
-        )
-        if any(rotor.lifting_count for rotor in self.airframe.rotor.values()):
-            reason += ". A rotor points up unless its mounts give a thrust_axis, such as [1, 0, 0]"
-        return (
-            f"{reason}. To fly it as a glider, with the motor off or wired straight to the "
-            "receiver, leave the rotor out of the file"
-        )
+        return not self.airframe.rotor
 
     @property
+    def tick_name(self) -> str:
+        return f"{self.kind}_tick"
+
+    def lack(self) -> str | None:
+        roll, pitch, yaw = (has_control(self.airframe, axis) for axis in (ROLL, PITCH, YAW))
+        if not pitch or not (roll or yaw):
+            return "it needs rotors, or surfaces with a `control` for pitch, and for roll or yaw"
+        if self.output_count > MAX_OUTPUTS:
+            return f"it has {self.output_count} servos and motors, and the most is {MAX_OUTPUTS}"
+        return None
+
+    @cached_property
     def servo_outputs(self) -> range:
-        return range(len(self._moving))
+        return range(len(moving_surfaces(self.airframe)))
 
     @property
     def longest_pulse_us(self) -> int:
-        servos = servos_of(self.airframe).servos
-        return int(max(each.centre_us + abs(each.travel_us) for each in servos))
+        servos = servos_of(self.airframe)
+        ends_us = [each.centre_us + abs(each.travel_us) for each in servos.servos]
+        return max(ends_us + [servos.max_pulse_us] * servos.motor_count)
 
     def bake(self) -> list[Any]:
         return glider_records(self.airframe)
 
     def readings(self, flying: bool) -> dict[int, int]:
         pitot = self.setting(PitotSettings)
-        pressure_pa = pitot.reference_pa if flying else 0
-        return {at.PITOT: pitot.zero_counts + round(pressure_pa / pitot.pa_per_count)}
+        counts = pitot.zero_counts + (round(1 / pitot.pressure_per_count) if flying else 0)
+        return {at.PITOT: counts} | battery_reading(self.setting(BatterySettings))
 
     @property
     def gentle_rate_rad_s(self) -> float:
-        return _GENTLE_LOAD_G * GRAVITY_M_S2 / self.setting(PitotSettings).reference_m_s
+        return _GENTLE_LOAD_G / self.setting(Polar).reference_s
 
     def measures(self) -> dict[str, float]:
-        speed_m_s = self.setting(PitotSettings).reference_m_s
-        turn_rad_s = GRAVITY_M_S2 * math.tan(self.airframe.control.max_tilt_rad) / speed_m_s
-        return super().measures() | {"max_yaw_rate_deg_s": math.degrees(turn_rad_s)}
+        polar = self.setting(Polar)
+        turn_rad_s = GRAVITY_M_S2 * math.tan(self.airframe.control.max_tilt_rad)
+        sink_m_s = lookup(polar.drags_g.table, 1) * polar.reference_m_s
+        return super().measures() | {
+            "max_yaw_rate_deg_s": math.degrees(turn_rad_s / polar.reference_m_s),
+            "glide_sink_m_s": sink_m_s,
+            "cruise_sink_m_s": 0 if self.motor_outputs else sink_m_s,
+        }
 
     def rigged(
         self, start: Start, air: Atmosphere, rate_hz: Fix128, tick_s: Fix128
     ) -> tuple[Simulation, Rig]:
-        return rigged(self.airframe, start, air, rate_hz)
+        return rigged(self.airframe, start, air, rate_hz, tick_s)
 
     def judging(self) -> Judging:
-        return _Judge(self).signals
+        return WingJudge(self).signals
 
 
-class _Judge:
-    def __init__(self, vehicle: Glider) -> None:
-        self._reference_m_s = vehicle.setting(PitotSettings).reference_m_s
-        self._stall_deg = vehicle.setting(WingSettings).stall_angle_deg
-        self._lag = VARIOMETER_BANDWIDTH_RAD_S * vehicle.setting(Timing).period_us / 1e6
-        self._slow_energy_m: float | None = None
-        self._climb_m_s = 0.0
+class Aeroplane(Glider):
+    kind = "aeroplane"
+    scenario_keys = (*Glider.scenario_keys, "thrust_ratio", "vibration_g", "motor_fails")
+    cruise_throttle = ONE / 2
+    jump_g = SHAKEN_JUMP_G
 
-    def signals(
-        self, true: Mapping[str, Floats], tick: Callable[[str], Floats]
-    ) -> dict[str, Floats]:
-        speed, angle_deg = true["airspeed_m_s"], np.degrees(true["observed"])
-        thickness = true["density_kg_m3"] / float(SEA_LEVEL_AIR.density_kg_m3)
-        energies_m = true["height_change_m"] + speed**2 / 2 / GRAVITY_M_S2
-        climbs_m_s = [self._follow_energy(each) for each in energies_m.tolist()]
-        return {
-            "throttle": np.zeros_like(speed),
-            "speed_ratio": speed * np.sqrt(thickness) / self._reference_m_s,
-            "angle_of_attack_deg": angle_deg,
-            "stall_margin_deg": self._stall_deg - angle_deg,
-            "angle_error_deg": tick("angle_of_attack_deg") - angle_deg,
-            "variometer_error_m_s": tick("variometer_m_s") - climbs_m_s,
-        }
+    def claims(self) -> bool:
+        return self.airframe.is_aeroplane
 
-    def _follow_energy(self, energy_m: float) -> float:
-        """The variometer is two lags, and so is compared with the truth after the same."""
-        behind = 0 if self._slow_energy_m is None else energy_m - self._slow_energy_m
-        self._slow_energy_m = energy_m - behind * (1 - self._lag)
-        self._climb_m_s += (behind * VARIOMETER_BANDWIDTH_RAD_S - self._climb_m_s) * self._lag
-        return self._climb_m_s
+    def lack(self) -> str | None:
+        for name, rotor in self.airframe.rotor.items():
+            forward = [unit(each.thrust_axis).x for each in rotor.mounts]
+            if min(forward, default=ZERO) < _FORWARD_SHARE:
+                return (
+                    f"[rotor.{name}] does not push it forward. A rotor points up unless its "
+                    "mounts give a thrust_axis, such as [1, 0, 0]"
+                )
+            if rotor.motor is None:
+                return f"it needs [rotor.{name}.motor]"
+        if len(self.airframe.rotor) > 1:
+            return "its rotors must be of one kind"
+        return super().lack() if self.airframe.battery else "it needs a [battery]"

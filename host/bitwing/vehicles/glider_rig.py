@@ -1,20 +1,33 @@
-"""A glider in `hil`: its servos and its pitot."""
+"""A wing in `hil`: its servos, its pitot, any motor, and the hand that throws it."""
 
 from array import array
 from typing import NamedTuple
 
 from bitwing.airframe.schema import Airframe
 from bitwing.models.surface import SurfaceModel
+from bitwing.models.vibration import Vibration, vibration
 from bitwing.physics.arrays import FixArray
 from bitwing.physics.atmosphere import Atmosphere
-from bitwing.physics.body import Motion
+from bitwing.physics.body import Motion, motion
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.vector import ORIGIN, Vector, dot
 from bitwing.simulation import glide, integrator
 from bitwing.simulation.simulation import Simulation
 from bitwing.simulation.vehicle import trimmed_simulation
-from bitwing.vehicles.glider_settings import moving_surfaces, servos_of
-from bitwing.vehicles.rig import DEAD, WORKING, Disturbance, Health, Start, Truth, counts
+from bitwing.vehicles.glider_mixing import moving_surfaces, servos_of
+from bitwing.vehicles.hand import held, no_hand, spinning, tossing
+from bitwing.vehicles.power_rig import PowerRig, power_rig
+from bitwing.vehicles.rig import (
+    BLOCKED,
+    DEAD,
+    WORKING,
+    Disturbance,
+    Health,
+    Rig,
+    Start,
+    Truth,
+    counts,
+)
 from bitwing_core.control import layout as at
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
@@ -47,8 +60,10 @@ class GliderRig(NamedTuple):
 
     def sense(self, truth: Truth, noise: Fix128, health: Health, block: "array[int]") -> None:
         """The pitot's noise is a pascal."""
-        if health.pitot == WORKING:
+        if health.pitot == WORKING or health.pitot == BLOCKED:
             pascals = truth.fluid.density_kg_m3 * dot(truth.velocity_m_s, truth.velocity_m_s) / 2
+            if health.pitot == BLOCKED or truth.velocity_m_s.x < ZERO:
+                pascals = ZERO
             reading = (pascals + noise) * self.counts_per_pa + self.zero_counts
             block[at.PITOT] = counts(reading, -32768, 32767)
         if health.pitot != DEAD:
@@ -62,13 +77,38 @@ class GliderRig(NamedTuple):
         return self.wing.cross_flow(velocity, pitching, density, ZERO).angle_of_attack_rad
 
 
+class AeroplaneRig(NamedTuple):
+    standing_m: Fix128
+    glider: GliderRig
+    power: PowerRig
+    vibration: Vibration
+
+    def clearance_m(self, body: Motion) -> Fix128:
+        return self.glider.clearance_m(body)
+
+    def actuate(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:
+        self.glider.actuate(pulses_us, failed, density_kg_m3)
+        motors_us = pulses_us.part(len(self.glider.linkages), len(self.power.throttles))
+        self.power.drive(motors_us, failed, density_kg_m3)
+
+    def disturb(self, truth: Truth) -> Disturbance:
+        rate, force = self.vibration.next_sample(self.power.speeds_rad_s())
+        return Disturbance(rate, force, ZERO)
+
+    def sense(self, truth: Truth, noise: Fix128, health: Health, block: "array[int]") -> None:
+        self.glider.sense(truth, noise, health, block)
+        self.power.read_battery(noise, health.battery, block)
+
+    def observe(self, truth: Truth) -> Fix128:
+        return self.glider.observe(truth)
+
+
 def rigged(
-    airframe: Airframe, start: Start, air: Atmosphere, rate_hz: Fix128
-) -> tuple[Simulation, GliderRig]:
-    """In its trimmed glide."""
-    assert start.height_m is not None
-    pilot = integrator.HandsOff()
-    simulation = trimmed_simulation(airframe, start.height_m, air, rate_hz, "python", pilot=pilot)
+    airframe: Airframe, start: Start, air: Atmosphere, rate_hz: Fix128, tick_s: Fix128
+) -> tuple[Simulation, Rig]:
+    """In trim, lying on the ground, or in a hand."""
+    model = glide.Glider(airframe, SEA_LEVEL_AIR)
+    simulation = _started(airframe, model, start, air, rate_hz)
     linkages = tuple(
         Linkage(
             simulation.places[f"surface.{name}"].commands,
@@ -77,6 +117,29 @@ def rigged(
         )
         for name, servo in zip(moving_surfaces(airframe), servos_of(airframe).servos, strict=True)
     )
-    wing, sensors = glide.Glider(airframe, SEA_LEVEL_AIR).wing.model, airframe.control.sensors
+    wing, sensors = model.wing.model, airframe.control.sensors
     rig = GliderRig(ZERO, linkages, wing, sensors.pitot_counts_per_pa, sensors.pitot_zero_counts)
-    return simulation, rig
+    if not airframe.rotor:
+        return simulation, rig
+    power = power_rig(airframe, simulation, start.charge)
+    full_rad_s = power.power.battery.full_v / power.power.rotors[0].motor.torque_constant
+    count = len(power.throttles)
+    shaking = vibration(start.vibration_g, count, full_rad_s / 2, tick_s, start.seed)
+    return simulation, AeroplaneRig(ZERO, rig, power, shaking)
+
+
+def _started(
+    airframe: Airframe, model: glide.Glider, start: Start, air: Atmosphere, rate_hz: Fix128
+) -> Simulation:
+    mass, height_m = airframe.mass_properties, start.height_m
+    hand, resting = no_hand(mass), None
+    if height_m is None:
+        height_m, resting = ZERO, motion()
+    elif start.kind == "hand":
+        hand, resting = tossing(mass, start.throw_s, model.best().speed_m_s), held(height_m)
+    elif start.kind == "discus":
+        hand, resting = spinning(mass, start.throw_s), held(height_m)
+    pilot, models = integrator.HandsOff(), {"hand": hand}
+    return trimmed_simulation(
+        airframe, height_m, air, rate_hz, "python", models, pilot, resting, start.throttle > 0
+    )

@@ -3,15 +3,20 @@
 from bitwing.airframe.notes import file_notes
 from bitwing.airframe.schema import Airframe
 from bitwing.errors import InputError
-from bitwing.vehicles.glider import Glider
+from bitwing.vehicles.glider import Aeroplane, Glider
 from bitwing.vehicles.multirotor import Multirotor
 from bitwing.vehicles.vehicle import Vehicle
 
-KINDS: dict[str, type[Vehicle]] = {each.kind: each for each in (Multirotor, Glider)}
+KINDS: dict[str, type[Vehicle]] = {each.kind: each for each in (Multirotor, Aeroplane, Glider)}
 
 
 class NoTickError(InputError):
     """The control tick cannot fly this airframe."""
+
+
+def a_kind(kind: str) -> str:
+    """Its name with an article, for a message."""
+    return f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
 
 
 def vehicle_of(airframe: Airframe) -> Vehicle:
@@ -33,6 +38,8 @@ def flight_notes(airframe: Airframe) -> list[str]:
     except NoTickError as error:
         return [str(error), *file_notes(airframe)]
     if tables := ", ".join(vehicle.undriven()):
-        note = f"{airframe.name} flies as a {vehicle.kind}: its tick has no output for {tables}."
+        note = (
+            f"{airframe.name} flies as {a_kind(vehicle.kind)}: its tick has no output for {tables}."
+        )
         return [note, *file_notes(airframe)]
     return file_notes(airframe)

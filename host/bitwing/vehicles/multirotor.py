@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -18,11 +17,9 @@ from bitwing.vehicles.multirotor_gains import Tuning
 from bitwing.vehicles.multirotor_rig import rigged
 from bitwing.vehicles.multirotor_settings import multirotor_records
 from bitwing.vehicles.rig import Rig, Start
-from bitwing.vehicles.vehicle import Judging, Vehicle
-from bitwing_core.control import layout as at
+from bitwing.vehicles.vehicle import SHAKEN_JUMP_G, Judging, Vehicle
 from bitwing_core.control import multirotor
 from bitwing_core.control.battery import BatterySettings
-from bitwing_core.control.modes import AIRBORNE
 from bitwing_core.control.multirotor.drive import DriveSettings
 from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.exact.fix128 import ONE, Fix128
@@ -32,25 +29,17 @@ _NAMES = {4: "quad", 6: "hexa", 8: "octo"}
 
 class Multirotor(Vehicle):
     kind = "multirotor"
+    follows = (kind,)
     stages = multirotor.STAGES
     default_scenario = "hover"
-    signals = "phase", "charge", "battery_low"
+    signals = ("charge",)
     modes = MULTIROTOR_MODES
-    scenario_keys = (
-        "start",
-        "slope_rad",
-        "friction",
-        "thrust_ratio",
-        "vibration_g",
-        "mode",
-        "motor_fails",
-    )
+    starts = "air", "ground"
+    scenario_keys = "slope_rad", "friction", "thrust_ratio", "vibration_g", "motor_fails"
     panel = "yaw rate, degrees/s", "yaw_rate_deg_s"
-    in_flight = MappingProxyType({**Vehicle.in_flight, "phase": AIRBORNE, "aloft": True})
     cruise_throttle = ONE / 2
     gentle_rate_rad_s = 0.3
-    # Vibration changes it by several g.
-    jump_g = 10
+    jump_g = SHAKEN_JUMP_G
 
     def claims(self) -> bool:
         return self.airframe.is_multirotor
@@ -112,9 +101,7 @@ class Multirotor(Vehicle):
             widest = np.max([tick(name) for name in names], axis=0)
             return {
                 "throttle": (widest - least) / (most - least),
-                "phase": tick("phase"),
                 "charge": true["observed"],
-                "battery_low": np.sign(tick("status").astype(int) & at.LOW_BATTERY),
             }
 
         return judge

@@ -5,10 +5,8 @@ from functools import reduce
 from typing import NamedTuple
 
 from bitwing.airframe.schema import Airframe
-from bitwing.models.drive import SpeedController
 from bitwing.models.legs import Legs, legs
-from bitwing.models.powertrain import Powertrain
-from bitwing.models.protocol import ForceModel, clamp
+from bitwing.models.protocol import ForceModel
 from bitwing.models.vibration import Vibration, vibration
 from bitwing.models.wash import Wash
 from bitwing.physics.arrays import FixArray
@@ -18,62 +16,45 @@ from bitwing.physics.vector import add, divide, length
 from bitwing.simulation import integrator
 from bitwing.simulation.hover import still_air_speed
 from bitwing.simulation.simulation import Simulation
-from bitwing.simulation.vehicle import GROUND, POWER, trimmed_simulation, weight_n
-from bitwing.vehicles.rig import DEAD, WORKING, Disturbance, Health, Start, Truth, counts
-from bitwing_core.control import layout as at
-from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
+from bitwing.simulation.vehicle import GROUND, trimmed_simulation, weight_n
+from bitwing.vehicles.power_rig import PowerRig, power_rig
+from bitwing.vehicles.rig import Disturbance, Health, Start, Truth
+from bitwing_core.exact.fix128 import TWO_PI, ZERO, Fix128
 
 _WASH = "wash"
-_BATTERY_NOISE_SHARE = Fix128("0.002")
 
 
 class MultirotorRig(NamedTuple):
-    """The arrays are windows on the simulation's own numbers."""
+    """`speed_share` is a window on the simulation's command."""
 
     standing_m: Fix128
     legs: Legs
     wash: Wash
     vibration: Vibration
-    controller: SpeedController
-    power: Powertrain
-    power_state: FixArray
-    throttles: FixArray
+    power: PowerRig
     speed_share: FixArray
     per_hover_rad_s: Fix128
-    least_us: Fix128
-    per_us: Fix128
-    counts_per_v: Fix128
 
     def clearance_m(self, body: Motion) -> Fix128:
         return self.legs.clearance_m(body)
 
     def actuate(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:
-        supply_v = ZERO
-        if self.controller.has_fit:
-            supply_v = self.power.supply(self.power_state, self.throttles)[0]
-        speeds = ZERO
-        for n in range(len(self.throttles)):
-            throttle = clamp((pulses_us[n] - self.least_us) * self.per_us, ZERO, ONE)
-            duty = self.controller.duty(throttle, supply_v, density_kg_m3)
-            self.throttles[n] = ZERO if failed >> n & 1 else duty
-            speeds += self.power_state[n + 1]
-        self.speed_share[0] = speeds * self.per_hover_rad_s / len(self.throttles)
+        self.power.drive(pulses_us, failed, density_kg_m3)
+        speeds_rad_s, total_rad_s = self.power.speeds_rad_s(), ZERO
+        for n in range(len(speeds_rad_s)):
+            total_rad_s += speeds_rad_s[n]
+        self.speed_share[0] = total_rad_s * self.per_hover_rad_s / len(speeds_rad_s)
 
     def disturb(self, truth: Truth) -> Disturbance:
-        rate, force = self.vibration.next_sample(self.power_state.part(1, len(self.throttles)))
+        rate, force = self.vibration.next_sample(self.power.speeds_rad_s())
         return Disturbance(rate, force, self.wash.pressure_pa(truth.motion, self.speed_share[0]))
 
     def sense(self, truth: Truth, noise: Fix128, health: Health, block: "array[int]") -> None:
-        if health.battery == WORKING:
-            volts = self.power.supply(self.power_state, self.throttles)[0]
-            volts *= ONE + noise * _BATTERY_NOISE_SHARE
-            block[at.BATTERY] = counts(volts * self.counts_per_v, 0, 65535)
-        elif health.battery == DEAD:
-            block[at.BATTERY] = 0
+        self.power.read_battery(noise, health.battery, block)
 
     def observe(self, truth: Truth) -> Fix128:
         """The battery's charge."""
-        return self.power_state[0]
+        return self.power.state[0]
 
 
 def rigged(
@@ -101,25 +82,15 @@ def rigged(
     simulation = trimmed_simulation(
         airframe, height_m, air, rate_hz, "python", models, integrator.HandsOff(), resting
     )
-    simulation.state[f"{POWER}.charge"] = start.charge
 
     density = airframe.field_density_kg_m3
     hover_rad_s = TWO_PI * still_air_speed(rotors[0], weight / len(rotors), density)
-    control = airframe.control
-    power, power_state, throttles = simulation.places[POWER]
-    assert isinstance(power, Powertrain)
     return simulation, MultirotorRig(
         standing_m=standing_m,
         legs=frame,
         wash=wash,
         vibration=vibration(start.vibration_g, len(rotors), hover_rad_s, tick_s, start.seed),
-        controller=section.speed_controller,
-        power=power,
-        power_state=power_state,
-        throttles=throttles,
+        power=power_rig(airframe, simulation, start.charge),
         speed_share=simulation.places[_WASH].commands,
         per_hover_rad_s=1 / hover_rad_s,
-        least_us=control.min_pulse_us,
-        per_us=1 / (control.max_pulse_us - control.min_pulse_us),
-        counts_per_v=control.sensors.battery_counts_per_v,
     )

@@ -19,8 +19,14 @@ DEAD, WORKING, FROZEN, BLOCKED = range(4)
 
 
 class Start(NamedTuple):
-    """Where and how a flight starts. `height_m` is None on the ground."""
+    """Where and how a flight starts. `height_m` is None on the ground.
 
+    `kind` is a scenario's `start`, and `throttle` is where its stick is in the air.
+    """
+
+    kind: str
+    throw_s: Fix128
+    throttle: Fix128
     slope: Slope
     friction: Fix128
     height_m: Fix128 | None
@@ -61,7 +67,7 @@ class Rig(Protocol):
         """Zero or less while it touches the ground."""
 
     def actuate(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:
-        """Commands the simulation. `failed` has a bit for each output that no longer works."""
+        """Commands the simulation. `failed` has a bit for each motor that no longer works."""
 
     def disturb(self, truth: Truth) -> Disturbance:
         """Called once a tick."""

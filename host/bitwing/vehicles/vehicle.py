@@ -15,9 +15,12 @@ from bitwing.simulation.performance import Figure
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.sensor_settings import sensor_records
+from bitwing_core.control.modes import AIRBORNE
 from bitwing_core.control.outputs import ARMED
 from bitwing_core.exact.fix128 import Fix128
 
+# A motor's vibration changes the specific force by several g.
+SHAKEN_JUMP_G = 10
 Setting = TypeVar("Setting")
 # Takes a stretch of the true signals, and the tick's own by name. Gives this kind's signals.
 Judging = Callable[[Mapping[str, Floats], Callable[[str], Floats]], dict[str, Floats]]
@@ -27,6 +30,8 @@ class Vehicle(ABC):
     """An airframe, taken as this kind. All but `claims` and `lack` need one that lacks nothing."""
 
     kind: ClassVar[str]
+    # The kinds whose scenarios it can fly.
+    follows: ClassVar[Sequence[str]]
     stages: ClassVar[Sequence[Function]]
     default_scenario: ClassVar[str]
     # The scenario signals that only this kind has.
@@ -35,13 +40,15 @@ class Vehicle(ABC):
     panel: ClassVar[tuple[str, str]]
     # The modes that its pilot may choose, in their usual positions on the switch.
     modes: ClassVar[Positions]
+    # How its flights can start.
+    starts: ClassVar[Sequence[str]]
     # The keys of a scenario that only this kind can follow.
     scenario_keys: ClassVar[Sequence[str]] = ()
     # The words of its tick's fields that say that it is flying.
-    in_flight: ClassVar[Mapping[str, int]] = {"mode": ARMED}
+    in_flight: ClassVar[Mapping[str, int]] = {"mode": ARMED, "phase": AIRBORNE, "aloft": True}
     # Where the throttle is in steady flight.
     cruise_throttle: ClassVar[Fix128]
-    # From one sample to the next, its specific force never changes by this much.
+    # From one sample to the next, its specific force never changes by this much, in g.
     jump_g: ClassVar[int] = 3
 
     def __init__(self, airframe: Airframe) -> None:

@@ -1,181 +1,174 @@
-"""A glider's airspeed, angle of attack, stall margin and total-energy variometer.
-
-A speed or a dynamic pressure without a unit is a ratio to that of the best glide.
-"""
+"""A wing's airspeed: the IMU's, corrected by the pitot while that agrees with the lift."""
 
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.atmosphere import Atmosphere
-from bitwing_core.control.attitude import Gravity
+from bitwing_core.control.attitude import Attitude, Gravity
 from bitwing_core.control.clock import NEVER_US, Age, Clock
-from bitwing_core.control.imu import GRAVITY_M_S2, Imu
-from bitwing_core.control.inputs import FRESH_PITOT, BarometerSample, PitotSample, Timer
-from bitwing_core.control.outputs import DISARMED, NO_AIRSPEED, Outputs
-from bitwing_core.fixed.formats import Real
-from bitwing_core.fixed.functions import clamp, coarse, sqrt
+from bitwing_core.control.glider.lift import Airspeed, Elevator, Lifts
+from bitwing_core.control.glider.records import (
+    LEAST_SPEED,
+    MOST_LIFT,
+    MOST_SPEED,
+    STEP,
+    Launch,
+    Motor,
+    Polar,
+)
+from bitwing_core.control.imu import Imu
+from bitwing_core.control.inputs import FRESH_PITOT, PitotSample, Timer
+from bitwing_core.control.outputs import NO_AIRSPEED, Outputs
+from bitwing_core.control.phase import Flight
+from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State
-from bitwing_core.fixed.table import Table, lookup
 from bitwing_core.fixed.vector import Vector
+from bitwing_core.fixed.words import Between
 
-SEA_LEVEL_KG_M3 = 1.225
+SOUND, ABSENT, WRONG = range(3)
 PITOT_TIMEOUT_US = 200_000
-# Below the least, it is not flying.
-LEAST_PRESSURE, MOST_PRESSURE = 0.15, 15
-MAX_FLIGHT_RATE_RAD_S = 4
-MAX_SPEED_CHANGE = 0.5
-MAX_ENERGY_CHANGE_PA = 256
-SPEED_BANDWIDTH_RAD_S = 2
-LIFT_BANDWIDTH_RAD_S = 30
-VARIOMETER_BANDWIDTH_RAD_S = 2
-# The step to which the control laws work a ratio, an angle, a rate or a deflection.
-STEP = 3e-4
+# A working pitot's noise never repeats a reading for this long.
+FROZEN_US = 1_000_000
+# It is WRONG after a sixth of this in disagreement, and SOUND again after all of it in agreement.
+PROBATION_US, DISAGREEMENT_WEIGHT = 3_000_000, 6
+# Two lifts agree within this, and this share of the smaller.
+AGREEMENT_LIFT, AGREEMENT_SHARE = 0.25, 0.35
+LEAST_PRESSURE = LEAST_SPEED**2
+# A smaller lift says too little of the speed.
+LEAST_TELLING_LIFT = 0.2
+# How fast each corrects the speed.
+PITOT_BANDWIDTH_RAD_S, VANE_BANDWIDTH_RAD_S, ELEVATOR_BANDWIDTH_RAD_S = 8, 4, 1
 
 
 class PitotSettings(NamedTuple):
-    """The reference is the best glide at sea level."""
-
     zero_counts: int
-    pa_per_count: float
-    reference_m_s: float
-
-    @property
-    def reference_pa(self) -> float:
-        return SEA_LEVEL_KG_M3 * self.reference_m_s**2 / 2
-
-    def dynamic_pressure_pa(self, sample: PitotSample) -> float:
-        return max(sample.pitot_counts - self.zero_counts, 0) * self.pa_per_count
+    pressure_per_count: float
 
 
-class WingSettings(NamedTuple):
-    """`lifts` are the lift coefficients at even steps from the least angle to the stall."""
-
-    reference_lift: float
-    deg_per_lift: float
-    least_angle_deg: float
-    stall_angle_deg: float
-    lifts: tuple[float, ...]
-
-
-class Airspeed(State):
-    airspeed_m_s: Annotated[float, Real(0, 600, step=3e-4, within=0.2)]
-    slow_speed_ratio: Annotated[float, Real(0, 8, step=1e-6)] = 1
+class Pitot(State):
+    pitot_fault: Annotated[int, Between(SOUND, WRONG)]
     pitot_age_us: Age = NEVER_US
+    pitot_doubt_us: Annotated[int, Between(0, PROBATION_US)]
+    last_pitot_counts: Annotated[int, Between(-32768, 32767)]
+    unchanged_pitot_us: Age
 
 
 class Flow(NamedTuple):
-    """While it is not flying, `speed_over_g_s` and `surge_g` are zero."""
+    """It `is_flying` once it is aloft or its motor runs. Until then, `speed_over_g_s` is zero.
+
+    `pitot_pressure` is as it reads, right or wrong. `surge_g` is the rate of change of the
+    airspeed, and `correction_g` the part of that which the IMU did not show.
+    """
 
     is_flying: bool
+    has_pitot: bool
+    pitot_pressure: float
+    pitot_lift: float
     pressure: float
-    per_pressure: float
     indicated_speed: float
-    per_speed: float
     g_over_speed_per_s: float
     speed_over_g_s: float
     surge_g: float
-    rates_rad_s: Vector
+    correction_g: float
 
 
-class Wing(State):
-    lift_coefficient: Annotated[float, Real(-4, 4, step=1e-6)]
-    angle_of_attack_deg: Annotated[float, Real(-180, 180, step=2e-3, within=0.2)]
-    stall_margin_deg: Annotated[float, Real(0, 360, step=2e-3)]
+def _agree(one: float, other: float, share: float) -> bool:
+    return abs(one - other) < AGREEMENT_LIFT + coarse(share * min(abs(one), abs(other)), 4 * STEP)
 
 
-class Variometer(State):
-    """The energy is zero until the barometer's first reading."""
-
-    slow_energy_pa: Annotated[float, Real(-140_000, 270_000, step=1e-3)]
-    variometer_m_s: Annotated[float, Real(-200, 200, step=1e-5, within=0.05)]
+def _judge_pitot(
+    pitot: Pitot, agrees: bool, sample: PitotSample, timer: Timer, flight: Flight, clock: Clock
+) -> bool:
+    """Whether to use this reading. On the ground, lift says nothing of it."""
+    pitot.pitot_age_us = 0 if timer.fresh & FRESH_PITOT else clock.aged(pitot.pitot_age_us)
+    has_changed = sample.pitot_counts != pitot.last_pitot_counts
+    pitot.unchanged_pitot_us = 0 if has_changed else clock.aged(pitot.unchanged_pitot_us)
+    pitot.last_pitot_counts = sample.pitot_counts
+    agrees = agrees and pitot.unchanged_pitot_us < FROZEN_US
+    change_us = -clock.step_us if agrees else DISAGREEMENT_WEIGHT * clock.step_us
+    doubt_us = min(max(pitot.pitot_doubt_us + change_us, 0), PROBATION_US)
+    pitot.pitot_doubt_us = doubt_us if flight.aloft else 0
+    if pitot.pitot_age_us > PITOT_TIMEOUT_US:
+        pitot.pitot_fault = ABSENT
+    elif pitot.pitot_doubt_us == PROBATION_US:
+        pitot.pitot_fault = WRONG
+    elif pitot.pitot_doubt_us == 0:
+        pitot.pitot_fault = SOUND
+    return agrees and pitot.pitot_fault == SOUND
 
 
 def read_airspeed(
     state: Airspeed,
+    pitot: Pitot,
     sample: PitotSample,
     timer: Timer,
+    lifts: Lifts,
+    elevator: Elevator,
     imu: Imu,
+    attitude: Attitude,
     air: Atmosphere,
+    flight: Flight,
+    launch: Launch,
+    motor: Motor,
     clock: Clock,
     outputs: Outputs,
-    pitot: PitotSettings,
+    polar: Polar,
+    settings: PitotSettings,
 ) -> Flow:
-    """Sets the true airspeed, in m/s. Armed and without a pitot, it assumes the best glide's."""
-    state.pitot_age_us = 0 if timer.fresh & FRESH_PITOT else clock.aged(state.pitot_age_us)
-    measured = coarse(pitot.dynamic_pressure_pa(sample) / pitot.reference_pa, STEP)
-    if state.pitot_age_us > PITOT_TIMEOUT_US:
+    """Sets the true airspeed, in m/s. Without a sound pitot, it is that which carries the load."""
+    counts = sample.pitot_counts - settings.zero_counts
+    measured = coarse(clamp(counts * settings.pressure_per_count, 0, MOST_SPEED**2), STEP)
+    pitot_lift = lifts.load_g / max(measured, LEAST_PRESSURE)
+    pitot_lift = coarse(clamp(pitot_lift, -MOST_LIFT, MOST_LIFT), STEP)
+    share = AGREEMENT_SHARE + coarse(elevator.doubt, 4 * STEP)
+    agrees = _agree(pitot_lift, lifts.vane, share) or _agree(pitot_lift, lifts.elevator, share)
+    agrees = agrees and measured >= LEAST_PRESSURE
+    has_pitot = _judge_pitot(pitot, agrees, sample, timer, flight, clock)
+    if pitot.pitot_fault:
         outputs.status |= NO_AIRSPEED
-        measured = 0 if outputs.mode == DISARMED else 1
-    pressure = clamp(measured, LEAST_PRESSURE, MOST_PRESSURE)
-    indicated = coarse(sqrt(pressure), 2 * STEP)
-    speed = coarse(indicated * air.true_speed_ratio, STEP)
-    change = coarse(speed - state.slow_speed_ratio, STEP / 2)
-    state.slow_speed_ratio += change * clock.lag(SPEED_BANDWIDTH_RAD_S)
 
-    reference_s = pitot.reference_m_s / GRAVITY_M_S2
-    is_flying = measured >= LEAST_PRESSURE
-    speed_over_g_s = surge_g = 0.0
-    if is_flying:
-        speed_over_g_s = min(coarse(speed * reference_s, STEP), 12)
-        change = clamp(change, -MAX_SPEED_CHANGE, MAX_SPEED_CHANGE)
-        surge_g = coarse(change * SPEED_BANDWIDTH_RAD_S * reference_s, STEP)
-    state.airspeed_m_s = coarse(speed * pitot.reference_m_s, 0.005) if is_flying else 0
-    per_speed = coarse(1 / speed, STEP)
+    speed = coarse(state.indicated_speed, STEP)
+    pressure = coarse(speed**2, STEP)
+    if has_pitot:
+        pull = clamp(measured - pressure, -4, 4) * PITOT_BANDWIDTH_RAD_S
+    else:
+        carried_g = coarse(pressure * max(lifts.vane, LEAST_TELLING_LIFT), STEP)
+        missing_g = clamp(lifts.load_g - carried_g, -1, 1)
+        pull = missing_g * (VANE_BANDWIDTH_RAD_S if lifts.has_vane else ELEVATOR_BANDWIDTH_RAD_S)
+    pull_per_s = coarse(coarse(pull, 4 * STEP) * lifts.per_speed / 2, STEP)
+
+    per_g_s = coarse(polar.reference_s * air.true_speed_ratio, STEP)
+    inertial_g = coarse(clamp(imu.specific_force_g.x + attitude.down.x, -4, 4), STEP)
+    gained = coarse(inertial_g / per_g_s + pull_per_s, STEP) * clock.step_s
+    following = state.indicated_speed + gained
+    if launch.is_thrown:
+        following = launch.thrown_m_s / polar.reference_m_s
+    state.indicated_speed = clamp(following, LEAST_SPEED, MOST_SPEED)
+
+    true_speed = coarse(speed * air.true_speed_ratio, STEP)
+    is_flying = flight.aloft or motor.throttle > 0
+    state.airspeed_m_s = true_speed * polar.reference_m_s if flight.aloft or has_pitot else 0
+    correction_g = coarse(clamp(pull_per_s * per_g_s, -4, 4), STEP) if is_flying else 0
     return Flow(
         is_flying=is_flying,
+        has_pitot=has_pitot,
+        pitot_pressure=measured if pitot.pitot_fault == SOUND else 0,
+        pitot_lift=pitot_lift,
         pressure=pressure,
-        per_pressure=coarse(1 / pressure, STEP),
-        indicated_speed=indicated,
-        per_speed=per_speed,
-        g_over_speed_per_s=coarse(per_speed / reference_s, STEP),
-        speed_over_g_s=speed_over_g_s,
-        surge_g=surge_g,
-        rates_rad_s=coarse(imu.rate_rad_s, STEP).clamped(MAX_FLIGHT_RATE_RAD_S),
+        indicated_speed=speed,
+        g_over_speed_per_s=coarse(lifts.per_speed / per_g_s, STEP),
+        speed_over_g_s=min(coarse(true_speed * polar.reference_s, STEP), 12) if is_flying else 0,
+        surge_g=inertial_g + correction_g if is_flying else 0,
+        correction_g=correction_g,
     )
 
 
-def feel_gravity_in_flight(imu: Imu, flow: Flow) -> Gravity:
-    """In g. In a steady turn, the accelerometer alone would show level flight."""
-    _, pitch_rate, yaw_rate = flow.rates_rad_s
+def feel_gravity_in_flight(imu: Imu, lifts: Lifts, flow: Flow, launch: Launch) -> Gravity:
+    """In g. In a steady turn, the accelerometer alone would show level flight.
+
+    In a launch it shows nothing of use, and the gyro alone is followed.
+    """
+    if launch.is_thrown or launch.is_climbing_out:
+        return Gravity(Vector(0, 0, 0))
+    _, pitch_rate, yaw_rate = lifts.rates_rad_s
     own_g = Vector(flow.surge_g, yaw_rate * flow.speed_over_g_s, -pitch_rate * flow.speed_over_g_s)
     return Gravity(coarse(own_g - imu.specific_force_g, STEP))
-
-
-def estimate_angle_of_attack(
-    wing: Wing, imu: Imu, flow: Flow, clock: Clock, settings: WingSettings
-) -> None:
-    """The load factor gives the lift coefficient, and the angle, in degrees, steps to match it."""
-    load = coarse(-imu.specific_force_g.z * flow.per_pressure, STEP)
-    lift = clamp(coarse(load * settings.reference_lift, STEP), -4, 4)
-    wing.lift_coefficient += coarse(lift - wing.lift_coefficient, STEP) * clock.lag(
-        LIFT_BANDWIDTH_RAD_S
-    )
-
-    least, stall, lifts = settings.least_angle_deg, settings.stall_angle_deg, settings.lifts
-    angles = [least + (stall - least) * n / (len(lifts) - 1) for n in range(len(lifts))]
-    missing = wing.lift_coefficient - lookup(Table(angles, lifts), wing.angle_of_attack_deg)
-    angle = wing.angle_of_attack_deg + coarse(missing, STEP) * (settings.deg_per_lift / 2)
-    wing.angle_of_attack_deg = clamp(angle, least, stall)
-    wing.stall_margin_deg = max(stall - wing.angle_of_attack_deg, 0)
-
-
-def update_variometer(
-    state: Variometer,
-    barometer: BarometerSample,
-    sample: PitotSample,
-    air: Atmosphere,
-    clock: Clock,
-    pitot: PitotSettings,
-) -> None:
-    """In m/s. Height and speed together are worth (dynamic - static pressure) / (density g)."""
-    if barometer.pressure_pa:
-        energy_pa = coarse(pitot.dynamic_pressure_pa(sample), 1 / 16) - barometer.pressure_pa
-        if state.slow_energy_pa == 0:
-            state.slow_energy_pa = energy_pa
-        lag = clock.lag(VARIOMETER_BANDWIDTH_RAD_S)
-        behind_pa = energy_pa - state.slow_energy_pa
-        state.slow_energy_pa += behind_pa * lag
-        m_per_pa = coarse(air.true_speed_ratio**2, 2e-4) / (SEA_LEVEL_KG_M3 * GRAVITY_M_S2)
-        m_s_per_pa = coarse(m_per_pa * VARIOMETER_BANDWIDTH_RAD_S, 4e-5)
-        behind_pa = clamp(behind_pa, -MAX_ENERGY_CHANGE_PA, MAX_ENERGY_CHANGE_PA)
-        climb_m_s = coarse(behind_pa * m_s_per_pa, 0.002)
-        state.variometer_m_s += coarse(climb_m_s - state.variometer_m_s, 0.002) * lag

@@ -1,154 +1,214 @@
-"""A glider's control laws. Controls bite harder at speed, so gains fall with dynamic pressure."""
+"""A wing's control laws. Controls bite harder at speed, so gains fall with dynamic pressure."""
 
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
-from bitwing_core.control.glider.air_data import STEP, Flow, Wing, WingSettings
-from bitwing_core.control.glider.guidance import Setpoint
-from bitwing_core.control.imu import by_axis
-from bitwing_core.control.outputs import DISARMED, NO_AIRSPEED, STALL_PROTECTED, Outputs
+from bitwing_core.control.glider.air_data import Flow
+from bitwing_core.control.glider.lift import Elevator, Lifts
+from bitwing_core.control.glider.records import STEP, Launch, Motor, Polar, Setpoint, Surfaces, Trim
+from bitwing_core.control.glider.stall import Lift
+from bitwing_core.control.outputs import STALL_PROTECTED, Outputs
 from bitwing_core.fixed.formats import Columns, Real
-from bitwing_core.fixed.functions import clamp, coarse
+from bitwing_core.fixed.functions import clamp, coarse, sqrt
 from bitwing_core.fixed.state import State
+from bitwing_core.fixed.table import lookup
 from bitwing_core.fixed.vector import Vector
 
-BANK_GAIN_PER_S = 2
-PITCH_GAIN_PER_S = 1.5
-Integral = Annotated[float, Real(-0.25, 0.25, step=1e-7)]
+MOST_ROLL_RAD_S = 1.2
+PITCH_GAIN_PER_S = 2
+LEAST_LOAD_G, MOST_LOAD_G, MOST_LAUNCH_LOAD_G = 0, 3, 6
+# The least speed is this much above that at which the protected lift carries the load.
+SPEED_MARGIN = 1.05
+SPEED_INTEGRAL_PER_S, WEIGHT_PER_S = 0.15, 0.4
+LEAST_WEIGHT, MOST_WEIGHT = 0.6, 1.6
+_MOST_INTEGRAL = 0.3
+Integral = Annotated[float, Real(-_MOST_INTEGRAL, _MOST_INTEGRAL, step=1e-7)]
 
 
-class Gains(NamedTuple):
-    """For the best glide. A load or a speed is a ratio to that glide's, and a pitch is a sine."""
+class RollGains(NamedTuple):
+    """At the reference speed, for a rate in rad/s. With no ailerons, the rudder takes both."""
 
-    least_speed: float
-    trim_pitch: float
-    pitch_per_speed: float
-    protected_lift: float
-    protected_load: float
-    trim_elevator: float
-    elevator_per_lift: float
-    lift_gain: float
-    lift_integral_gain: float
-    pitch_rate_gain: float
-    aileron_per_rate: float
+    bank_per_s: float
+    aileron_per_roll: float
+    aileron_per_turn: float
+    rudder_per_turn: float
     roll_rate_gain: float
+    roll_integral_gain: float
     yaw_rate_gain: float
 
 
-class Surfaces(State):
-    """A demand of one is a full deflection."""
+class PitchGains(NamedTuple):
+    """At the reference speed. A pitch is a sine."""
 
-    demand: Annotated[Vector, Real(-1, 1, step=STEP), by_axis("{}_demand")]
+    pitch_per_speed: float
+    lift_gain: float
+    pitch_rate_gain: float
+
+
+class Integrals(State):
+    """`weight_ratio` is learnt: the lift that a load takes, over what the file says."""
+
     roll_integral: Integral
-    pitch_integral: Integral
     # The rudder needs no integral, so in logs this one has the third axis's name.
     speed_integral: Annotated[Integral, Columns(("yaw_integral",))]
+    weight_ratio: Annotated[float, Real(LEAST_WEIGHT, MOST_WEIGHT, step=1e-7)] = 1
+
+
+class Speed(NamedTuple):
+    """How much faster it flies than it should."""
+
+    excess: float
+
+
+def _integrated(integral: float, per_s: float, clock: Clock) -> float:
+    step = coarse(clamp(per_s, -1, 1), STEP / 4) * clock.step_s
+    return clamp(integral + step, -_MOST_INTEGRAL, _MOST_INTEGRAL)
 
 
 def hold_bank(
-    state: Surfaces, sine: float, attitude: Attitude, flow: Flow, clock: Clock, gains: Gains
-) -> float:
-    """The aileron that leads to the bank with this sine."""
+    state: Integrals,
+    sine: float,
+    attitude: Attitude,
+    lifts: Lifts,
+    flow: Flow,
+    clock: Clock,
+    gains: RollGains,
+) -> tuple[float, float]:
+    """The aileron that leads to the bank with this sine, and the rudder for a turn with no slip."""
     square = coarse(sine**2, STEP)
     cosine = coarse(1 - square * (1 / 2 + 3 / 16 * square), STEP)
     _, right, down = coarse(attitude.down, STEP)
-    wanted_rad_s = clamp(coarse(BANK_GAIN_PER_S * (sine * down - cosine * right), STEP), -1, 1)
-    error = wanted_rad_s - flow.rates_rad_s.x
-    steady = coarse(wanted_rad_s * gains.aileron_per_rate, STEP) * flow.per_speed
-    damping = coarse(error * gains.roll_rate_gain, STEP) * flow.per_pressure
-    aileron = coarse(steady + damping + state.roll_integral, STEP)
+    wanted_rad_s = coarse(gains.bank_per_s * (sine * down - cosine * right), STEP)
+    wanted_rad_s = clamp(wanted_rad_s, -MOST_ROLL_RAD_S, MOST_ROLL_RAD_S)
+    turn_rad_s = clamp(coarse(right * flow.g_over_speed_per_s, STEP), -2, 2)
+    error_rad_s = wanted_rad_s - lifts.rates_rad_s.x
+    steady = wanted_rad_s * gains.aileron_per_roll + turn_rad_s * gains.aileron_per_turn
+    damping = coarse(error_rad_s * gains.roll_rate_gain, STEP) * lifts.per_pressure
+    aileron = coarse(coarse(steady, STEP) * lifts.per_speed + damping + state.roll_integral, STEP)
     if abs(aileron) < 1:
-        state.roll_integral += (
-            clamp(coarse(error * gains.aileron_per_rate, STEP), -1, 1) * clock.step_s
-        )
-    return aileron
+        per_s = error_rad_s * gains.roll_integral_gain
+        state.roll_integral = _integrated(state.roll_integral, per_s, clock)
+    slip = coarse((turn_rad_s - lifts.rates_rad_s.z) * gains.yaw_rate_gain, STEP)
+    rudder = coarse(turn_rad_s * gains.rudder_per_turn, STEP) * lifts.per_speed
+    return aileron, coarse(rudder + slip * lifts.per_pressure, STEP)
 
 
 def hold_airspeed(
-    state: Surfaces,
+    state: Integrals,
+    setpoint: Setpoint,
     wanted: float,
-    level_load: float,
     flow: Flow,
+    motor: Motor,
     clock: Clock,
-    outputs: Outputs,
-    gains: Gains,
+    polar: Polar,
+    gains: PitchGains,
 ) -> float:
-    """The sine of the pitch that leads to this speed, or to the least that is safe at this bank."""
-    if outputs.status & NO_AIRSPEED:
-        return coarse(gains.trim_pitch - (wanted - 1) / 4, STEP)
-    least = coarse(gains.least_speed / 2 * (1 + level_load), STEP)
-    excess = flow.indicated_speed - max(wanted, least)
-    lead = coarse(clamp(excess, -0.25, 0.25) * gains.pitch_per_speed, STEP)
-    if abs(excess) < 0.125:
-        state.speed_integral += lead / 8 * clock.step_s
-    return clamp(coarse(gains.trim_pitch + lead + state.speed_integral, STEP), -0.5, 0.25)
+    """The sine of the pitch that leads to this speed, within the setpoint's limits."""
+    excess = flow.indicated_speed - wanted
+    lead = coarse(clamp(excess, -0.5, 2) * gains.pitch_per_speed, STEP)
+    steady = lookup(polar.pitches.table, wanted) + motor.thrust_g
+    sine = coarse(steady + lead + state.speed_integral, STEP)
+    least, most = setpoint.least_pitch_sine, setpoint.most_pitch_sine
+    if least < sine < most and abs(excess) < 0.25:
+        state.speed_integral = _integrated(state.speed_integral, lead * SPEED_INTEGRAL_PER_S, clock)
+    return min(max(sine, least), most)
 
 
-def hold_pitch(
-    state: Surfaces,
-    sine: float,
-    level_load: float,
-    attitude: Attitude,
+def hold_load(
+    state: Integrals,
+    load_g: float,
+    limit: float,
+    down: float,
+    lifts: Lifts,
+    lift: Lift,
+    elevator: Elevator,
     flow: Flow,
-    wing: Wing,
+    surfaces: Surfaces,
+    motor: Motor,
     clock: Clock,
     outputs: Outputs,
-    reference_lift: float,
-    gains: Gains,
+    trim: Trim,
+    gains: PitchGains,
 ) -> float:
-    """The elevator for the lift that turns the nose there, but never for enough to stall."""
-    forward, _, down = coarse(attitude.down, STEP)
-    turning = coarse(PITCH_GAIN_PER_S * (sine + forward) * flow.speed_over_g_s, STEP)
-    load = clamp(level_load + turning, 0, 3)
-    most_load = coarse(flow.pressure * gains.protected_load, STEP)
-    is_protected = load > most_load
+    """The elevator for this load, in g, but never for more lift than the limit."""
+    weight = coarse(state.weight_ratio, STEP)
+    most_load_g = coarse(coarse(limit / weight, STEP) * min(flow.pressure, 8), STEP)
+    is_protected = load_g > most_load_g
     if is_protected:
         outputs.status |= STALL_PROTECTED
-        load = most_load
-    lift = coarse(load * flow.per_pressure, STEP) * reference_lift
-    lift = min(coarse(lift, STEP), gains.protected_lift)
-    missing = clamp(coarse(lift - wing.lift_coefficient, STEP), -1, 1)
-    wanted_rad_s = (load - down) * flow.g_over_speed_per_s
-    error_rad_s = clamp(coarse(wanted_rad_s, STEP), -1, 1) - flow.rates_rad_s.y
-    steady = gains.trim_elevator + (lift - reference_lift) * gains.elevator_per_lift
-    feedback = coarse(missing * gains.lift_gain + error_rad_s * gains.pitch_rate_gain, STEP)
-    elevator = coarse(steady + feedback * flow.per_pressure + state.pitch_integral, STEP)
+    load_g = min(load_g, most_load_g)
+    wanted = coarse(coarse(load_g * lifts.per_pressure, STEP) * weight, STEP)
+    wanted = clamp(wanted, -2, 4) / coarse(elevator.reach, STEP)
+
+    short_g = clamp(load_g - lifts.load_g, -2, 2)
+    spare = limit - lift.measured
+    missing = clamp(min(coarse(short_g * lifts.per_pressure, STEP), 2 * spare), -1, 1)
     # A stalled wing also lacks lift, and there more elevator is the wrong answer.
-    if abs(elevator) < 1 and flow.is_flying and (missing < 0 or not is_protected):
-        state.pitch_integral += coarse(missing * gains.lift_integral_gain, STEP) * clock.step_s
-    return elevator
+    if is_protected:
+        missing = min(missing, 0)
+    elif spare > 0:
+        learnt = state.weight_ratio + coarse(short_g * WEIGHT_PER_S, STEP) * clock.step_s
+        state.weight_ratio = clamp(learnt, LEAST_WEIGHT, MOST_WEIGHT)
 
-
-def coordinate_turn(attitude: Attitude, flow: Flow, gains: Gains) -> float:
-    """The rudder that brings the yaw rate to that of a turn without slip."""
-    wanted_rad_s = coarse(attitude.down.y, STEP) * flow.g_over_speed_per_s
-    error = clamp(coarse(wanted_rad_s, STEP) - flow.rates_rad_s.z, -1, 1)
-    return coarse(error * gains.yaw_rate_gain, STEP) * flow.per_pressure
+    wanted_rad_s = clamp(coarse((load_g - down) * flow.g_over_speed_per_s, STEP), -3, 3)
+    turning = coarse(wanted_rad_s * lifts.per_speed, STEP)
+    thrust = coarse(coarse(motor.thrust_g, STEP) * lifts.per_pressure, STEP)
+    steady = trim.others(turning, surfaces.flap, thrust) + coarse(wanted, STEP) * trim.per_lift
+    error_rad_s = wanted_rad_s - lifts.rates_rad_s.y
+    feedback = coarse(missing * gains.lift_gain + error_rad_s * gains.pitch_rate_gain, STEP)
+    return coarse(steady + feedback * lifts.per_pressure, STEP)
 
 
 def control_surfaces(
-    state: Surfaces,
+    surfaces: Surfaces,
+    state: Integrals,
     setpoint: Setpoint,
     attitude: Attitude,
+    lifts: Lifts,
+    lift: Lift,
+    elevator: Elevator,
     flow: Flow,
-    wing: Wing,
+    launch: Launch,
+    motor: Motor,
     clock: Clock,
     outputs: Outputs,
-    settings: WingSettings,
-    gains: Gains,
-) -> None:
-    """Sets the demands."""
-    aileron, rudder = setpoint.direct_aileron, setpoint.direct_rudder
-    elevator = gains.trim_elevator + setpoint.direct_elevator
+    polar: Polar,
+    trim: Trim,
+    roll_gains: RollGains,
+    gains: PitchGains,
+) -> Speed:
+    """Sets the demands. It never asks for a speed too low to turn at this bank."""
+    roll, yaw = setpoint.direct_aileron, setpoint.direct_rudder
+    pitch = trim.others(0, surfaces.flap, 0) + trim.per_lift + setpoint.direct_elevator
+    excess = 0.0
     if not setpoint.by_hand:
-        aileron = hold_bank(state, setpoint.wanted_bank_sine, attitude, flow, clock, gains)
-        load = attitude.load_factor
-        pitch = hold_airspeed(state, setpoint.wanted_speed_ratio, load, flow, clock, outputs, gains)
-        lift = settings.reference_lift
-        elevator = hold_pitch(state, pitch, load, attitude, flow, wing, clock, outputs, lift, gains)
-        rudder += coarse(coordinate_turn(attitude, flow, gains), STEP)
-    state.demand = Vector(aileron, elevator, rudder)
+        bank = setpoint.wanted_bank_sine
+        roll, rudder = hold_bank(state, bank, attitude, lifts, flow, clock, roll_gains)
+        yaw += rudder
+
+        forward, right, down = coarse(attitude.down, STEP)
+        # The load that keeps the nose at its pitch, to 50 degrees of bank.
+        banked = min(coarse(right**2, STEP), 0.6)
+        level_g = coarse(down + banked / max(down, 0.64), STEP)
+        limit = coarse(polar.protected_lift * (1 - elevator.doubt), STEP)
+        needed = coarse(coarse(state.weight_ratio, STEP) * (1 + banked * 0.62), STEP)
+        least_speed = SPEED_MARGIN * coarse(sqrt(coarse(needed / limit, STEP)), 2 * STEP)
+        speed = max(setpoint.wanted_speed_ratio, least_speed)
+        excess = flow.indicated_speed - speed
+
+        sine = hold_airspeed(state, setpoint, speed, flow, motor, clock, polar, gains)
+        over_g_s = min(coarse(flow.indicated_speed * polar.reference_s, STEP), 12)
+        load_g = level_g + coarse(PITCH_GAIN_PER_S * (sine + forward) * over_g_s, STEP)
+        most_g = MOST_LAUNCH_LOAD_G if launch.is_climbing_out else MOST_LOAD_G
+        load_g = min(max(load_g, LEAST_LOAD_G), most_g)
+        pitch = hold_load(
+            state, load_g, limit, down, lifts, lift, elevator, flow, surfaces, motor, clock,
+            outputs, trim, gains,
+        )  # fmt: skip
+    surfaces.demand = Vector(roll, pitch, yaw).clamped(1)
     # In the hand or on the ground, nothing answers the controls, and the integrals would wind up.
-    if not flow.is_flying or outputs.mode == DISARMED:
-        state.roll_integral = state.pitch_integral = state.speed_integral = 0
+    if not flow.is_flying or launch.is_thrown or setpoint.by_hand:
+        state.roll_integral = state.speed_integral = 0
+        state.weight_ratio = 1
+    return Speed(excess)
