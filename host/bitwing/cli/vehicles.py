@@ -40,7 +40,7 @@ def show(
     temperature_offset_k: Warmer = "0",
     as_json: AsJson = False,
 ) -> None:
-    """Print how an airframe hovers or glides."""
+    """Print how an airframe hovers or flies."""
     from bitwing.vehicles import show as command
 
     altitude = number("--altitude-m", altitude_m, -5000, 86000)

@@ -8,6 +8,7 @@ import numpy as np
 from bitwing.airframe.bake.polar import bake_polar
 from bitwing.measured.polar_fit import fit_polar
 from bitwing.measured.report import Report, floats, toml_paths
+from bitwing.models.table_moment import table_moment
 from bitwing.models.table_polar import SectionData, TablePolar, nearest_sections, table_polar
 from bitwing.output import Floats, Panel
 from bitwing.readers.polar_header import HELD_CONSTANT
@@ -40,6 +41,7 @@ def polar_report(
     low, high, share = nearest_sections(sections, reynolds)
     nearest = polars[high if share > 0.5 else low]
     angle, lift, drag = _columns(nearest.section)
+    moment = table_moment(sections, reynolds)
     facts = {
         "format": nearest.format,
         "points": len(angle),
@@ -47,6 +49,8 @@ def polar_report(
         "alpha_max_deg": angle[-1],
         "cl_max": lift.max(),
         "cd_min": drag.min(),
+        "cm_zero_lift": moment and float(moment.at_no_lift),
+        "cm_per_cl": moment and float(moment.per_lift),
         "reynolds": nearest.section.reynolds and float(nearest.section.reynolds),
         "reynolds_numbers": numbers,
         "polar_type": nearest.conditions.polar_type,
@@ -58,6 +62,8 @@ def polar_report(
         f"greatest CL {lift.max():.4g} at {angle[lift.argmax()]:g} degrees",
         f"least CD {drag.min():.4g}",
     ]
+    if moment:
+        summary.append(f"CM {moment.at_no_lift:.3f} at no lift, and {moment.per_lift:+.3f} per CL")
     if described := nearest.conditions.described():
         summary.insert(0, ", ".join(described))
     if nearest.unused:
@@ -94,6 +100,9 @@ def polar_report(
             report.toml.append(f'polar.angle_unit = "{angle_unit}"')
         whole = table_polar(sections, reynolds, aspect_ratio, efficiency, thin=False)
         curves |= _baked(report, wing, whole) | _fitted(report, wing, aspect_ratio, efficiency)
+        if moment and report.facts["fit"]:
+            midway = moment.at_no_lift + moment.per_lift * nearest.section.peak().lift / 2
+            report.toml.append(f"# moment_coefficient = {midway:.3f}")
     for reach in ((max(angle[0], -25) - 5, min(angle[-1], 25) + 12), (-180, 180)):
         for which, label in ((0, "CL"), (1, "CD")):
             lines = {}

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # Past empty, the voltage collapses within a fiftieth of the capacity.
 _COLLAPSE = 50
+_ENDURANCE_STEPS = 1000
 
 
 class Battery(NamedTuple):
@@ -40,6 +41,18 @@ class Battery(NamedTuple):
         resting = self.resting_voltage(charge)
         margin = resting * resting - self.resistance_ohm * power_w * 4
         return (resting + max(margin, ZERO).sqrt()) >> 1
+
+    def supply_v(self, charge: Fix128, power_w: Fix128, needed_v: Fix128) -> Fix128 | None:
+        """The voltage at this power, or None if it cannot give both that power and `needed_v`."""
+        supply = self.voltage_at_power(charge, power_w)
+        return supply if supply > self.resting_voltage(charge) >> 1 and supply >= needed_v else None
+
+    def endurance_s(self, power_w: Fix128, needed_v: Fix128) -> Fix128:
+        """From full until it is empty, or too low to give this power at `needed_v`."""
+        steps = range(_ENDURANCE_STEPS)
+        charges = (1 - Fix128(2 * step + 1) / (2 * _ENDURANCE_STEPS) for step in steps)
+        volts = sum((self.supply_v(charge, power_w, needed_v) or ZERO for charge in charges), ZERO)
+        return volts / _ENDURANCE_STEPS / power_w / self.per_coulomb
 
     def load(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray

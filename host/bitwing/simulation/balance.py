@@ -31,14 +31,14 @@ class Balance(NamedTuple):
     def cannot_trim(self, forward_m: Fix128, has_elevator: bool) -> str:
         """`forward_m` is the move of the centre of mass that would balance it."""
         way = "up" if forward_m > 0 else "down"
-        against = "against full elevator" if has_elevator else "and it has no elevator"
+        against = "even with full elevator" if has_elevator else "and it has no elevator"
         remedies = []
         if self.static_margin + forward_m / self.chord_m >= _LEAST_MARGIN:
             direction = "forward" if forward_m > 0 else "back"
             remedies.append(f"move the centre of mass {_millimetres(forward_m)} {direction}")
         remedies.append(f"{'raise' if forward_m > 0 else 'lower'} the tail's incidence_deg")
         remedies.append("on a flying wing state its moment_coefficient and control_chord_share")
-        return f"it cannot trim: the nose goes {way} {against}; {', or '.join(remedies)}"
+        return f"it cannot trim, as the nose goes {way} {against}; {', or '.join(remedies)}"
 
 
 def _millimetres(length_m: Fix128) -> str:

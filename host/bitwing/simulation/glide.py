@@ -1,6 +1,6 @@
 """Steady, straight glides of an airframe, and whether it can hold one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from bitwing.physics.arrays import FixArray
 from bitwing.physics.body import STANDARD_GRAVITY_M_S2, Motion
 from bitwing.physics.medium import Fluid, Medium
 from bitwing.physics.quaternion import LEVEL
-from bitwing.physics.search import Curve, find_peak, find_root
+from bitwing.physics.search import find_peak, find_root
 from bitwing.physics.vector import ORIGIN, Vector
 from bitwing.simulation.balance import Balance
 from bitwing.simulation.integrator import Slot, total_load
@@ -26,6 +26,7 @@ _CENTRED = (ZERO,) * 4
 _FAST_SHARE, _SLOW_SHARE = Fix128("0.3"), Fix128("0.8")
 # With no elevator it has only one glide, which may be any but a dive.
 _DIVING_SHARE = Fix128("0.1")
+_SPEED_STEPS = 16
 _SIDESLIP_RAD = Fix128("0.02")
 
 
@@ -40,6 +41,12 @@ class Glide(NamedTuple):
     @property
     def sink_m_s(self) -> Fix128:
         return self.speed_m_s * self.descent_rad.sin_cos()[0]
+
+    @property
+    def ratio(self) -> Fix128:
+        """The distance flown for each metre of height lost. With no drag, it is a million."""
+        sine, cosine = self.descent_rad.sin_cos()
+        return cosine / max(sine, ONE / 10**6)
 
 
 def mixer(airframe: Airframe) -> dict[str, tuple[int, ...]]:
@@ -135,7 +142,26 @@ class Glider:
 
     def least_sink(self) -> Glide:
         """The glide of least sink that the elevator can hold."""
-        return self._held(self._peak(lambda angle: -self.at(angle).sink_m_s))
+        return self.best_by(lambda glide: -glide.sink_m_s)
+
+    def best_by(self, merit: Callable[[Glide], Fix128]) -> Glide:
+        """The glide of most merit that the elevator can hold."""
+        return self._held(self._peak(merit))
+
+    def at_speed(self, speed_m_s: Fix128) -> Glide | None:
+        """None if it is below the stall, beyond the elevator's reach or faster than a dive."""
+        reach = self.trim_range_rad if self.has_elevator else None
+        least, most = reach or (self.zero_lift_rad, self.stall_rad)
+        step = (most - least) / _SPEED_STEPS
+        # From the slow end, since past the steepest dive the speed falls again.
+        for n in range(_SPEED_STEPS):
+            slow = most - step * n
+            angle = find_root(
+                lambda each: speed_m_s / self.at(each).speed_m_s - 1, slow - step, slow
+            )
+            if angle is not None:
+                return self.at(angle)
+        return None
 
     def slowest(self) -> Glide:
         """At the stall or, if the elevator runs out before that, with it at its stop."""
@@ -186,10 +212,11 @@ class Glider:
 
     @cached_property
     def _flattest(self) -> Glide:
-        return self._peak(lambda angle: -self.at(angle).descent_rad)
+        return self._peak(lambda glide: -glide.descent_rad)
 
-    def _peak(self, merit: Curve) -> Glide:
-        return self.at(find_peak(merit, self.zero_lift_rad, self.stall_rad))
+    def _peak(self, merit: Callable[[Glide], Fix128]) -> Glide:
+        ends = self.zero_lift_rad, self.stall_rad
+        return self.at(find_peak(lambda angle: merit(self.at(angle)), *ends))
 
     def _held(self, glide: Glide) -> Glide:
         """This glide, or the nearest that is within the elevator's reach."""

@@ -18,7 +18,6 @@ UNBALANCED = (
     "the centre of mass is outside the rotors, or their spins do not balance: "
     "one would have to pull down; check each position_m and spin"
 )
-_ENDURANCE_STEPS = 1000
 # The smallest share of their own effect that the four axes may keep when the others are held.
 _INDEPENDENCE = Fraction(1, 10_000)
 
@@ -116,16 +115,5 @@ def at_thrusts(driven: Sequence[DrivenRotor], thrusts: list[Fix128], density: Fi
 
 def throttle(battery: Battery, point: Hover, charge: Fix128) -> Fix128 | None:
     """The largest that the hover needs, or None if the battery cannot hold it."""
-    supply = battery.voltage_at_power(charge, point.power_w)
-    holds = supply > battery.resting_voltage(charge) >> 1 and supply >= point.needed_v
-    return max(point.commanded_v) / supply if holds else None
-
-
-def endurance_s(battery: Battery, point: Hover) -> Fix128:
-    """From full until the battery is empty, or too low to hold the hover."""
-    charges = (
-        1 - Fix128(2 * step + 1) / (2 * _ENDURANCE_STEPS) for step in range(_ENDURANCE_STEPS)
-    )
-    held = (charge for charge in charges if throttle(battery, point, charge) is not None)
-    volts = sum((battery.voltage_at_power(charge, point.power_w) for charge in held), ZERO)
-    return volts / _ENDURANCE_STEPS / point.power_w / battery.per_coulomb
+    supply_v = battery.supply_v(charge, point.power_w, point.needed_v)
+    return None if supply_v is None else max(point.commanded_v) / supply_v

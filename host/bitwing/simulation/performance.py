@@ -1,13 +1,12 @@
 """The figures that `bitwing show` prints."""
 
-from typing import NamedTuple
-
 from bitwing.airframe.schema import Airframe
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.medium import Fluid
 from bitwing.physics.search import find_root
-from bitwing.simulation.glide import Glider
-from bitwing.simulation.hover import Hover, at_thrusts, endurance_s, throttle
+from bitwing.simulation.figure import Figure as Figure
+from bitwing.simulation.figure import Sheet
+from bitwing.simulation.hover import Hover, at_thrusts, throttle
 from bitwing.simulation.vehicle import (
     heat_nodes,
     powertrain_of,
@@ -15,36 +14,36 @@ from bitwing.simulation.vehicle import (
     weight_n,
     with_stand_fits,
 )
+from bitwing.simulation.wing_figures import wing_sheet
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import ideal_hover_power_w
 
 
-class Figure(NamedTuple):
-    key: str
-    label: str
-    value: Fix128
-    unit: str
-
-
-def figure_notes(airframe: Airframe, found: list[Figure]) -> list[str]:
-    """What these figures leave out, or go beyond."""
-    if airframe.is_aeroplane:
-        return ["These figures are of a glide, with the motor off."]
-    hover_rpm = next((figure.value for figure in found if figure.key == "hover_rpm"), ZERO)
-    if hover_rpm > max((s.max_speed_rev_per_s * 60 for s in airframe.rotor.values()), default=ZERO):
-        return ["It hovers above max_speed_rpm, which the tick and the kernels never pass."]
-    return []
-
-
-def figures(airframe: Airframe, air: Fluid) -> list[Figure]:
-    """Its mass and the air's density, and then how it hovers or glides."""
-    found = [
+def sheet(airframe: Airframe, air: Fluid) -> Sheet:
+    """Its mass and the air's density, and then how it hovers or flies."""
+    common = [
         Figure("mass_kg", "mass", airframe.mass_properties.mass_kg, "kg"),
         Figure("density_kg_m3", "air density", air.density_kg_m3, "kg/m^3"),
     ]
+    own = Sheet([])
     if airframe.is_multirotor:
-        return found + _hovering(airframe, air)
-    return found + _gliding(Glider(airframe, air)) if airframe.surface else found
+        found = _hovering(airframe, air)
+        own = Sheet(found, _hover_notes(airframe, found))
+    elif airframe.surface:
+        own = wing_sheet(airframe, air)
+    return own._replace(figures=common + own.figures)
+
+
+def figures(airframe: Airframe, air: Fluid) -> list[Figure]:
+    """The single numbers of its `sheet`."""
+    return sheet(airframe, air).figures
+
+
+def _hover_notes(airframe: Airframe, found: list[Figure]) -> list[str]:
+    hover_rpm = next(figure.value for figure in found if figure.key == "hover_rpm")
+    if hover_rpm > max(section.max_speed_rev_per_s * 60 for section in airframe.rotor.values()):
+        return ["It hovers above max_speed_rpm, which the tick and the kernels never pass."]
+    return []
 
 
 def _hovering(airframe: Airframe, air: Fluid) -> list[Figure]:
@@ -61,15 +60,14 @@ def _hovering(airframe: Airframe, air: Fluid) -> list[Figure]:
     shaft = sum(
         (q * n for q, n in zip(point.torques_nm, point.speeds_rev_per_s, strict=True)), ZERO
     )
+    endurance_s = battery.endurance_s(point.power_w, point.needed_v)
     return [
         Figure("hover_rpm", "hover speed", max(point.speeds_rev_per_s) * 60, "rpm"),
         Figure("hover_throttle", "hover throttle, battery full", share, ""),
         Figure("ideal_power_w", "ideal power", ideal, "W"),
         Figure("shaft_power_w", "shaft power", shaft * TWO_PI, "W"),
         Figure("hover_power_w", "electrical power", point.power_w, "W"),
-        Figure(
-            "endurance_min", "endurance, with no reserve", endurance_s(battery, point) / 60, "min"
-        ),
+        Figure("endurance_min", "endurance, with no reserve", endurance_s / 60, "min"),
         *_heating(airframe, air, point),
     ]
 
@@ -107,16 +105,4 @@ def _heating(airframe: Airframe, air: Fluid, point: Hover) -> list[Figure]:
         Figure("hover_motor_temperature_c", "steady motor temperature", hottest_c, "deg C"),
         Figure("continuous_thrust_n", label, weights * weight_n(airframe), "N"),
         Figure("continuous_thrust_to_weight", "continuous thrust to weight", weights, ""),
-    ]
-
-
-def _gliding(glider: Glider) -> list[Figure]:
-    best, slow = glider.best(), glider.least_sink()
-    sine, cosine = best.descent_rad.sin_cos()
-    return [
-        Figure("stall_speed_m_s", "stall speed", glider.at(glider.stall_rad).speed_m_s, "m/s"),
-        Figure("best_glide_ratio", "best glide ratio", cosine / sine, ""),
-        Figure("best_glide_speed_m_s", "best glide speed", best.speed_m_s, "m/s"),
-        Figure("min_sink_m_s", "minimum sink", slow.sink_m_s, "m/s"),
-        Figure("min_sink_speed_m_s", "minimum sink speed", slow.speed_m_s, "m/s"),
     ]

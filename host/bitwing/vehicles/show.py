@@ -1,4 +1,4 @@
-"""`bitwing show`: how an airframe hovers or glides, and what to know before flying it."""
+"""`bitwing show`: how an airframe hovers or flies, and what to know before flying it."""
 
 from typing import Any
 
@@ -8,7 +8,8 @@ from bitwing.airframe.schema import Airframe
 from bitwing.console import table_text
 from bitwing.physics.atmosphere import standard_air
 from bitwing.report import Report
-from bitwing.simulation.performance import Figure, figure_notes, figures
+from bitwing.simulation.figure import Figure
+from bitwing.simulation.performance import sheet
 from bitwing.vehicles.kinds import NoTickError, flight_notes, vehicle_of
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import Fix128
@@ -17,24 +18,36 @@ from bitwing_core.exact.fix128 import Fix128
 def show(airframe: str, altitude_m: Fix128, temperature_offset_k: Fix128) -> Report:
     """In standard air at this altitude, and so much warmer."""
     loaded = load_airframe(airframe)
-    found = figures(loaded, standard_air(altitude_m, temperature_offset_k))
-    facts: dict[str, Any] = {"name": loaded.name} | {
-        figure.key: float(figure.value) for figure in found
-    }
-    notes = [*figure_notes(loaded, found), *flight_notes(loaded)]
-    rotors = {name: rotor_facts(section) for name, section in loaded.rotor.items()}
-    lines = [table_text([loaded.name, f"at {altitude_m} m", ""], _rows(found))]
+    found = sheet(loaded, standard_air(altitude_m, temperature_offset_k))
+    facts: dict[str, Any] = {"name": loaded.name, **_values(found.figures)}
+    facts |= dict.fromkeys(found.withheld)
+    lines = [table_text([loaded.name, f"at {altitude_m} m", ""], _rows(found.figures))]
+    for key, rows in found.tables.items():
+        facts[key] = [_values(row) for row in rows]
+        lines += ["", key.replace("_", " "), _table(rows)]
     if tuning := _tuning(loaded):
         lines += ["", table_text(["[control]", "", ""], _rows(tuning))]
-    control = {figure.key: float(figure.value) for figure in tuning}
-    facts |= {"rotors": rotors, "control": control, "notes": notes}
+    # The tick's refusal of such an aircraft would only say the same again.
+    others = [note for note in flight_notes(loaded) if not (found.fault and found.fault in note)]
+    notes = [*found.notes, *others]
+    rotors = {name: rotor_facts(section) for name, section in loaded.rotor.items()}
+    facts |= {"fault": found.fault, "rotors": rotors, "control": _values(tuning), "notes": notes}
     return Report(facts, "\n".join([*lines, *notes]))
+
+
+def _values(found: list[Figure]) -> dict[str, float]:
+    return {figure.key: float(figure.value) for figure in found}
 
 
 def _rows(found: list[Figure]) -> list[list[str]]:
     return [
         [f.label, f"{f.value:,.0f}" if f.value > 1000 else f"{f.value:.4g}", f.unit] for f in found
     ]
+
+
+def _table(rows: list[list[Figure]]) -> str:
+    headings = [", ".join(filter(None, (figure.label, figure.unit))) for figure in rows[0]]
+    return table_text(headings, [[f"{figure.value:.2f}" for figure in row] for row in rows])
 
 
 def _tuning(airframe: Airframe) -> list[Figure]:

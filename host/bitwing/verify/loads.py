@@ -6,10 +6,9 @@ from fractions import Fraction
 from bitwing.airframe.scaling import TWO, fraction
 from bitwing.airframe.schema import Airframe
 from bitwing.heat.motors import Winding
-from bitwing.models.protocol import load_at
 from bitwing.models.rotor import RotorModel
 from bitwing.models.surface import SurfaceModel
-from bitwing.physics.vector import ORIGIN, Vector, length
+from bitwing.physics.vector import Vector, length
 from bitwing.verify.catalogue import ANGLE, DENSITY, coefficients_operation, full_scale
 from bitwing.verify.operation import FlightOperation, Quantity
 from bitwing_core import flight
@@ -89,7 +88,7 @@ def _wing_load(part: Part, halves: list[SurfaceModel]) -> FlightOperation:
     def reference(mount: Fix128, *inputs: Fix128) -> list[Fix128]:
         surface = halves[int(mount)]
         flow = surface.cross_flow(Vector(*inputs[:3]), Vector(*inputs[3:6]), *inputs[6:])
-        load = load_at(surface.position_m, surface.force_of(flow, flow.lift, flow.drag), ORIGIN)
+        load = surface.load_of(flow)
         return [*load.force_n, *load.torque_nm, flow.airspeed_m_s]
 
     rate, most = (
@@ -108,7 +107,10 @@ def _wing_load(part: Part, halves: list[SurfaceModel]) -> FlightOperation:
     )
     # A flat plate across the flow has a drag coefficient of two.
     force = _DENSE * TOP_SPEED_M_S**2 * halves[0].area_m2
-    outputs = _outputs(part, force, force * length(halves[0].position_m))
+    camber, stop_rad = halves[0].camber, halves[0].max_deflection_rad
+    most_moment = sum(map(abs, camber.moment), abs(camber.moment_per_rad) * stop_rad)
+    arm_m = length(halves[0].position_m) + camber.chord_m * most_moment / 2
+    outputs = _outputs(part, force, force * arm_m)
     outputs += (_velocity("airspeed_m_s"), ANGLE._replace(name="angle_of_attack_rad"))
     return FlightOperation(
         "wing_load", part, inputs, outputs, flight.wing_load, reference, LOAD_BOUND, False

@@ -10,6 +10,7 @@ from bitwing_core.fixed.words import (
     KIND,
     SPEED_LIMITED,
     SURFACE_BLOCK,
+    TORQUE,
     Words,
     kernel,
     limit,
@@ -22,8 +23,27 @@ from bitwing_core.flight.polar import GEOMETRY, LAST_MOUNT, lift_drag
 
 # A mount. The first two rows turn the body's motion into the flow at the surface, in
 # Q19 m/s. OUTPUTS turns the forces along the chord and lift axes into the body's force and torque.
-MAX_DEFLECTION, EFFECTIVENESS, ALONG, FROM_BELOW, OUTPUTS, MOUNT_WORDS = 0, 1, 2, 14, 26, 38
+MAX_DEFLECTION, EFFECTIVENESS, ALONG, FROM_BELOW, OUTPUTS, HAS_CAMBER = 0, 1, 2, 14, 26, 38
+# Its camber, for a deflection in quarter turns. The lift is in Q25, and the two drags in Q28.
+FLAP_LIFT, FLAP_INDUCED_DRAG, FLAP_DRAG = 39, 40, 41
+# The moment coefficient's terms, as shares of its peak in Q28, Q32 and Q30. COUPLE turns it into
+# the body's torque.
+MOMENT, MOMENT_PER_LIFT, FLAP_MOMENT, COUPLE, MOUNT_WORDS = 42, 43, 44, 45, 48
 _MAX_FLOW = MAX_VELOCITY >> 3
+
+
+def _flapped(geometry: Words, lift: int, drag: int, quarter_turns: int) -> tuple[int, int]:
+    """Both in Q28, with what the control adds. Its deflection is in Q30."""
+    added = mul_high(quarter_turns, geometry[FLAP_LIFT]) << 5
+    induced = mul_high(mul_high(quarter_turns, geometry[FLAP_INDUCED_DRAG]), lift + (added >> 1))
+    profile = mul_high(mul_high(quarter_turns, quarter_turns), geometry[FLAP_DRAG])
+    return lift + added, drag + (induced << 7) + (profile << 4)
+
+
+def _moment(geometry: Words, lift: int, quarter_turns: int) -> int:
+    """The share of the peak moment coefficient, in Q28."""
+    own = geometry[MOMENT] + mul_high(lift, geometry[MOMENT_PER_LIFT])
+    return own + mul_high(quarter_turns, geometry[FLAP_MOMENT])
 
 
 @kernel
@@ -41,7 +61,8 @@ def wing_load(
 ) -> None:
     """From the body's velocity through the air and its rotation rates, both in body axes.
 
-    Mount 0 is the surface, and mount 1 the left half of a mirrored one.
+    Mount 0 is the surface, and mount 1 the left half of a mirrored one. For a tail, the caller adds
+    the wing's downwash to the velocity.
     Leaves three words each at FORCE and TORQUE, and AIRSPEED and ANGLE_OF_ATTACK.
     """
     if surface[KIND] != SURFACE_BLOCK:
@@ -65,6 +86,10 @@ def wing_load(
         deflection = limit(surface, deflection, -most, most, INPUT_LIMITED)
         angle += mul_high(deflection << 2, geometry[EFFECTIVENESS])
     lift, drag = lift_drag(surface, angle)
+    moment = 0
+    if geometry[HAS_CAMBER]:
+        moment = _moment(geometry, lift, deflection << 4)
+        lift, drag = _flapped(geometry, lift, drag, deflection << 4)
 
     # Lift is across the flow and drag along it. Each force comes out as rho V^2 C, in Q10.
     flux = mul_high(airspeed, limit_density(surface, density) << 2) << 2
@@ -73,3 +98,7 @@ def wing_load(
     outputs = view(geometry, OUTPUTS)
     for n in range(6):
         surface[FORCE + n] = dot_short(outputs, 2 * n, (chordwise, normal))
+    if moment:
+        couple = mul_high(mul_high(moment, airspeed), flux)
+        for n in range(3):
+            surface[TORQUE + n] += dot_short(geometry, COUPLE + n, (couple,))

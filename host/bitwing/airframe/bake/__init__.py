@@ -28,7 +28,10 @@ def bake(airframe: Airframe) -> BakedAirframe:
     for name, described in airframe.surface.items():
         halves = described.placed(airframe.centre_m)
         block = bake_polar(halves[0].polar)
-        bits = add_geometry(block, [half.model for half in halves])
+        try:
+            bits = add_geometry(block, [half.model for half in halves])
+        except InvalidTable as error:
+            raise InputError(f"{airframe.name}: [surface.{name}] {error}") from None
         parts.append(
             Part(name, "surface", bits, [value.raw for value in described.parameters], block)
         )

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from bitwing.airframe.scaling import TWO, WORDS_PER_RAD, fitted, fraction
+from bitwing.models.camber import Camber
 from bitwing.models.propeller import COLUMNS, PropellerTable
 from bitwing.models.protocol import load_at
 from bitwing.models.rotor import RotorModel
 from bitwing.models.surface import SurfaceModel
-from bitwing.physics.vector import ORIGIN, Vector
+from bitwing.physics.vector import ORIGIN, Vector, cross
+from bitwing.units import PI
 from bitwing_core.exact.errors import InvalidTable
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 from bitwing_core.fixed.products import LOW_BITS
@@ -21,6 +23,8 @@ from bitwing_core.scales import DENSITY_KG_M3, RATE_RAD_S, VELOCITY_M_S
 
 # `wing_load` holds the flow in Q19, and each force, as rho V^2 C, in Q10.
 _FLOW_BITS, _PRESSURE_BITS = 19, 10
+# Its camber counts deflection in quarter turns, and allows for lift coefficients up to this.
+_QUARTER_TURN_RAD, _MOST_LIFT = PI / 2, 4
 # A table that is steeper than this, from one cell to the next, would miss the error bound.
 _MAX_STEP = Fraction(1, 8)
 # So would one that changes by more than this from row to row, and that one is given more rows.
@@ -52,17 +56,42 @@ def add_geometry(block: "array[int]", halves: Sequence[SurfaceModel]) -> dict[st
             for axis in (surface.chord_axis, surface.lift_axis)
         )
         block.append(math.ceil(fraction(surface.max_deflection_rad) * WORDS_PER_RAD))
-        block.append(round(fraction(surface.control_effectiveness) * 2**30))
+        shifting = surface.control_effectiveness - surface.camber.stall_delay
+        block.append(round(fraction(shifting) * 2**30))
         # The flow along an axis from a rotation is the rate times that axis's own moment arm.
         for load, sign in ((chord, 1), (lift, -1)):
             for axis, scale in zip(load, (VELOCITY_M_S, RATE_RAD_S), strict=True):
                 block.extend(_wide((value * sign for value in axis), 32 + _FLOW_BITS - scale.bits))
         half_area = fraction(surface.area_m2) / 2 / 2**_PRESSURE_BITS
-        for name, from_chord, from_lift in zip(("force_n", "moment_nm"), chord, lift, strict=True):
-            values = _paired(from_chord, from_lift, (half_area, half_area))
-            shift = bits.setdefault(name, fitted(values, 15)[1] - 16) + 16
-            block.extend(round(value * TWO**shift) for value in values)
+        camber, peak_moment = _camber(surface.camber)
+        per_share = half_area * fraction(surface.camber.chord_m) * peak_moment
+        couple = [fraction(v) * per_share for v in cross(surface.chord_axis, surface.lift_axis)]
+        forces, torques = (
+            _paired(*pair, (half_area, half_area)) for pair in zip(chord, lift, strict=True)
+        )
+        force_shift = bits.setdefault("force_n", fitted(forces, 15)[1] - 16) + 16
+        torque_shift = bits.setdefault("moment_nm", fitted(torques + couple, 15)[1] - 16) + 16
+        block.extend(round(value * TWO**force_shift) for value in forces)
+        block.extend(round(value * TWO**torque_shift) for value in torques)
+        block.extend([int(surface.has_camber), *camber])
+        block.extend(round(value * TWO**torque_shift) for value in couple)
     return bits
+
+
+def _camber(camber: Camber) -> tuple[list[int], Fraction]:
+    """The fields from FLAP_LIFT to FLAP_MOMENT, and a moment coefficient that is never passed."""
+    lift = fraction(camber.lift_per_rad) * _QUARTER_TURN_RAD
+    induced = lift * fraction(camber.induced_drag_factor)
+    drag = fraction(camber.drag_per_square_rad) * _QUARTER_TURN_RAD**2
+    at_no_lift, per_lift = map(fraction, camber.moment)
+    deflected = fraction(camber.moment_per_rad) * _QUARTER_TURN_RAD
+    peak = abs(at_no_lift) + abs(per_lift) * _MOST_LIFT + abs(deflected)
+    shares = [term / peak if peak else term for term in (at_no_lift, per_lift, deflected)]
+    fields = zip((lift, induced, drag, *shares), (25, 28, 28, 28, 32, 30), strict=True)
+    words = [round(value * TWO**bits) for value, bits in fields]
+    if max(map(abs, words)) >> 31:
+        raise InvalidTable("has a polar too steep for its control; lower control_max_lift_share")
+    return words, peak
 
 
 def add_mounts(
