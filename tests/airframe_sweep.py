@@ -75,6 +75,7 @@ EXTRAS = {
         AIRCRAFT["glider"],
         {f"surface.wing.{key}": None for key in _PARAMETRIC} | {"surface.wing.polar": _POLAR},
     ),
+    "flaperons and downwash": edited(bundled("dlg"), _SETTINGS),
     "five-inch's wiring": edited(QUAD, {"board": bundled("five-inch")["board"]}),
     "other wiring": edited(QUAD, {"board": _OTHER_WIRING}),
     "air": edited(QUAD, {"air": {}, "water": {}}),
@@ -214,7 +215,7 @@ def random_value(key, chooser):
 
 
 # What a refusal may say if it names no key and no table. Each is a way not to be an aircraft.
-_CAUSES = ["cannot hover", "no surface lifts upwards", "drop the angle unit"]
+_CAUSES = ["cannot hover", "no surface lifts upwards", "drop the angle unit", "it is unstable"]
 _KEY_NAMES = {name.rpartition(".")[2] for name in schema_keys()}
 _EXPLAINED = re.compile("|".join([r"\[\w+[].]", *_CAUSES, *(k for k in _KEY_NAMES if "_" in k)]))
 

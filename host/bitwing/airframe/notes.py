@@ -10,6 +10,12 @@ from bitwing.airframe.schema import Airframe
 def file_notes(airframe: Airframe) -> list[str]:
     """A sentence or two for each number that is not used just as the file gives it."""
     notes = [note for item in airframe.rotor.items() for note in _rotor_notes(*item)]
+    for name, surface in airframe.surface.items():
+        if surface.moment_coefficient is not None and surface.polar and surface.polar.moment:
+            notes.append(
+                f"[surface.{name}] moment_coefficient is {surface.moment_coefficient:.4g}, so its "
+                f"polar's CM, of {surface.polar.moment.at_no_lift:.3f} at no lift, is not used."
+            )
     ground_m = airframe.ground_altitude_m
     if airframe.air and airframe.air.stated_altitude_m not in (None, ground_m):
         notes.append(

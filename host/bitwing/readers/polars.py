@@ -96,6 +96,8 @@ def polar_notes(polars: Sequence[MeasuredPolar], reynolds: Fix128 | None) -> lis
     if len(described.keys() - {""}) > 1:
         listed = "; ".join(filter(None, described))
         notes.append(f"The tables differ in more than Reynolds number: {listed}.")
+    if len({bool(polar.section.moments) for polar in polars}) > 1:
+        notes.append("Only some of the tables have a CM; a blend with any other has no moment.")
     own = polars[0].section.reynolds
     if reynolds and len(polars) == 1 and own != reynolds:
         stated = f"is at Re {own:,.0f}" if own else "states no fixed Reynolds number"

@@ -30,6 +30,8 @@ FLAP_LIFT, FLAP_INDUCED_DRAG, FLAP_DRAG = 39, 40, 41
 # the body's torque.
 MOMENT, MOMENT_PER_LIFT, FLAP_MOMENT, COUPLE, MOUNT_WORDS = 42, 43, 44, 45, 48
 _MAX_FLOW = MAX_VELOCITY >> 3
+# Just above the airspeed that two such flows give, in Q23. It bounds the products for the prover.
+_MAX_AIRSPEED = MAX_VELOCITY * 284 // 100
 
 
 def _flapped(geometry: Words, lift: int, drag: int, quarter_turns: int) -> tuple[int, int]:
@@ -92,7 +94,7 @@ def wing_load(
         lift, drag = _flapped(geometry, lift, drag, deflection << 4)
 
     # Lift is across the flow and drag along it. Each force comes out as rho V^2 C, in Q10.
-    flux = mul_high(airspeed, limit_density(surface, density) << 2) << 2
+    flux = mul_high(min(airspeed, _MAX_AIRSPEED), limit_density(surface, density) << 2) << 2
     chordwise = mul_high(mul_high(lift, below) - mul_high(drag, along), flux)
     normal = mul_high(mul_high(lift, along) + mul_high(drag, below), flux)
     outputs = view(geometry, OUTPUTS)
