@@ -19,7 +19,7 @@ from bitwing.hil.flight import Flight
 from bitwing.hil.loop import HELD_TICKS
 from bitwing.hil.scenario import load_scenario
 from bitwing.physics.medium import SEA_LEVEL_AIR
-from bitwing.simulation.performance import figures
+from bitwing.simulation.performance import sheet
 from bitwing.vehicles.flyable import Aircraft, bake_for_board, parts_of
 from bitwing.vehicles.kinds import flight_notes
 from bitwing.verify import plan
@@ -268,7 +268,7 @@ class Desktop:
             with self._stage("show"):
                 flight_notes(airframe)
                 if self._simulate:
-                    figures(airframe, SEA_LEVEL_AIR)
+                    sheet(airframe, SEA_LEVEL_AIR)
             with self._stage("kernels"):
                 self._check_kernels(airframe)
                 with self._stage("tick"):

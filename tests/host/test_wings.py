@@ -284,6 +284,11 @@ def test_the_advised_move_trims_a_nose_heavy_aircraft(shown):
     assert (mended["fault"], abs(mended["trim_elevator"]) < 0.1) == (None, True)
 
 
+def test_no_move_is_advised_that_would_leave_it_unstable(shown):
+    fault = shown(TAILLESS, {"surface.wing.moment_coefficient": -0.2})["fault"]
+    assert ("cannot trim" in fault, "centre of mass" in fault) == (True, False)
+
+
 def test_an_elevator_that_runs_out_sets_the_slowest_speed(shown):
     found = shown(TAILED, {"surface.tail.max_deflection_rad": 0.2})
     # With the wing on the centre of mass, the tail carries nothing.
@@ -411,6 +416,16 @@ def test_under_power_it_starts_level_and_stays_so(loaded, changes):
     assert abs(flight.motion.position_m.z - start.position_m.z) < 0.005
     assert abs(flight.motion.velocity_m_s.x - start.velocity_m_s.x) < 0.005
     assert abs(flight.motion.orientation.x) < math.radians(0.5) / 2
+
+
+def test_more_thrust_than_weight_climbs_at_sixty_degrees(shown):
+    found = shown(
+        POWERED,
+        {"rotor.nose.motor.kv_rpm_per_v": 1500, "rotor.nose.diameter_m": 0.25}
+        | {"rotor.nose.motor.resistance_ohm": 0.02},
+    )
+    steepness = found["best_climb_m_s"] / found["best_climb_speed_m_s"]
+    assert steepness == pytest.approx(math.sin(math.radians(60)), rel=1e-3)
 
 
 def test_the_flying_wings_thrust_is_seven_tenths_of_its_weight_and_falls_with_speed():

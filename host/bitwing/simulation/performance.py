@@ -7,9 +7,9 @@ from bitwing.physics.search import find_root
 from bitwing.simulation.figure import Figure as Figure
 from bitwing.simulation.figure import Sheet
 from bitwing.simulation.hover import Hover, at_thrusts, throttle
+from bitwing.simulation.parts import powertrain_of
 from bitwing.simulation.vehicle import (
     heat_nodes,
-    powertrain_of,
     steady_hover,
     weight_n,
     with_stand_fits,
@@ -32,11 +32,6 @@ def sheet(airframe: Airframe, air: Fluid) -> Sheet:
     elif airframe.surface:
         own = wing_sheet(airframe, air)
     return own._replace(figures=common + own.figures)
-
-
-def figures(airframe: Airframe, air: Fluid) -> list[Figure]:
-    """The single numbers of its `sheet`."""
-    return sheet(airframe, air).figures
 
 
 def _hover_notes(airframe: Airframe, found: list[Figure]) -> list[str]:

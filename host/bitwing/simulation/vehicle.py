@@ -22,8 +22,7 @@ from bitwing.simulation.cruise import Aeroplane
 from bitwing.simulation.glide import Glide, Glider, through_air
 from bitwing.simulation.hover import Hover, HoverPilot, hover, throttle
 from bitwing.simulation.integrator import Pilot
-from bitwing.simulation.parts import aerodynamic_models
-from bitwing.simulation.parts import powertrain_of as powertrain_of
+from bitwing.simulation.parts import aerodynamic_models, powertrain_of
 from bitwing.simulation.simulation import Simulation
 from bitwing_core.exact.errors import AltitudeOutOfRange, FixOverflow, NoTrim, StepTooLong
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
