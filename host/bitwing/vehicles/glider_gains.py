@@ -21,8 +21,10 @@ _MOST_GAIN = 7
 _PITCH_DAMPING, _ROLL_DAMPING, _YAW_DAMPING = 4, 4, 3
 # The lag that the gains allow for: of a slow servo, the loop and the filters together.
 _LAG_S = Fix128("0.12")
-_BANK_PER_S = Fix128("2.5")
-_SPEED_BANDWIDTH_RAD_S, _MOST_PITCH_PER_SPEED = Fix128("0.6"), Fix128("0.8")
+_BANK_PER_S = Fix128("3.5")
+# Feedback that adds less than the airframe's own damping is stable at any lag.
+_SAFE_SHARE = Fix128("0.8")
+_SPEED_BANDWIDTH_RAD_S, _MOST_PITCH_PER_SPEED = ONE, Fix128("0.8")
 # Below this, the elevator says too little of the lift to be divided by.
 _LEAST_ELEVATOR_PER_LIFT = Fix128("0.01")
 # A rudder must roll it at this rate, in rad/s, for each radian of sideslip.
@@ -140,7 +142,7 @@ def roll_gains(glides: Glides, found: Derivatives) -> RollGains:
         aileron_per_roll=_gain(aileron_per_roll),
         aileron_per_turn=_gain(aileron_per_turn),
         rudder_per_turn=_gain(second if has_rudder else ZERO),
-        roll_rate_gain=_gain(_ROLL_DAMPING / aileron.x),
+        roll_rate_gain=_gain(max(_ROLL_DAMPING / aileron.x, _SAFE_SHARE * aileron_per_roll)),
         roll_integral_gain=_gain(aileron_per_roll),
         yaw_rate_gain=_gain(_YAW_DAMPING / rudder.z if has_rudder else ZERO),
     )
@@ -164,11 +166,11 @@ def _rudder_gains(glides: Glides, found: Derivatives) -> RollGains:
     rudder_per_roll = stiffness / roll_per_slip / rudder.z
     damping = clamp(frequency * 3 / 2 + found.rates[YAW].z, ONE, 1 / _LAG_S)
     return RollGains(
-        bank_per_s=_gain(min(frequency / 3, _BANK_PER_S)),
+        bank_per_s=_gain(min(frequency * 2 / 5, _BANK_PER_S)),
         aileron_per_roll=_gain(rudder_per_roll),
         aileron_per_turn=_gain(_balancing(found.rates[YAW], rudder, found.slip)[0]),
         rudder_per_turn=0.0,
-        roll_rate_gain=_gain(rudder_per_roll / 2),
-        roll_integral_gain=_gain(rudder_per_roll / 3),
+        roll_rate_gain=_gain(rudder_per_roll * _SAFE_SHARE),
+        roll_integral_gain=_gain(rudder_per_roll / 2),
         yaw_rate_gain=_gain(damping / rudder.z),
     )

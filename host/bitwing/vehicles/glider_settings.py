@@ -12,7 +12,7 @@ from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.rounding import gain, require, rounded, short, whole
 from bitwing_core.control.glider.air_data import PitotSettings
 from bitwing_core.control.glider.guidance import GuidanceSettings
-from bitwing_core.control.glider.lift import Elevator
+from bitwing_core.control.glider.lift import Airspeed, Elevator
 from bitwing_core.control.glider.stall import StallSettings
 from bitwing_core.control.glider.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs
@@ -20,12 +20,15 @@ from bitwing_core.exact.fix128 import ONE, Fix128
 
 # How far behind the file's the centre of mass may truly be, in chords.
 _CENTRE_DOUBT = Fix128("0.03")
+# The mean gust that it allows for until it has felt the air.
+_LIKELY_GUST_M_S = Fix128("0.3")
 
 
 def glider_records(airframe: Airframe) -> list[Any]:
     """Raises `NoTrim` for one that is unstable, cannot trim, or that the tick could not control."""
     glides, servos, control = Glides(airframe), servos_of(airframe), airframe.control
     found, power = derivatives_of(glides), power_of(glides)
+    speed_m_s = glides.reference.speed_m_s
     doubt = gain(_CENTRE_DOUBT / glides.model.static_margin, ONE / 2)
     at_rest = Outputs()
     centres_us = [servo.centre_us for servo in servos.servos]
@@ -33,12 +36,13 @@ def glider_records(airframe: Airframe) -> list[Any]:
     low, middle, high = map(rounded, control.radio.mode.flaps)
     return [
         glides.polar(),
-        _pitot(airframe, glides.reference.speed_m_s),
+        _pitot(airframe, speed_m_s),
         trim_of(glides, found, power.pitch_per_thrust_g),
         pitch_gains(glides, found),
         roll_gains(glides, found),
         StallSettings(doubt),
         Elevator(doubt=doubt),
+        Airspeed(roughness=rounded(_LIKELY_GUST_M_S / speed_m_s)),
         SupervisorSettings(control.radio.mode.numbered(WING_MODES), bool(servos.motor_count)),
         GuidanceSettings(
             max_bank_sine=rounded(control.max_tilt_rad.sin_cos()[0]),

@@ -53,9 +53,10 @@ class Barometer(State):
 
 
 class Rising(NamedTuple):
-    """The acceleration is upwards, and unfiltered."""
+    """The acceleration is upwards, and unfiltered. `risen_m` is the barometer's, in this tick."""
 
     acceleration_g: float
+    risen_m: float
     has_barometer: bool
 
 
@@ -115,4 +116,4 @@ def estimate_height(
     height.up_bias_g += coarse(drift_g_s, _STEP / 20) * clock.step_s
     is_aided = has_barometer and flight.phase == AIRBORNE
     barometer.barometer_gap_m = barometer.barometer_gap_m + risen_m - gained_m if is_aided else 0
-    return Rising(acceleration_g, has_barometer)
+    return Rising(acceleration_g, risen_m, has_barometer)

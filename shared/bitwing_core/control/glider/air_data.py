@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.atmosphere import Atmosphere
 from bitwing_core.control.attitude import Attitude, Gravity
 from bitwing_core.control.clock import NEVER_US, Age, Clock
-from bitwing_core.control.glider.lift import Airspeed, Elevator, Lifts
+from bitwing_core.control.glider.lift import MOST_ROUGHNESS, Airspeed, Elevator, Lifts
 from bitwing_core.control.glider.records import (
     LEAST_SPEED,
     MOST_LIFT,
@@ -19,6 +19,7 @@ from bitwing_core.control.imu import Imu
 from bitwing_core.control.inputs import FRESH_PITOT, PitotSample, Timer
 from bitwing_core.control.outputs import NO_AIRSPEED, Outputs
 from bitwing_core.control.phase import Flight
+from bitwing_core.fixed.formats import Columns, Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.vector import Vector
@@ -32,11 +33,13 @@ FROZEN_US = 1_000_000
 PROBATION_US, DISAGREEMENT_WEIGHT = 3_000_000, 6
 # Two lifts agree within this, and this share of the smaller.
 AGREEMENT_LIFT, AGREEMENT_SHARE = 0.25, 0.35
+COMPARING_BANDWIDTH_RAD_S = 4
 LEAST_PRESSURE = LEAST_SPEED**2
 # A smaller lift says too little of the speed.
 LEAST_TELLING_LIFT = 0.2
 # How fast each corrects the speed.
-PITOT_BANDWIDTH_RAD_S, VANE_BANDWIDTH_RAD_S, ELEVATOR_BANDWIDTH_RAD_S = 8, 4, 1
+PITOT_BANDWIDTH_RAD_S, VANE_BANDWIDTH_RAD_S, ELEVATOR_BANDWIDTH_RAD_S = 8, 6, 1
+GUST_BANDWIDTH_RAD_S, ROUGHNESS_BANDWIDTH_RAD_S = 1, 0.2
 
 
 class PitotSettings(NamedTuple):
@@ -50,29 +53,40 @@ class Pitot(State):
     pitot_doubt_us: Annotated[int, Between(0, PROBATION_US)]
     last_pitot_counts: Annotated[int, Between(-32768, 32767)]
     unchanged_pitot_us: Age
+    lifts: Annotated[
+        Vector,
+        Real(-MOST_LIFT, MOST_LIFT, step=2e-5),
+        Columns(("pitot_lift", "vane_lift", "elevator_lift")),
+    ] = Vector(1, 1, 1)
 
 
 class Flow(NamedTuple):
     """It `is_flying` once it is aloft or its motor runs. Until then, `speed_over_g_s` is zero.
 
     `pitot_pressure` is as it reads, right or wrong. `surge_g` is the rate of change of the
-    airspeed, and `correction_g` the part of that which the IMU did not show.
+    airspeed.
     """
 
     is_flying: bool
     has_pitot: bool
     pitot_pressure: float
-    pitot_lift: float
     pressure: float
     indicated_speed: float
     g_over_speed_per_s: float
     speed_over_g_s: float
     surge_g: float
-    correction_g: float
 
 
-def _agree(one: float, other: float, share: float) -> bool:
-    return abs(one - other) < AGREEMENT_LIFT + coarse(share * min(abs(one), abs(other)), 4 * STEP)
+def _compare(pitot: Pitot, lift: float, lifts: Lifts, share: float, clock: Clock) -> bool:
+    """Whether the pitot's lift agrees with either other. They are smoothed, as gusts part them."""
+    lag = clock.lag(COMPARING_BANDWIDTH_RAD_S)
+    change = coarse(Vector(lift, lifts.vane, lifts.elevator) - pitot.lifts, STEP)
+    pitot.lifts = (pitot.lifts + change * lag).clamped(MOST_LIFT)
+    own, *others = coarse(pitot.lifts, 4 * STEP)
+    return any(
+        abs(own - other) < AGREEMENT_LIFT + coarse(share * min(abs(own), abs(other)), 4 * STEP)
+        for other in others
+    )
 
 
 def _judge_pitot(
@@ -94,6 +108,15 @@ def _judge_pitot(
     elif pitot.pitot_doubt_us == 0:
         pitot.pitot_fault = SOUND
     return agrees and pitot.pitot_fault == SOUND
+
+
+def _feel_gusts(state: Airspeed, pull_per_s: float, clock: Clock) -> None:
+    """A change of airspeed that the IMU did not show is a gust."""
+    gust = coarse(state.gust, STEP / 4)
+    change = coarse(pull_per_s - GUST_BANDWIDTH_RAD_S * gust, STEP) * clock.step_s
+    state.gust = clamp(state.gust + change, -1, 1)
+    change = coarse(abs(gust) - state.roughness, STEP / 4) * clock.lag(ROUGHNESS_BANDWIDTH_RAD_S)
+    state.roughness = clamp(state.roughness + change, 0, MOST_ROUGHNESS)
 
 
 def read_airspeed(
@@ -120,8 +143,9 @@ def read_airspeed(
     pitot_lift = lifts.load_g / max(measured, LEAST_PRESSURE)
     pitot_lift = coarse(clamp(pitot_lift, -MOST_LIFT, MOST_LIFT), STEP)
     share = AGREEMENT_SHARE + coarse(elevator.doubt, 4 * STEP)
-    agrees = _agree(pitot_lift, lifts.vane, share) or _agree(pitot_lift, lifts.elevator, share)
-    agrees = agrees and measured >= LEAST_PRESSURE
+    agrees = False
+    if measured >= LEAST_PRESSURE:
+        agrees = _compare(pitot, pitot_lift, lifts, share, clock)
     has_pitot = _judge_pitot(pitot, agrees, sample, timer, flight, clock)
     if pitot.pitot_fault:
         outputs.status |= NO_AIRSPEED
@@ -131,7 +155,7 @@ def read_airspeed(
     if has_pitot:
         pull = clamp(measured - pressure, -4, 4) * PITOT_BANDWIDTH_RAD_S
     else:
-        carried_g = coarse(pressure * max(lifts.vane, LEAST_TELLING_LIFT), STEP)
+        carried_g = coarse(pressure * max(lifts.cautious(lifts.vane), LEAST_TELLING_LIFT), STEP)
         missing_g = clamp(lifts.load_g - carried_g, -1, 1)
         pull = missing_g * (VANE_BANDWIDTH_RAD_S if lifts.has_vane else ELEVATOR_BANDWIDTH_RAD_S)
     pull_per_s = coarse(coarse(pull, 4 * STEP) * lifts.per_speed / 2, STEP)
@@ -143,22 +167,22 @@ def read_airspeed(
     if launch.is_thrown:
         following = launch.thrown_m_s / polar.reference_m_s
     state.indicated_speed = clamp(following, LEAST_SPEED, MOST_SPEED)
+    if flight.aloft and not launch.is_climbing_out:
+        _feel_gusts(state, pull_per_s, clock)
 
     true_speed = coarse(speed * air.true_speed_ratio, STEP)
     is_flying = flight.aloft or motor.throttle > 0
     state.airspeed_m_s = true_speed * polar.reference_m_s if flight.aloft or has_pitot else 0
-    correction_g = coarse(clamp(pull_per_s * per_g_s, -4, 4), STEP) if is_flying else 0
+    correction_g = coarse(clamp(pull_per_s * per_g_s, -4, 4), STEP)
     return Flow(
         is_flying=is_flying,
         has_pitot=has_pitot,
         pitot_pressure=measured if pitot.pitot_fault == SOUND else 0,
-        pitot_lift=pitot_lift,
         pressure=pressure,
         indicated_speed=speed,
         g_over_speed_per_s=coarse(lifts.per_speed / per_g_s, STEP),
         speed_over_g_s=min(coarse(true_speed * polar.reference_s, STEP), 12) if is_flying else 0,
         surge_g=inertial_g + correction_g if is_flying else 0,
-        correction_g=correction_g,
     )
 
 

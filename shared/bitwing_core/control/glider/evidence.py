@@ -78,7 +78,6 @@ def feel_flight(
     launch: Launch,
     sample: BarometerSample,
     imu: Imu,
-    gyro: GyroBias,
     forces: Forces,
     attitude: Attitude,
     lifts: Lifts,
@@ -99,7 +98,7 @@ def feel_flight(
     )
     has_airspeed = flow.pitot_pressure > FLYING_PRESSURE
     has_changed_height = _has_changed_height(signs, sample, flight, clock)
-    is_flying = gyro.calibrated and (
+    is_flying = signs.calibrated_us > SETTLING_US and (
         launch.is_thrown
         or has_airspeed
         or has_changed_height
@@ -137,7 +136,7 @@ def guard_gyro_bias(
     if not gyro.calibrated:
         return
     is_moving = abs(variometer.variometer_m_s) > RESTING_M_S
-    if flight.aloft or is_moving:
+    if signs.calibrated_us > SETTLING_US and (flight.aloft or is_moving):
         gyro.still_us = 0
     calibrated_us = signs.calibrated_us + clock.step_us if outputs.mode == DISARMED else PROVED_US
     if is_moving and SETTLING_US < calibrated_us < PROVED_US:

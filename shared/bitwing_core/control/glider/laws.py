@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.glider.air_data import Flow
-from bitwing_core.control.glider.lift import Elevator, Lifts
+from bitwing_core.control.glider.lift import Airspeed, Elevator, Lifts
 from bitwing_core.control.glider.records import STEP, Launch, Motor, Polar, Setpoint, Surfaces, Trim
 from bitwing_core.control.glider.stall import Lift
 from bitwing_core.control.outputs import STALL_PROTECTED, Outputs
@@ -18,8 +18,11 @@ from bitwing_core.fixed.vector import Vector
 MOST_ROLL_RAD_S = 1.2
 PITCH_GAIN_PER_S = 2
 LEAST_LOAD_G, MOST_LOAD_G, MOST_LAUNCH_LOAD_G = 0, 3, 6
-# The least speed is this much above that at which the protected lift carries the load.
-SPEED_MARGIN = 1.05
+# The least speed is this much above that at which the protected lift carries the load, and
+# then so many times the mean gust.
+SPEED_MARGIN, GUST_MARGIN = 1.03, 2.5
+# So many times the mean gust also comes off the protected lift, as a share.
+GUST_LIFT = 1.5
 SPEED_INTEGRAL_PER_S, WEIGHT_PER_S = 0.15, 0.4
 LEAST_WEIGHT, MOST_WEIGHT = 0.6, 1.6
 _MOST_INTEGRAL = 0.3
@@ -142,7 +145,7 @@ def hold_load(
     wanted = clamp(wanted, -2, 4) / coarse(elevator.reach, STEP)
 
     short_g = clamp(load_g - lifts.load_g, -2, 2)
-    spare = limit - lift.measured
+    spare = limit - lifts.cautious(lift.measured)
     missing = clamp(min(coarse(short_g * lifts.per_pressure, STEP), 2 * spare), -1, 1)
     # A stalled wing also lacks lift, and there more elevator is the wrong answer.
     if is_protected:
@@ -165,6 +168,7 @@ def control_surfaces(
     state: Integrals,
     setpoint: Setpoint,
     attitude: Attitude,
+    airspeed: Airspeed,
     lifts: Lifts,
     lift: Lift,
     elevator: Elevator,
@@ -191,9 +195,12 @@ def control_surfaces(
         # The load that keeps the nose at its pitch, to 50 degrees of bank.
         banked = min(coarse(right**2, STEP), 0.6)
         level_g = coarse(down + banked / max(down, 0.64), STEP)
-        limit = coarse(polar.protected_lift * (1 - elevator.doubt), STEP)
-        needed = coarse(coarse(state.weight_ratio, STEP) * (1 + banked * 0.62), STEP)
+        held_back = max(GUST_LIFT * airspeed.roughness, 0 if lifts.has_vane else elevator.doubt)
+        limit = coarse(polar.protected_lift * (1 - held_back), STEP)
+        turning_g = 1 + 0.62 * max(banked, coarse(bank**2, STEP))
+        needed = coarse(coarse(state.weight_ratio, STEP) * turning_g, STEP)
         least_speed = SPEED_MARGIN * coarse(sqrt(coarse(needed / limit, STEP)), 2 * STEP)
+        least_speed += coarse(GUST_MARGIN * airspeed.roughness, STEP)
         speed = max(setpoint.wanted_speed_ratio, least_speed)
         excess = flow.indicated_speed - speed
 

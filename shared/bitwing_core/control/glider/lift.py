@@ -30,15 +30,23 @@ MAX_FLIGHT_RATE_RAD_S = 4
 # The vane needs this much load, and no more than this much flap or thrust.
 LEAST_LOAD_G, MOST_FLAP, MOST_VANE_THRUST_G = 0.3, 0.05, 0.005
 LEAST_REACH, MOST_REACH = 0.6, 2.5
+MOST_ROUGHNESS = 0.1
+# A stalled wing has lost lift, so the elevator's measure counts once it is this far above the rest.
+ELEVATOR_ALLOWANCE = 0.4
 
 Smoothed = Annotated[float, Real(-MAX_FORCE_G, MAX_FORCE_G, step=2e-5)]
 
 
 class Airspeed(State):
-    """The first is true, and zero on the ground. The second is as a pitot would show it."""
+    """The first is true, and zero on the ground. The second is as a pitot would show it.
+
+    `gust` is the part of that which the air's own motion has made, and `roughness` its mean size.
+    """
 
     airspeed_m_s: Annotated[float, Real(0, 1500, step=3e-4, within=0.2)]
     indicated_speed: Annotated[float, Real(LEAST_SPEED, MOST_SPEED, step=1e-6)] = 1
+    gust: Annotated[float, Real(-1, 1, step=1e-6)]
+    roughness: Annotated[float, Real(0, MOST_ROUGHNESS, step=1e-7)]
 
 
 class Forces(State):
@@ -69,6 +77,10 @@ class Lifts(NamedTuple):
     per_speed: float
     per_pressure: float
     rates_rad_s: Vector
+
+    def cautious(self, lift: float) -> float:
+        """This measure of the lift, unless the elevator shows that the wing has stalled."""
+        return max(lift, self.elevator - ELEVATOR_ALLOWANCE)
 
 
 def sense_lift(

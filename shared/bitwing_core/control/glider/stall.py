@@ -16,8 +16,6 @@ from bitwing_core.fixed.words import Between
 
 # It warns beyond this share of the stall's lift, and for at least this long.
 WARNING_SHARE, WARNING_US = 0.92, 300_000
-# A stalled wing has lost lift, so the elevator's measure counts once it is this far above the rest.
-ELEVATOR_ALLOWANCE = 0.4
 # A reach that is too small could stall it, so it rises faster than it falls.
 RISING_PER_S, FALLING_PER_S, TRUSTING_PER_S = 1, 0.25, 0.3
 # With no pitot, only a sink shows that it glides, and is not held in a hand.
@@ -63,7 +61,7 @@ def estimate_angle_of_attack(
         by_pitot = coarse(lifts.load_g * lifts.per_pressure, STEP)
         measured = min(max(by_pitot, measured) if lifts.has_vane else by_pitot, 4)
     angles = polar.angles_deg
-    angle_deg = lookup(angles.table, max(measured, lifts.elevator - ELEVATOR_ALLOWANCE))
+    angle_deg = lookup(angles.table, lifts.cautious(measured))
     wing.angle_of_attack_deg = angle_deg + surfaces.flap * polar.deg_per_flap
     is_flying = flight.aloft and not launch.is_thrown
     wing.margin_is_known = flow.has_pitot and is_flying

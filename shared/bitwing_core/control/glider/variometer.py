@@ -6,8 +6,7 @@ from bitwing_core.control.clock import Clock
 from bitwing_core.control.glider.air_data import Flow
 from bitwing_core.control.glider.lift import Airspeed, Lifts
 from bitwing_core.control.glider.records import STEP, Launch, Motor, Polar
-from bitwing_core.control.height import Barometer, Height, Rising
-from bitwing_core.control.modes import AIRBORNE
+from bitwing_core.control.height import Rising
 from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
@@ -44,8 +43,6 @@ def _follow(value_m_s: float, target_m_s: float, lag: float) -> float:
 
 def update_variometer(
     state: Variometer,
-    height: Height,
-    barometer: Barometer,
     rising: Rising,
     airspeed: Airspeed,
     lifts: Lifts,
@@ -61,15 +58,14 @@ def update_variometer(
     drag_g = coarse(lookup(polar.drags_g.table, lift), STEP / 8) * flow.pressure
     drag_g = min(coarse(drag_g, STEP), 4)
 
-    climb_m_s, sink_m_s = barometer.barometer_climb_m_s, 0.0
-    if flight.phase == AIRBORNE and not launch.is_thrown:
+    gained_m, sink_m_s = rising.risen_m, 0.0
+    if flight.aloft and rising.has_barometer and not launch.is_thrown:
         speed_m_s = min(coarse(airspeed.airspeed_m_s, 0.01), 100)
-        climb_m_s = height.climb_m_s + coarse(speed_m_s * flow.surge_g, _CLIMB_STEP)
+        gained_m += coarse(speed_m_s * flow.surge_g, _CLIMB_STEP) * clock.step_s
         sink_m_s = speed_m_s * coarse(drag_g - motor.thrust_g, STEP)
-    if not rising.has_barometer:
-        climb_m_s = sink_m_s = 0
     lag = clock.lag(VARIOMETER_BANDWIDTH_RAD_S)
-    state.quick_climb_m_s = _follow(state.quick_climb_m_s, climb_m_s, lag)
+    quick_m_s = _follow(state.quick_climb_m_s, 0, lag) + gained_m * VARIOMETER_BANDWIDTH_RAD_S
+    state.quick_climb_m_s = clamp(quick_m_s, -MOST_CLIMB_M_S, MOST_CLIMB_M_S)
     state.variometer_m_s = _follow(state.variometer_m_s, state.quick_climb_m_s, lag)
     state.own_sink_m_s = _follow(state.own_sink_m_s, sink_m_s, lag / 2)
     netto_m_s = state.variometer_m_s + state.own_sink_m_s
