@@ -24,12 +24,14 @@ from bitwing_core.control.layout import (
     MODE,
     OUTPUT_COUNT,
     PERIOD,
+    PRESSURE,
     PULSES,
     SEAL,
     STATE,
     STATUS,
     TIME,
 )
+from bitwing_core.control.modes import AIRBORNE
 from bitwing_core.scales import Scale
 from bitwing_core.wire import ARMED_NOTICE
 
@@ -104,6 +106,7 @@ class FlightLoop:
         self._console.register(sys.stdin, select.POLLIN)
         self._knocked()
         self._ticks_to_save = 0
+        self._phase, _ = self.find("phase")
         self.recorder = Recorder(code, self.block, log_uart, log_baud)
         self.ticks = self.overruns = 0
         self._chores = Chores(self.block, self.recorder.stream)
@@ -223,6 +226,12 @@ class FlightLoop:
             self._ticks_to_save = SAVE_AFTER_US // self.block[PERIOD]
 
     def _count_down(self) -> None:
+        """A wing that is disarmed in the air still follows the sticks, so its log must wait.
+
+        With no barometer, it never knows that it has landed.
+        """
+        if self._phase and self.block[self._phase] == AIRBORNE and self.block[PRESSURE]:
+            return
         self._ticks_to_save -= 1
         if not self._ticks_to_save:
             self._save()

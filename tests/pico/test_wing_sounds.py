@@ -220,3 +220,19 @@ def test_a_pitots_fault_is_sounded_once_even_behind_a_stall_and_no_airspeed_is_s
     wing.tell(pitot=1)
     wing.listen(0.5)
     assert wing.passive.beeps == []
+
+
+def test_disarmed_in_the_air_it_does_not_stand_still_to_save_its_log(wing):
+    def longest_silence_s(seconds):
+        heard_at_s = [wing.pico.now_s]
+        for _ in range(round(seconds / 0.02)):
+            frames = wing.heard.frames
+            wing.pico.run(0.02)
+            if wing.heard.frames > frames:
+                heard_at_s.append(wing.pico.now_s)
+        return max(b - a for a, b in pairwise([*heard_at_s, wing.pico.now_s]))
+
+    wing.tell(mode=at.DISARMED)
+    assert longest_silence_s(3.5) < 0.1
+    wing.parts.barometer.is_present = False
+    assert longest_silence_s(3.5) > 0.3
