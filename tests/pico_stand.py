@@ -11,6 +11,7 @@ from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core.control import layout as at
 from support import Signals
 
+CHANNELS = "roll", "pitch", "throttle", "yaw", "arm", "mode"
 LOCKED = b"""
 import micropython
 from bitwing_board.wiring import flight_loop
@@ -33,9 +34,14 @@ class Stand:
         self._block = BoardBlock(pico, aircraft.new_block())
         self.sticks(throttle=0, arm=0, mode=0)
         if parts.battery:
-            parts.battery.voltage_v = 16
+            battery = aircraft.vehicle.airframe.battery
+            parts.battery.voltage_v = 4 * float(battery.cells) if battery else 16
+        self.calibrate()
+
+    def calibrate(self):
+        until_s = self.pico.now_s + 4
         while not self["calibrated"]:
-            assert pico.now_s < 4, pico.console
+            assert self.pico.now_s < until_s, self.pico.console
             self.run(0.05)
 
     def __getitem__(self, name):
@@ -53,7 +59,7 @@ class Stand:
         receiver = self.parts.receiver
         for name, share in shares.items():
             counts = receiver.low + share * (receiver.high - receiver.low)
-            receiver.channels[{"throttle": 2, "arm": 4, "mode": 5}[name]] = round(counts)
+            receiver.channels[CHANNELS.index(name)] = round(counts)
 
     def take_off(self):
         self.sticks(arm=1)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from airframe_files import GLIDER, bundled, edited, saved
-from bitwing.airframe.reader import load_airframe
+from bitwing.airframe.reader import BUNDLED, load_airframe
 from bitwing.airframe.wiring import wired
 from bitwing.deploy.package import package_files
 from bitwing.deploy.wiring_faults import scale_faults, wiring_faults
@@ -26,6 +26,14 @@ WING = edited(
         "board.pitot": {"part": "ms4525do", "sda": 20, "scl": 21},
         "board.receiver": {"part": "ibus", "rx": 5},
         "board.servos.pins": [10, 11, 12, 13],
+    },
+)
+AEROPLANE = edited(
+    bundled("flying-wing"),
+    {
+        "board": WING["board"],
+        "board.servos.pins": [10, 11],
+        "board.motors": {"part": "pwm", "pins": [12]},
     },
 )
 
@@ -61,6 +69,11 @@ def test_scales_follow_from_the_parts_unless_the_file_gives_them(tmp_path):
         (WING, {"board.servos.pins": [10, 11, 12, 26]}, "GP10 and GP26 are one output"),
         (FIVE_INCH, {"board.motors.pins": [10, 11, 12]}, "[board.motors] needs 4 pins"),
         (FIVE_INCH, {"board.servos.pins": [6]}, "drives no servos"),
+        (AEROPLANE, {"board.motors": None}, "[board.motors] needs 1 pin,"),
+        (AEROPLANE, {"board.servos.pins": [10, 11, 13]}, "[board.servos] needs 2 pins"),
+        (AEROPLANE, {"board.motors.pins": [11]}, "GP11 is both [board.motors] pin 1 and [board.servos] pin 2"),
+        (AEROPLANE, {"board.servos.pins": [10, 13]}, "GP12 at 400 Hz and GP13 at 50 Hz share PWM slice 6"),
+        (AEROPLANE, {"control.max_pulse_us": 2500}, "[board.motors] rate_hz leaves no room for a pulse of 2500 us"),
         (WING, {"board.motors": {"part": "pwm", "pins": [6]}}, "a glider drives no motors"),
         (WING, {"board.beeper": {"pin": 15, "tone_hz": 100}, "board.servos": {"pins": [10, 11, 12, 14], "rate_hz": 100}}, "whose rate a wing's beeper changes"),
         (WING, {"board.beeper": {"pin": 15, "variometer": "loud"}}, "total_energy or netto or off"),
@@ -88,10 +101,20 @@ def test_wiring_that_cannot_fly_is_refused_before_any_port_is_opened(
     assert (result.status, cause in result.err) == (2, True), result.err
 
 
-@pytest.mark.parametrize("name", ["five-inch", "quad", "glider", STORED / "wired-format-1.toml"])
+@pytest.mark.parametrize("name", [*BUNDLED, STORED / "wired-format-1.toml"])
 def test_the_bundled_and_the_examples_wiring_has_no_fault(name):
     aircraft = bake_aircraft(wired(load_airframe(name)))
     assert wiring_faults(aircraft) + scale_faults(aircraft.vehicle.airframe) == []
+
+
+def test_true_wiring_that_swaps_a_servo_for_a_motor_is_not_flown(bitwing, tmp_path):
+    true = saved(tmp_path, AEROPLANE, {"board.servos.pins": [10], "board.motors.pins": [12, 13]})
+    (scenario := tmp_path / "own.toml").write_text(
+        f'format = 1\nvehicle = "aeroplane"\ntruth.airframe = "{true}"\n'
+        'expect = [{ signal = "mode", least = 1 }]\n'
+    )
+    result = bitwing("hil", "flying-wing", "--pins", "--scenario", scenario)
+    assert (result.status, "[board.servos] needs 2 pins" in result.err) == (2, True), result.err
 
 
 def test_a_wings_own_main_finds_its_receiver_on_sbus():

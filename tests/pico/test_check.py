@@ -11,7 +11,8 @@ from airframe_files import QUAD, edited, saved
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.wiring import wired
 from bitwing.check.bench import Bench, installed_setup
-from bitwing.check.motors import calibrate_speed_controllers
+from bitwing.check.findings import Findings
+from bitwing.check.motors import calibrate_speed_controllers, check_motors
 from bitwing.check.virtual import VirtualHands
 from bitwing.deploy.setup import setup_of
 from bitwing.deploy.wired_pico import Parts, wired_pico
@@ -133,6 +134,30 @@ def test_the_board_stops_the_motors_if_the_host_goes_quiet_or_it_hangs_and_never
             fault()
             wait(pico, 0.42)
             assert (throttles(), pico.restarts) == ([0] * 4, fault == pico.hang)
+
+
+def test_a_wings_servos_follow_the_sticks_and_only_the_motors_step_turns_its_motor():
+    with on_bench("flying-wing") as (pico, parts, hands, bench):
+        (motor,) = parts.motors
+        servos_us = lambda: [servo.pulse_us for servo in parts.servos]  # noqa: E731
+        hands.move("arm")
+        bench.reading(0.4)
+        parts.receiver.channels[0] = (parts.receiver.low + 3 * parts.receiver.high) // 4
+        parts.receiver.channels[2] = parts.receiver.high
+        bench.reading(0.2)
+        assert max(servos_us()) - min(servos_us()) == pytest.approx(500, abs=3)
+        assert (motor.is_armed, motor.mean_pulse_us()) == (True, pytest.approx(1000, abs=0.1))
+
+        hands.move(None)
+        bench.reading(0.1)
+        centred_us = servos_us()
+        bench._ask([1200])
+        wait(pico, 0.06)
+        assert motor.throttle == pytest.approx(0.2, abs=0.002)
+        assert servos_us() == pytest.approx(centred_us, abs=1)
+        found = Findings()
+        check_motors(bench, hands, found)
+    assert (found.reasons, bench.setup.motors[0].seen_from) == ([], "the front")
 
 
 def test_speed_controllers_learn_the_files_range_but_not_with_the_battery_connected():

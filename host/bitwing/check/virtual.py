@@ -18,6 +18,7 @@ from bitwing.link.board import Board, open_board
 from bitwing.profiles import VIRTUAL_PICO
 from bitwing.userfiles import AnyPath
 from bitwing.vehicles.flyable import bake_aircraft
+from bitwing.virtual.devices.speed_controllers import STOPPED_US
 from bitwing.virtual.pico.chip import Pico
 from bitwing.virtual.pico.port import served
 
@@ -77,7 +78,7 @@ class VirtualHands:
 
     def turned(self, motors: Sequence[Motor]) -> tuple[int, str] | None:
         pulses_us = [motor.mean_pulse_us() for motor in self._parts.motors]
-        if not pulses_us or max(pulses_us) < min(pulses_us) + 1:
+        if not pulses_us or max(pulses_us) < STOPPED_US + 1:
             return None
         true = self._true.motors[int(np.argmax(pulses_us))]
         places = [each.position_m for each in motors]
