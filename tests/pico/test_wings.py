@@ -6,6 +6,7 @@ from airframe_files import bundled, saved
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.wiring import wired
 from bitwing.commands import hil
+from bitwing.deploy.wiring_faults import worst_pass_us
 from bitwing_core.control import layout as at
 from bitwing_core.control import modes
 from pico_stand import LOCKED, standing
@@ -131,3 +132,26 @@ def test_the_pilot_hears_a_climb_and_a_stall_that_the_sensors_show(tmp_path):
         assert parts.beeper.tone_hz == pytest.approx(2700, abs=1)
         stand.run(0.04)
         assert (parts.beeper.tone_hz, heard.mode) == (pytest.approx(1800, abs=1), "!STALL")
+
+
+@pytest.mark.soak
+def test_the_highest_rate_that_flash_allows_is_held_with_the_beeper_busy(tmp_path):
+    changes = {
+        "board": bundled("five-inch")["board"],
+        "board.servos.pins": [6, 7],
+        "board.motors.pins": [12],
+        "board.beeper.tone_hz": 2700,
+    }
+    board = load_airframe(saved(tmp_path, bundled("flying-wing"), changes)).board
+    changes["control.rate_hz"] = 10**6 // worst_pass_us(board)
+    with standing(saved(tmp_path, bundled("flying-wing"), changes)) as stand:
+        stand.parts.receiver.period_ns = 2_003_000
+        stand.take_off()
+        warnings = set()
+        for step in range(750):
+            stand.parts.barometer.pressure_pa -= 0.5
+            stand.parts.imu.force_g = 0.3 if step > 150 else 0, 0, 3 if step % 50 > 35 else 1
+            stand.run(0.02)
+            warnings.add(stand["stall_warning"])
+        assert (warnings, len(stand.parts.beeper.beeps) > 15) == ({0, 1}, True)
+        assert stand.timing().overruns == 0

@@ -26,6 +26,9 @@ _ROTOR_US = 12
 _PWM_OUTPUT_US = 12
 _DSHOT_OUTPUT_US = 8
 _BATTERY_US = 30
+# A wing's tick is longer, and its beeper does not wait.
+_WING_US = 50
+_WING_BEEPER_US = 150
 # A speed controller or a servo must see the pulse end.
 _LEAST_PULSE_GAP_US = 30
 # A file may trim a part's scale by this much.
@@ -180,6 +183,8 @@ def worst_pass_us(board: BoardSection) -> int:
     total_us = _LOOP_US + sum(part.worst_us for part in parts)
     if board.imu and board.imu.sda is not None:
         total_us += I2C_OVERHEAD_US + SAMPLE_BYTES * I2C_BYTE_US
+    if board.servos:
+        total_us += _WING_US + (_WING_BEEPER_US if board.beeper else 0)
     is_dshot = board.motors and board.motors.part in DSHOT_RATES
     output_us = _ROTOR_US + (_DSHOT_OUTPUT_US if is_dshot else _PWM_OUTPUT_US)
     return total_us + len(board.output_pins) * output_us + (_BATTERY_US if board.battery else 0)
