@@ -206,12 +206,15 @@ def test_telemetry_is_decoded_across_pieces_and_past_a_bad_frame():
         + crsf_frame(0x1E, bytes.fromhex("2710 d8f0 0000"))
         + crsf_frame(0x07, bytes.fromhex("ff38"))
         + crsf_frame(0x21, b"ANGLE\0")
+        + crsf_frame(0x0A, bytes.fromhex("0168"))
+        + crsf_frame(0x0D, bytes.fromhex("01 ffce 00fa"))
     )
     for at in range(0, len(stream), 5):
         telemetry.hear(stream[at : at + 5])
     assert (telemetry.battery, telemetry.attitude) == ((16.8, 12.3, 500, 50), (1, -1, 0))
     assert (telemetry.climb_m_s, telemetry.mode) == (-2, "ANGLE")
-    assert (telemetry.frames, telemetry.bad_frames) == (4, 1)
+    assert (telemetry.frames, telemetry.bad_frames) == (6, 1)
+    assert (telemetry.airspeed_m_s, telemetry.temperatures) == (10, {1: -5})
 
 
 def pulse(load, width_us, from_ms, until_ms):

@@ -147,11 +147,11 @@ def test_the_highest_rate_that_flash_allows_is_held_with_the_beeper_busy(tmp_pat
     with standing(saved(tmp_path, bundled("flying-wing"), changes)) as stand:
         stand.parts.receiver.period_ns = 2_003_000
         stand.take_off()
-        warnings = set()
+        pitches = set()
         for step in range(750):
             stand.parts.barometer.pressure_pa -= 0.5
             stand.parts.imu.force_g = 0.3 if step > 150 else 0, 0, 3 if step % 50 > 35 else 1
             stand.run(0.02)
-            warnings.add(stand["stall_warning"])
-        assert (warnings, len(stand.parts.beeper.beeps) > 15) == ({0, 1}, True)
+            pitches.add(round(stand.parts.beeper.tone_hz))
+        assert pitches > {2700, 1800}
         assert stand.timing().overruns == 0
