@@ -1,8 +1,9 @@
 """A scenario's `[truth]`: how the aircraft that flies differs from the file that was baked."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import PlainValidator, ValidationInfo
 
@@ -20,6 +21,7 @@ from bitwing.units import PI
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 _STREAM = 0x7207 << 32
+Table = TypeVar("Table", bound=Section)
 
 
 class Spread(NamedTuple):
@@ -102,9 +104,13 @@ def true_airframe(airframe: Airframe, drawn: Drawn) -> Airframe:
             for name, part in parts
         },
     }
-    # From its fields alone, since it keeps what it has worked out from them.
-    fields = {name: getattr(airframe, name) for name in Airframe.model_fields}
-    return Airframe.model_construct(airframe.model_fields_set, **fields | changed)
+    return _with(airframe, changed)
+
+
+def _with(table: Table, changed: Mapping[str, Any]) -> Table:
+    """A copy from its fields alone, since a table keeps what it has worked out from them."""
+    fields = {name: getattr(table, name) for name in type(table).model_fields}
+    return table.model_construct(table.model_fields_set, **{**fields, **changed})
 
 
 def _mass(airframe: Airframe, drawn: Drawn) -> MassSection:
@@ -144,4 +150,4 @@ def _surface(surface: SurfaceSection, drawn: Drawn) -> SurfaceSection:
     if surface.polar:
         raise InputError("[truth] drag_ratio cannot change a polar; give a true `airframe` instead")
     drag = surface.zero_lift_drag_coefficient * drawn.drag_ratio
-    return surface.model_copy(update={"zero_lift_drag_coefficient": drag})
+    return _with(surface, {"zero_lift_drag_coefficient": drag})

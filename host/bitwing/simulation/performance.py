@@ -4,8 +4,7 @@ from bitwing.airframe.schema import Airframe
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.medium import Fluid
 from bitwing.physics.search import find_root
-from bitwing.simulation.figure import Figure as Figure
-from bitwing.simulation.figure import Sheet
+from bitwing.simulation.figure import Figure, Sheet
 from bitwing.simulation.hover import Hover, at_thrusts, throttle
 from bitwing.simulation.parts import powertrain_of
 from bitwing.simulation.vehicle import (

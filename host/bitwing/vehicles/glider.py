@@ -96,6 +96,7 @@ class Glider(Vehicle):
         sink_m_s = lookup(polar.drags_g.table, 1) * polar.reference_m_s
         return super().measures() | {
             "max_yaw_rate_deg_s": math.degrees(turn_rad_s / polar.reference_m_s),
+            "speed_ratio_per_m_s": 1 / polar.reference_m_s,
             "glide_sink_m_s": sink_m_s,
             "cruise_sink_m_s": 0 if self.motor_outputs else sink_m_s,
         }

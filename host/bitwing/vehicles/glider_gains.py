@@ -18,10 +18,10 @@ from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 _NUDGE = Fix128("0.01")
 _MOST_GAIN = 7
 # What feedback adds to the airframe's own damping, in 1/s.
-_PITCH_DAMPING, _ROLL_DAMPING, _YAW_DAMPING = 4, 4, 3
+_PITCH_DAMPING, _ROLL_DAMPING, _YAW_DAMPING = 5, 4, 3
 # The lag that the gains allow for: of a slow servo, the loop and the filters together.
 _LAG_S = Fix128("0.12")
-_BANK_PER_S = Fix128("3.5")
+_BANK_PER_S, _PITCH_PER_S = Fix128(3), Fix128(2)
 # Feedback that adds less than the airframe's own damping is stable at any lag.
 _SAFE_SHARE = Fix128("0.8")
 _SPEED_BANDWIDTH_RAD_S, _MOST_PITCH_PER_SPEED = ONE, Fix128("0.8")
@@ -101,15 +101,16 @@ def trim_of(glides: Glides, found: Derivatives, pitch_per_thrust_g: Fix128) -> T
 
 
 def pitch_gains(glides: Glides, found: Derivatives) -> PitchGains:
-    """Feedback of lift stiffens it, but by no more than its lag leaves half of the damping."""
-    power, reference, protected = _pitch_power(found), glides.reference, glides.protected
-    rise_rad = protected.glide.angle_of_attack_rad - reference.angle_of_attack_rad
-    lift_per_rad = (protected.lift - glides.point(reference.angle_of_attack_rad).lift) / rise_rad
-    reference_s = reference.speed_m_s / STANDARD_GRAVITY_M_S2
-    damping = lift_per_rad / reference_s - found.rates[PITCH].y + _PITCH_DAMPING
+    """Feedback of lift stiffens it, but its lag may take only a quarter of the damping."""
+    power, lift_per_rad = _pitch_power(found), 1 / glides.rad_per_lift
+    reference_s = glides.reference.speed_m_s / STANDARD_GRAVITY_M_S2
+    # How fast the path follows the nose.
+    heave_per_s = lift_per_rad / reference_s
+    damping = heave_per_s - found.rates[PITCH].y + _PITCH_DAMPING
     return PitchGains(
+        pitch_per_s=_gain(min(heave_per_s / 3, _PITCH_PER_S)),
         pitch_per_speed=_gain(min(_SPEED_BANDWIDTH_RAD_S * reference_s, _MOST_PITCH_PER_SPEED)),
-        lift_gain=_gain(damping / 2 / _LAG_S / lift_per_rad / power),
+        lift_gain=_gain(damping / 4 / _LAG_S / lift_per_rad / power),
         pitch_rate_gain=_gain(_PITCH_DAMPING / power),
     )
 
@@ -143,7 +144,7 @@ def roll_gains(glides: Glides, found: Derivatives) -> RollGains:
         aileron_per_turn=_gain(aileron_per_turn),
         rudder_per_turn=_gain(second if has_rudder else ZERO),
         roll_rate_gain=_gain(max(_ROLL_DAMPING / aileron.x, _SAFE_SHARE * aileron_per_roll)),
-        roll_integral_gain=_gain(aileron_per_roll),
+        roll_integral_gain=_gain(aileron_per_roll / 2),
         yaw_rate_gain=_gain(_YAW_DAMPING / rudder.z if has_rudder else ZERO),
     )
 

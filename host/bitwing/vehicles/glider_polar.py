@@ -74,6 +74,13 @@ class Glides:
         """Between these, of which there is one for each of `points`."""
         return interpolate(FixArray(each.lift for each in self.points), FixArray(values), lift)
 
+    @property
+    def rad_per_lift(self) -> Fix128:
+        """Between the reference glide and the protected one."""
+        reference = self.point(self.reference.angle_of_attack_rad)
+        rise_rad = self.protected.glide.angle_of_attack_rad - reference.glide.angle_of_attack_rad
+        return rise_rad / (self.protected.lift - reference.lift)
+
     def per_flap(self) -> tuple[Fix128, Fix128]:
         """What a unit of flap changes at the same lift: the elevator, and the angle in degrees."""
         flap = most_flap(self.airframe)
@@ -107,6 +114,8 @@ class Glides:
             lifts=_curve(leans, leaning_lifts, least_lean, leans[-1], 2 * _CELLS),
             pitches=_curve(speeds, pitches, _SLOWEST, _FASTEST, _CELLS // 2),
             deg_per_flap=rounded(self.per_flap()[1], 8),
+            no_lift_rad=rounded(self.reference.angle_of_attack_rad - self.rad_per_lift),
+            rad_per_lift=rounded(self.rad_per_lift),
         )
 
 

@@ -32,17 +32,14 @@ from bitwing_core.control import layout as at
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 
-class Linkage(NamedTuple):
-    """`deflection` is a window on the simulation's command."""
-
-    deflection: FixArray
-    centre_us: Fix128
-    per_us: Fix128
-
-
 class GliderRig(NamedTuple):
+    """Each servo has a place in the simulation's `commands`, a centre and a scale."""
+
     standing_m: Fix128
-    linkages: tuple[Linkage, ...]
+    commands: FixArray
+    places: FixArray
+    centres_us: FixArray
+    per_us: FixArray
     wing: SurfaceModel
     counts_per_pa: Fix128
     zero_counts: Fix128
@@ -51,9 +48,10 @@ class GliderRig(NamedTuple):
         return -body.position_m.z
 
     def actuate(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:
-        for n in range(len(self.linkages)):
-            deflection, centre_us, per_us = self.linkages[n]
-            deflection[0] = (pulses_us[n] - centre_us) * per_us
+        for n in range(len(self.places)):
+            self.commands[int(self.places[n])] = (pulses_us[n] - self.centres_us[n]) * self.per_us[
+                n
+            ]
 
     def disturb(self, truth: Truth) -> Disturbance:
         return Disturbance(ORIGIN, ORIGIN, ZERO)
@@ -88,7 +86,7 @@ class AeroplaneRig(NamedTuple):
 
     def actuate(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:
         self.glider.actuate(pulses_us, failed, density_kg_m3)
-        motors_us = pulses_us.part(len(self.glider.linkages), len(self.power.throttles))
+        motors_us = pulses_us.part(len(self.glider.places), len(self.power.throttles))
         self.power.drive(motors_us, failed, density_kg_m3)
 
     def disturb(self, truth: Truth) -> Disturbance:
@@ -109,16 +107,18 @@ def rigged(
     """In trim, lying on the ground, or in a hand."""
     model = glide.Glider(airframe, SEA_LEVEL_AIR)
     simulation = _started(airframe, model, start, air, rate_hz)
-    linkages = tuple(
-        Linkage(
-            simulation.places[f"surface.{name}"].commands,
-            Fix128(servo.centre_us),
-            1 / Fix128(servo.travel_us or 1),
-        )
-        for name, servo in zip(moving_surfaces(airframe), servos_of(airframe).servos, strict=True)
+    servos = servos_of(airframe).servos
+    moving = [f"surface.{name}.deflection" for name in moving_surfaces(airframe)]
+    rig = GliderRig(
+        standing_m=ZERO,
+        commands=simulation.commands.numbers,
+        places=FixArray(simulation.commands.index[name] for name in moving),
+        centres_us=FixArray(each.centre_us for each in servos),
+        per_us=FixArray(1 / Fix128(each.travel_us or 1) for each in servos),
+        wing=model.wing.model,
+        counts_per_pa=airframe.control.sensors.pitot_counts_per_pa,
+        zero_counts=airframe.control.sensors.pitot_zero_counts,
     )
-    wing, sensors = model.wing.model, airframe.control.sensors
-    rig = GliderRig(ZERO, linkages, wing, sensors.pitot_counts_per_pa, sensors.pitot_zero_counts)
     if not airframe.rotor:
         return simulation, rig
     power = power_rig(airframe, simulation, start.charge)

@@ -4,6 +4,7 @@ from typing import Any
 
 from bitwing.airframe.radio import WING_MODES
 from bitwing.airframe.schema import Airframe
+from bitwing.models.protocol import clamp
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.vehicles.glider_gains import derivatives_of, pitch_gains, roll_gains, trim_of
 from bitwing.vehicles.glider_mixing import most_flap, servos_of
@@ -22,6 +23,8 @@ from bitwing_core.exact.fix128 import ONE, Fix128
 _CENTRE_DOUBT = Fix128("0.03")
 # The mean gust that it allows for until it has felt the air.
 _LIKELY_GUST_M_S = Fix128("0.3")
+# At speed a pitot's noise counts for less, and so it is followed more closely.
+_PITOT_RAD_PER_M, _PITOT_BANDWIDTHS_RAD_S = Fix128("1.25"), (Fix128(12), Fix128(25))
 
 
 def glider_records(airframe: Airframe) -> list[Any]:
@@ -67,4 +70,5 @@ def _pitot(airframe: Airframe, speed_m_s: Fix128) -> PitotSettings:
         "the pitot's reading in a fast glide to be",
         "pitot_counts_per_pa and pitot_zero_counts",
     )
-    return PitotSettings(whole(sensors.pitot_zero_counts), short(1 / counts))
+    bandwidth = clamp(speed_m_s * _PITOT_RAD_PER_M, *_PITOT_BANDWIDTHS_RAD_S)
+    return PitotSettings(whole(sensors.pitot_zero_counts), short(1 / counts), rounded(bandwidth, 0))

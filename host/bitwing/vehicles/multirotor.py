@@ -10,7 +10,7 @@ import numpy as np
 from bitwing.airframe.radio import MULTIROTOR_MODES
 from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
-from bitwing.simulation.performance import Figure
+from bitwing.simulation.figure import Figure
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.battery_settings import battery_reading
 from bitwing.vehicles.multirotor_gains import Tuning

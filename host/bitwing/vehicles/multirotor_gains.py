@@ -5,7 +5,7 @@ from typing import NamedTuple
 from bitwing.airframe.control import AxisSection, ControlSection, YawSection
 from bitwing.airframe.rotors import RotorSection
 from bitwing.models.protocol import clamp
-from bitwing.simulation.performance import Figure
+from bitwing.simulation.figure import Figure
 from bitwing.vehicles.rounding import gain, rounded
 from bitwing_core.control.multirotor.laws import Filters, Gains
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128

@@ -11,7 +11,7 @@ from bitwing.airframe.schema import Airframe
 from bitwing.compiler.source import Function
 from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
-from bitwing.simulation.performance import Figure
+from bitwing.simulation.figure import Figure
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.sensor_settings import sensor_records

@@ -14,6 +14,7 @@ from bitwing_core.fixed.vector import Vector, cross, dot
 
 STILL_GAIN_PER_S = 3
 MAX_TURN_RAD = 0.5
+MOST_MEASURED_G = 4
 # Where a direction only multiplies a small turn or a small error, it is needed only this finely.
 ROUGHLY = 1e-4
 
@@ -25,9 +26,13 @@ class AttitudeSettings(NamedTuple):
 
 
 class Gravity(NamedTuple):
-    """As the accelerometer shows it, less the body's own acceleration as far as that is known."""
+    """As the accelerometer shows it, less the body's own acceleration as far as that is known.
+
+    It `averages_out` if what is left of that acceleration is as often one way as the other.
+    """
 
     measured_g: Vector
+    averages_out: bool = False
 
 
 class Attitude(State):
@@ -75,8 +80,10 @@ def estimate_attitude(
 ) -> None:
     """Mahony's filter: turns `down` with the gyro, and draws it towards the measured gravity."""
     gain = STILL_GAIN_PER_S if gyro.is_still else settings.gain_per_s
-    # Far from one g, the accelerometer shows a manoeuvre more than it shows gravity.
-    if not level(attitude, gravity.measured_g):
+    # Far from one g, it shows a manoeuvre. But to leave out one side of a swing would be a bias.
+    if not level(attitude, gravity.measured_g) and not gravity.averages_out:
         gain = 0
-    error = coarse(cross(gravity.measured_g, coarse(attitude.down, ROUGHLY)), ROUGHLY)
+    error = coarse(
+        cross(gravity.measured_g.clamped(MOST_MEASURED_G), coarse(attitude.down, ROUGHLY)), ROUGHLY
+    )
     turn_down(attitude, imu.rate_rad_s + coarse(gain * error, ROUGHLY / 4), clock)

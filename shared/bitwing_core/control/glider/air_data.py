@@ -38,13 +38,19 @@ LEAST_PRESSURE = LEAST_SPEED**2
 # A smaller lift says too little of the speed.
 LEAST_TELLING_LIFT = 0.2
 # How fast each corrects the speed.
-PITOT_BANDWIDTH_RAD_S, VANE_BANDWIDTH_RAD_S, ELEVATOR_BANDWIDTH_RAD_S = 8, 6, 1
-GUST_BANDWIDTH_RAD_S, ROUGHNESS_BANDWIDTH_RAD_S = 1, 0.2
+VANE_BANDWIDTH_RAD_S, ELEVATOR_BANDWIDTH_RAD_S = 6, 1
+# In one tick it goes no more than this share of the way to the pitot.
+MOST_PULL = 1 / 3
+GUST_BANDWIDTH_RAD_S = 1
+ROUGHENING_PER_S, CALMING_PER_S = 0.5, 0.15
 
 
 class PitotSettings(NamedTuple):
+    """`bandwidth_rad_s` is how fast it corrects the speed."""
+
     zero_counts: int
     pressure_per_count: float
+    bandwidth_rad_s: float
 
 
 class Pitot(State):
@@ -63,18 +69,21 @@ class Pitot(State):
 class Flow(NamedTuple):
     """It `is_flying` once it is aloft or its motor runs. Until then, `speed_over_g_s` is zero.
 
-    `pitot_pressure` is as it reads, right or wrong. `surge_g` is the rate of change of the
-    airspeed.
+    `pitot_pressure` is as it reads, right or wrong. `attack_rad` is the body's angle of attack,
+    `surge_g` its own acceleration forward, and `gained_m_s` this tick's change of airspeed.
     """
 
     is_flying: bool
     has_pitot: bool
+    pitot_is_sound: bool
     pitot_pressure: float
     pressure: float
     indicated_speed: float
     g_over_speed_per_s: float
     speed_over_g_s: float
+    attack_rad: float
     surge_g: float
+    gained_m_s: float
 
 
 def _compare(pitot: Pitot, lift: float, lifts: Lifts, share: float, clock: Clock) -> bool:
@@ -115,8 +124,9 @@ def _feel_gusts(state: Airspeed, pull_per_s: float, clock: Clock) -> None:
     gust = coarse(state.gust, STEP / 4)
     change = coarse(pull_per_s - GUST_BANDWIDTH_RAD_S * gust, STEP) * clock.step_s
     state.gust = clamp(state.gust + change, -1, 1)
-    change = coarse(abs(gust) - state.roughness, STEP / 4) * clock.lag(ROUGHNESS_BANDWIDTH_RAD_S)
-    state.roughness = clamp(state.roughness + change, 0, MOST_ROUGHNESS)
+    excess = coarse(abs(gust) - state.roughness, STEP / 4)
+    per_s = coarse(excess * (ROUGHENING_PER_S if excess > 0 else CALMING_PER_S), STEP / 8)
+    state.roughness = clamp(state.roughness + per_s * clock.step_s, 0, MOST_ROUGHNESS)
 
 
 def read_airspeed(
@@ -153,7 +163,7 @@ def read_airspeed(
     speed = coarse(state.indicated_speed, STEP)
     pressure = coarse(speed**2, STEP)
     if has_pitot:
-        pull = clamp(measured - pressure, -4, 4) * PITOT_BANDWIDTH_RAD_S
+        pull = clamp(measured - pressure, -4, 4) * settings.bandwidth_rad_s
     else:
         carried_g = coarse(pressure * max(lifts.cautious(lifts.vane), LEAST_TELLING_LIFT), STEP)
         missing_g = clamp(lifts.load_g - carried_g, -1, 1)
@@ -161,8 +171,11 @@ def read_airspeed(
     pull_per_s = coarse(coarse(pull, 4 * STEP) * lifts.per_speed / 2, STEP)
 
     per_g_s = coarse(polar.reference_s * air.true_speed_ratio, STEP)
-    inertial_g = coarse(clamp(imu.specific_force_g.x + attitude.down.x, -4, 4), STEP)
-    gained = coarse(inertial_g / per_g_s + pull_per_s, STEP) * clock.step_s
+    forward_g, _, below_g = coarse(imu.specific_force_g + attitude.down, STEP).clamped(4)
+    attack_rad = coarse(polar.no_lift_rad + clamp(lifts.vane, -1, 2) * polar.rad_per_lift, STEP)
+    along_g = coarse(forward_g + below_g * attack_rad, STEP)
+    step_s = min(clock.step_s, MOST_PULL / settings.bandwidth_rad_s)
+    gained = coarse(along_g / per_g_s + pull_per_s, STEP) * step_s
     following = state.indicated_speed + gained
     if launch.is_thrown:
         following = launch.thrown_m_s / polar.reference_m_s
@@ -177,22 +190,28 @@ def read_airspeed(
     return Flow(
         is_flying=is_flying,
         has_pitot=has_pitot,
+        pitot_is_sound=pitot.pitot_fault == SOUND,
         pitot_pressure=measured if pitot.pitot_fault == SOUND else 0,
         pressure=pressure,
         indicated_speed=speed,
         g_over_speed_per_s=coarse(lifts.per_speed / per_g_s, STEP),
         speed_over_g_s=min(coarse(true_speed * polar.reference_s, STEP), 12) if is_flying else 0,
-        surge_g=inertial_g + correction_g if is_flying else 0,
+        attack_rad=attack_rad,
+        surge_g=forward_g + correction_g if flight.aloft else 0,
+        gained_m_s=coarse(gained, 1e-6) * coarse(polar.reference_m_s * air.true_speed_ratio, 0.002),
     )
 
 
-def feel_gravity_in_flight(imu: Imu, lifts: Lifts, flow: Flow, launch: Launch) -> Gravity:
+def feel_gravity_in_flight(
+    imu: Imu, lifts: Lifts, flow: Flow, flight: Flight, launch: Launch
+) -> Gravity:
     """In g. In a steady turn, the accelerometer alone would show level flight.
 
     In a launch it shows nothing of use, and the gyro alone is followed.
     """
     if launch.is_thrown or launch.is_climbing_out:
         return Gravity(Vector(0, 0, 0))
-    _, pitch_rate, yaw_rate = lifts.rates_rad_s
-    own_g = Vector(flow.surge_g, yaw_rate * flow.speed_over_g_s, -pitch_rate * flow.speed_over_g_s)
-    return Gravity(coarse(own_g - imu.specific_force_g, STEP))
+    roll_rate, pitch_rate, yaw_rate = lifts.rates_rad_s
+    turn_rate = coarse(yaw_rate - roll_rate * flow.attack_rad, STEP)
+    own_g = Vector(flow.surge_g, turn_rate * flow.speed_over_g_s, -pitch_rate * flow.speed_over_g_s)
+    return Gravity(coarse(own_g - imu.specific_force_g, STEP), flight.aloft)

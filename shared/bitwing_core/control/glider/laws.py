@@ -16,13 +16,16 @@ from bitwing_core.fixed.table import lookup
 from bitwing_core.fixed.vector import Vector
 
 MOST_ROLL_RAD_S = 1.2
-PITCH_GAIN_PER_S = 2
 LEAST_LOAD_G, MOST_LOAD_G, MOST_LAUNCH_LOAD_G = 0, 3, 6
 # The least speed is this much above that at which the protected lift carries the load, and
 # then so many times the mean gust.
-SPEED_MARGIN, GUST_MARGIN = 1.03, 2.5
+SPEED_MARGIN, GUST_MARGIN = 1.03, 2
 # So many times the mean gust also comes off the protected lift, as a share.
-GUST_LIFT = 1.5
+GUST_LIFT = 2
+# Lift beyond the limit counts so many times as much as a load that is missing.
+SPARE_WEIGHT = 4
+# With no vane, a sound pitot leaves this share of the doubt: it knows the lift only by the mass.
+PITOT_DOUBT = 0.8
 SPEED_INTEGRAL_PER_S, WEIGHT_PER_S = 0.15, 0.4
 LEAST_WEIGHT, MOST_WEIGHT = 0.6, 1.6
 _MOST_INTEGRAL = 0.3
@@ -44,6 +47,7 @@ class RollGains(NamedTuple):
 class PitchGains(NamedTuple):
     """At the reference speed. A pitch is a sine."""
 
+    pitch_per_s: float
     pitch_per_speed: float
     lift_gain: float
     pitch_rate_gain: float
@@ -146,7 +150,7 @@ def hold_load(
 
     short_g = clamp(load_g - lifts.load_g, -2, 2)
     spare = limit - lifts.cautious(lift.measured)
-    missing = clamp(min(coarse(short_g * lifts.per_pressure, STEP), 2 * spare), -1, 1)
+    missing = clamp(min(coarse(short_g * lifts.per_pressure, STEP), SPARE_WEIGHT * spare), -1, 1)
     # A stalled wing also lacks lift, and there more elevator is the wrong answer.
     if is_protected:
         missing = min(missing, 0)
@@ -195,7 +199,8 @@ def control_surfaces(
         # The load that keeps the nose at its pitch, to 50 degrees of bank.
         banked = min(coarse(right**2, STEP), 0.6)
         level_g = coarse(down + banked / max(down, 0.64), STEP)
-        held_back = max(GUST_LIFT * airspeed.roughness, 0 if lifts.has_vane else elevator.doubt)
+        doubt = elevator.doubt * PITOT_DOUBT if flow.pitot_is_sound else elevator.doubt
+        held_back = max(GUST_LIFT * airspeed.roughness, 0 if lifts.has_vane else doubt)
         limit = coarse(polar.protected_lift * (1 - held_back), STEP)
         turning_g = 1 + 0.62 * max(banked, coarse(bank**2, STEP))
         needed = coarse(coarse(state.weight_ratio, STEP) * turning_g, STEP)
@@ -206,7 +211,7 @@ def control_surfaces(
 
         sine = hold_airspeed(state, setpoint, speed, flow, motor, clock, polar, gains)
         over_g_s = min(coarse(flow.indicated_speed * polar.reference_s, STEP), 12)
-        load_g = level_g + coarse(PITCH_GAIN_PER_S * (sine + forward) * over_g_s, STEP)
+        load_g = level_g + coarse(gains.pitch_per_s * (sine + forward) * over_g_s, STEP)
         most_g = MOST_LAUNCH_LOAD_G if launch.is_climbing_out else MOST_LOAD_G
         load_g = min(max(load_g, LEAST_LOAD_G), most_g)
         pitch = hold_load(

@@ -51,6 +51,9 @@ class Polar(NamedTuple):
     # By speed: the sine of the pitch.
     pitches: Curve
     deg_per_flap: float
+    # The body's angle of attack, as a straight line.
+    no_lift_rad: float
+    rad_per_lift: float
 
     @property
     def reference_s(self) -> float:

@@ -61,7 +61,7 @@ def update_variometer(
     gained_m, sink_m_s = rising.risen_m, 0.0
     if flight.aloft and rising.has_barometer and not launch.is_thrown:
         speed_m_s = min(coarse(airspeed.airspeed_m_s, 0.01), 100)
-        gained_m += coarse(speed_m_s * flow.surge_g, _CLIMB_STEP) * clock.step_s
+        gained_m += flow.speed_over_g_s * flow.gained_m_s
         sink_m_s = speed_m_s * coarse(drag_g - motor.thrust_g, STEP)
     lag = clock.lag(VARIOMETER_BANDWIDTH_RAD_S)
     quick_m_s = _follow(state.quick_climb_m_s, 0, lag) + gained_m * VARIOMETER_BANDWIDTH_RAD_S
