@@ -86,7 +86,7 @@ def vibration(
         for unit in (_RAD_S_PER_G,) * 3 + (ONE,) * 3:
             phase = TWO_PI * random_uniform(seed, _STREAM + len(sizes))
             sizes += [size_g * unit * each for each in phase.sin_cos()]
-    places = [Fix128(n) / (rotors - 1) - ONE / 2 for n in range(len(tones_g) // 2)]
+    places = [Fix128(n) / max(rotors - 1, 1) - ONE / 2 for n in range(len(tones_g) // 2)]
     span_hz = (_HIGHEST_RINGING_HZ - _LOWEST_RINGING_HZ) * random_uniform(seed, _STREAM - 1)
     return Vibration(
         sizes=FixArray(sizes),

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.atmosphere import Atmosphere
 from bitwing_core.control.attitude import Attitude, Gravity
 from bitwing_core.control.clock import NEVER_US, Age, Clock
-from bitwing_core.control.glider.lift import MOST_ROUGHNESS, Airspeed, Elevator, Lifts
+from bitwing_core.control.glider.lift import LEAST_LOAD_G, MOST_ROUGHNESS, Airspeed, Elevator, Lifts
 from bitwing_core.control.glider.records import (
     LEAST_SPEED,
     MOST_LIFT,
@@ -32,7 +32,7 @@ FROZEN_US = 1_000_000
 # It is WRONG after a sixth of this in disagreement, and SOUND again after all of it in agreement.
 PROBATION_US, DISAGREEMENT_WEIGHT = 3_000_000, 6
 # Two lifts agree within this, and this share of the smaller.
-AGREEMENT_LIFT, AGREEMENT_SHARE = 0.25, 0.35
+AGREEMENT_LIFT, AGREEMENT_SHARE = 0.2, 0.27
 COMPARING_BANDWIDTH_RAD_S = 4
 LEAST_PRESSURE = LEAST_SPEED**2
 # A smaller lift says too little of the speed.
@@ -99,15 +99,22 @@ def _compare(pitot: Pitot, lift: float, lifts: Lifts, share: float, clock: Clock
 
 
 def _judge_pitot(
-    pitot: Pitot, agrees: bool, sample: PitotSample, timer: Timer, flight: Flight, clock: Clock
+    pitot: Pitot,
+    agrees: bool,
+    lift_tells: bool,
+    sample: PitotSample,
+    timer: Timer,
+    flight: Flight,
+    clock: Clock,
 ) -> bool:
-    """Whether to use this reading. On the ground, lift says nothing of it."""
+    """Whether to use this reading. It is not blamed on the ground, or unless `lift_tells`."""
     pitot.pitot_age_us = 0 if timer.fresh & FRESH_PITOT else clock.aged(pitot.pitot_age_us)
     has_changed = sample.pitot_counts != pitot.last_pitot_counts
     pitot.unchanged_pitot_us = 0 if has_changed else clock.aged(pitot.unchanged_pitot_us)
     pitot.last_pitot_counts = sample.pitot_counts
     agrees = agrees and pitot.unchanged_pitot_us < FROZEN_US
-    change_us = -clock.step_us if agrees else DISAGREEMENT_WEIGHT * clock.step_us
+    blame_us = DISAGREEMENT_WEIGHT * clock.step_us if lift_tells else 0
+    change_us = -clock.step_us if agrees else blame_us
     doubt_us = min(max(pitot.pitot_doubt_us + change_us, 0), PROBATION_US)
     pitot.pitot_doubt_us = doubt_us if flight.aloft else 0
     if pitot.pitot_age_us > PITOT_TIMEOUT_US:
@@ -156,7 +163,9 @@ def read_airspeed(
     agrees = False
     if measured >= LEAST_PRESSURE:
         agrees = _compare(pitot, pitot_lift, lifts, share, clock)
-    has_pitot = _judge_pitot(pitot, agrees, sample, timer, flight, clock)
+    is_stalled = lifts.elevator > polar.stall_lift
+    lift_tells = lifts.load_g >= LEAST_LOAD_G and not is_stalled and not launch.is_thrown
+    has_pitot = _judge_pitot(pitot, agrees, lift_tells, sample, timer, flight, clock)
     if pitot.pitot_fault:
         outputs.status |= NO_AIRSPEED
 
