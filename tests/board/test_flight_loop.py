@@ -38,9 +38,8 @@ def take_off():
 
 
 @contextmanager
-def flying(files=None, name="virtual:m0", airframe="quad"):
-    with installed_port(name, airframe, files=files) as port, open_board(port) as board:
-        # A pyboard's flash has no room for it.
+def flying(files=None):
+    with installed_port(files=files) as port, open_board(port) as board:
         fake = compile_module("machine", FAKES["machine.py"], board.architecture)
         board.repl.import_from_ram("machine", fake)
         board.repl.run(SET_UP + PILOT, 10)
@@ -225,7 +224,20 @@ def test_a_full_flash_loses_no_log_and_the_ring_is_guarded_until_it_is_downloade
     bitwing, tmp_path
 ):
     older = {"logs/flight-0007.bwlog": "older"}
-    with flying(older, "virtual:m4f", "glider") as (port, board, run):
+    with flying(older) as (port, board, run):
+        run(
+            """
+            file = open("mine.bin", "wb")
+            try:
+                while True:
+                    for _ in range(8):
+                        file.write(bytes(512))
+                    file.flush()
+            except OSError:
+                pass
+            """,
+            60,
+        )
         run(
             "take_off()\nsteps(600)\nsteps(800, arm=172)\nsteps(10, throttle=172)\nsteps(100, arm=1811)\nloop.run(1)"
         )
