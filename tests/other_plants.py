@@ -79,6 +79,28 @@ class Hummingbird:
         return Sample(*vectors, state["x"][2], state["v"][2])
 
 
+def jsbsim_model(name, step_s):
+    jsbsim = import_module("jsbsim")
+    jsbsim.set_logger(jsbsim.FGLogger())
+    model = jsbsim.FGFDMExec(None)
+    model.load_model(name)
+    model.set_dt(step_s)
+    return model
+
+
+def sample_of(model, standing_m=0):
+    """What a JSBSim model feels now."""
+    roll, pitch = model["attitude/phi-rad"], model["attitude/theta-rad"]
+    return Sample(
+        np.array([model[f"velocities/{axis}-rad_sec"] for axis in "pqr"]),
+        np.array([model[f"forces/fb{axis}-total-lbs"] for axis in "xyz"])
+        / model["inertia/weight-lbs"],
+        np.array([-math.tan(pitch), math.sin(roll), math.cos(roll)]) * math.cos(pitch),
+        model["position/h-agl-ft"] * FOOT_M - standing_m,
+        model["velocities/h-dot-fps"] * FOOT_M,
+    )
+
+
 class F450:
     """JSBSim's, with its own controller off. Its propellers have no drag in their plane."""
 
@@ -110,11 +132,7 @@ class F450:
     _STEPS = 4
 
     def __init__(self, wind_m_s):
-        jsbsim = import_module("jsbsim")
-        jsbsim.set_logger(jsbsim.FGLogger())
-        self._model = model = jsbsim.FGFDMExec(None)
-        model.load_model("F450")
-        model.set_dt(TICK_S / self._STEPS)
+        self._model = model = jsbsim_model("F450", TICK_S / self._STEPS)
         model["ic/h-agl-ft"] = 0.152 / FOOT_M
         model.run_ic()
         model["atmosphere/wind-east-fps"] = wind_m_s / FOOT_M
@@ -127,21 +145,23 @@ class F450:
             model[f"fcs/cmd{name}_ext_nd"] = throttle
         for _ in range(self._STEPS):
             model.run()
-        roll, pitch = model["attitude/phi-rad"], model["attitude/theta-rad"]
-        return Sample(
-            np.array([model[f"velocities/{axis}-rad_sec"] for axis in "pqr"]),
-            np.array([model[f"forces/fb{axis}-total-lbs"] for axis in "xyz"])
-            / model["inertia/weight-lbs"],
-            np.array(
-                [
-                    -math.sin(pitch),
-                    math.sin(roll) * math.cos(pitch),
-                    math.cos(roll) * math.cos(pitch),
-                ]
-            ),
-            model["position/h-agl-ft"] * FOOT_M - 0.15,
-            model["velocities/h-dot-fps"] * FOOT_M,
-        )
+        return sample_of(model, standing_m=0.15)
+
+
+def sense(block, tick, sample, pilot, noise, shaking_g):
+    """Sets the inputs that every vehicle has."""
+    rate_deg_s = np.degrees(sample.rate_rad_s + noise.normal(0.01, 0.005 + shaking_g / 10, 3))
+    force_g = sample.force_g + noise.normal(0, shaking_g, 3)
+    counts = np.r_[16.4 * rate_deg_s * _ONE_AXIS_UP, 2048 * force_g * _ONE_AXIS_UP]
+    for place, each in enumerate(counts.clip(-32768, 32767), at.GYRO):
+        block[place] = round(each)
+    for place, name in enumerate(CHANNELS, at.CHANNELS):
+        block[place] = round(LOW + (HIGH - LOW) * (pilot[name] + 1) / 2)
+    if tick % 5 == 0:
+        block[at.PRESSURE] = round(16 * noise.normal(101_325 - 1.225 * G * sample.height_m, 1.5))
+    block[at.TEMPERATURE] = 1500
+    block[at.TIME] = 4000 * tick
+    block[at.FRESH] = at.FRESH_IMU | at.FRESH_RADIO * pilot["radio"]
 
 
 def fly(plant, aircraft, seconds, orders, vibration_g=0.3):
@@ -158,23 +178,8 @@ def fly(plant, aircraft, seconds, orders, vibration_g=0.3):
         throttles = sent.popleft()
         sample = plant.step(throttles)
         shaking_g = 0.005 + vibration_g * min(2 * max(throttles), 1)
-        rate_deg_s = np.degrees(sample.rate_rad_s + noise.normal(0.01, 0.005 + shaking_g / 10, 3))
-        force_g = sample.force_g + noise.normal(0, shaking_g, 3)
-        counts = np.r_[16.4 * rate_deg_s * _ONE_AXIS_UP, 2048 * force_g * _ONE_AXIS_UP]
-        for place, each in enumerate(counts.clip(-32768, 32767), at.GYRO):
-            block[place] = round(each)
-        for place, name in enumerate(CHANNELS, at.CHANNELS):
-            block[place] = round(LOW + (HIGH - LOW) * (pilot[name] + 1) / 2)
-        if tick % 5 == 0:
-            block[at.PRESSURE] = round(
-                16 * noise.normal(101_325 - 1.225 * G * sample.height_m, 1.5)
-            )
-        block[at.TEMPERATURE] = 1500
+        sense(block, tick, sample, pilot, noise, shaking_g)
         block[at.BATTERY] = round(noise.normal(plant.volts, 0.02) * 65535 / 36.3)
-        block[at.TIME], block[at.FRESH] = (
-            4000 * tick,
-            at.FRESH_IMU | at.FRESH_RADIO * pilot["radio"],
-        )
         aircraft.tick.run(block)
         sent.append([(pulse - 1000) / 1000 for pulse in block[at.PULSES : at.PULSES + 4]])
         x, y, z = sample.down

@@ -13,7 +13,11 @@ from bitwing.vehicles.flyable import Aircraft, bake_aircraft
 from bitwing_core.control import layout as at
 
 # The airframe, the scenario, and the tick at which the stretch begins.
-TICK_ROWS = {"quad_tick": ("quad", "hover", 480), "glider_tick": ("glider", "turn", 110)}
+TICK_ROWS = {
+    "quad_tick": ("quad", "hover", 480),
+    "glider_tick": ("glider", "turn", 110),
+    "aeroplane_tick": ("flying-wing", "calm", 110),
+}
 TICKS = 100
 
 
@@ -26,7 +30,7 @@ class Stretch(NamedTuple):
 
 
 def stretch(name: str, seed: int, modules: Sequence[ModuleType] = ()) -> Stretch:
-    """The stick moves part of the way through it."""
+    """A quad's or a glider's stick moves part of the way through it."""
     label, scenario, start = TICK_ROWS[name]
     aircraft = bake_aircraft(load_airframe(label), modules)
     flight = Flight(aircraft, load_scenario(scenario), seed)

@@ -61,7 +61,7 @@ def hil(
     modules = [load_kernels(Path(path)) for path in kernels]
     if modules and not own_tick(modules):
         raise InputError(NO_OWN_TICK)
-    aircraft = bake_aircraft(wired(loaded) if pins else loaded, modules)
+    aircraft = bake_aircraft(wired(loaded, by_hand=bool(main)) if pins else loaded, modules)
     scenario = scenario or aircraft.vehicle.default_scenario
     chosen = load_scenario(str(scenario))
     if pins:
