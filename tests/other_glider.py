@@ -66,7 +66,9 @@ def fly(aircraft, seconds, orders, gust_m_s=0):
     noise, block = np.random.default_rng(0), aircraft.new_block()
     pilot = dict.fromkeys(CHANNELS, 0) | {"throttle": -1, "arm": -1, "mode": -1}
     pilot |= {"radio": True, "pitot": "working"}
-    orders = {round((HELD_S + s) / TICK_S): each for s, each in ({-0.1: {"arm": 1}} | orders).items()}
+    orders = {
+        round((HELD_S + s) / TICK_S): each for s, each in ({-0.1: {"arm": 1}} | orders).items()
+    }
     sent, rows = deque([[0] * 4] * DELAY_TICKS), []
     for tick in range(round((HELD_S + seconds) / TICK_S)):
         pilot |= orders.get(tick, {})

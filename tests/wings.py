@@ -38,3 +38,19 @@ _HEAVIER = {"mass.body.mass_g": 750, "mass.body.inertia_kg_m2": [0.05, 0.03, 0.0
 LAYOUTS = _GLIDERS | {
     f"{name} and motor": edited(table, _MOTOR | _HEAVIER) for name, table in _GLIDERS.items()
 }
+# The most that a tick may have to do: every feature, eight outputs and an IMU that lies askew.
+BUSIEST = edited(
+    LAYOUTS["flaperons and motor"],
+    {
+        "surface.tail.mirrored": True,
+        "surface.tail.control": "elevon",
+        "surface.tail.position_mm": [-590, 80, 0],
+        "surface.fin.mirrored": True,
+        "rotor.pusher.mounts": [
+            {"position_mm": [50, side, -30], "spin": spin, "thrust_axis": [1, 0, 0]}
+            for side, spin in ((150, "cw"), (-150, "ccw"))
+        ],
+        "control.sensors.mounting_deg": [170, 10, 40],
+        "control.radio.mode.flaps": [0, 0.3, 0.6],
+    },
+)

@@ -19,7 +19,8 @@ from typing import Annotated, NamedTuple
 from bitwing.kernels import *
 from bitwing_core.control import glider, multirotor
 from bitwing_core.control.clock import Timing
-from bitwing_core.control.glider.air_data import Flow, PitotSettings
+from bitwing_core.control.glider.air_data import Flow
+from bitwing_core.control.glider.pitot import PitotSettings
 from bitwing_core.control.imu import Imu
 from bitwing_core.control.inputs import ImuSample
 from bitwing_core.control.outputs import Outputs

@@ -19,7 +19,7 @@ from bitwing.vehicles.vehicle import SHAKEN_JUMP_G, Judging, Vehicle
 from bitwing_core.control import glider
 from bitwing_core.control import layout as at
 from bitwing_core.control.battery import BatterySettings
-from bitwing_core.control.glider.air_data import PitotSettings
+from bitwing_core.control.glider.pitot import PitotSettings
 from bitwing_core.control.glider.records import Polar
 from bitwing_core.control.imu import GRAVITY_M_S2
 from bitwing_core.control.outputs import MAX_OUTPUTS

@@ -108,7 +108,7 @@ def pitch_gains(glides: Glides, found: Derivatives) -> PitchGains:
     heave_per_s = lift_per_rad / reference_s
     damping = heave_per_s - found.rates[PITCH].y + _PITCH_DAMPING
     return PitchGains(
-        pitch_per_s=_gain(min(heave_per_s / 3, _PITCH_PER_S)),
+        pitch_per_s=_gain(min(heave_per_s * 2 / 5, _PITCH_PER_S)),
         pitch_per_speed=_gain(min(_SPEED_BANDWIDTH_RAD_S * reference_s, _MOST_PITCH_PER_SPEED)),
         lift_gain=_gain(damping / 4 / _LAG_S / lift_per_rad / power),
         pitch_rate_gain=_gain(_PITCH_DAMPING / power),

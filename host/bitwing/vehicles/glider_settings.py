@@ -11,9 +11,9 @@ from bitwing.vehicles.glider_mixing import most_flap, servos_of
 from bitwing.vehicles.glider_motor import power_of
 from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.rounding import gain, require, rounded, short, whole
-from bitwing_core.control.glider.air_data import PitotSettings
 from bitwing_core.control.glider.guidance import GuidanceSettings
 from bitwing_core.control.glider.lift import Airspeed, Elevator
+from bitwing_core.control.glider.pitot import PitotSettings
 from bitwing_core.control.glider.stall import StallSettings
 from bitwing_core.control.glider.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs

@@ -80,10 +80,9 @@ def estimate_attitude(
 ) -> None:
     """Mahony's filter: turns `down` with the gyro, and draws it towards the measured gravity."""
     gain = STILL_GAIN_PER_S if gyro.is_still else settings.gain_per_s
+    measured_g = gravity.measured_g.clamped(MOST_MEASURED_G)
     # Far from one g, it shows a manoeuvre. But to leave out one side of a swing would be a bias.
-    if not level(attitude, gravity.measured_g) and not gravity.averages_out:
+    if not level(attitude, measured_g) and not gravity.averages_out:
         gain = 0
-    error = coarse(
-        cross(gravity.measured_g.clamped(MOST_MEASURED_G), coarse(attitude.down, ROUGHLY)), ROUGHLY
-    )
+    error = coarse(cross(measured_g, coarse(attitude.down, ROUGHLY)), ROUGHLY)
     turn_down(attitude, imu.rate_rad_s + coarse(gain * error, ROUGHLY / 4), clock)

@@ -9,6 +9,7 @@ from bitwing_core.control.glider.guidance import guide
 from bitwing_core.control.glider.laws import control_surfaces
 from bitwing_core.control.glider.lift import sense_lift
 from bitwing_core.control.glider.motor import control_motor, gauge_battery
+from bitwing_core.control.glider.pitot import check_pitot
 from bitwing_core.control.glider.servos import mix_servos
 from bitwing_core.control.glider.stall import estimate_angle_of_attack, learn_elevator
 from bitwing_core.control.glider.supervision import supervise
@@ -16,7 +17,7 @@ from bitwing_core.control.glider.variometer import update_variometer
 from bitwing_core.control.height import estimate_height
 from bitwing_core.control.supervisor import watch
 
-SENSE = (*sensing.SENSE, read_battery, sense_lift, read_airspeed)
+SENSE = (*sensing.SENSE, read_battery, sense_lift, check_pitot, read_airspeed)
 ESTIMATE = (
     feel_gravity_in_flight,
     estimate_attitude,

@@ -6,6 +6,7 @@ from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.glider.air_data import Flow
 from bitwing_core.control.glider.lift import Forces, Lifts
+from bitwing_core.control.glider.pitot import Reading
 from bitwing_core.control.glider.records import STEP, Launch, Motor, Surfaces
 from bitwing_core.control.glider.variometer import Drag, Variometer
 from bitwing_core.control.height import Rising
@@ -21,6 +22,8 @@ from bitwing_core.fixed.words import Between
 
 # A throw is a push of more than this, beyond the motor's, that gives this much speed.
 THROW_G, THROW_M_S = 0.8, 2
+# Near the stall, so much of the lift pushes it forward.
+MOST_LEAN = 0.2
 # Any of these shows flight: a pitot's pressure, a change of height, or a load that lasts.
 FLYING_PRESSURE, FLYING_PA, FLYING_LOAD_G = 0.4, 30, 1.1
 _GROUND_BANDWIDTH_RAD_S, _LOAD_BANDWIDTH_RAD_S = 0.02, 1
@@ -49,15 +52,17 @@ class Evidence(NamedTuple):
     is_resting: bool
 
 
+def _m_s_per_g(clock: Clock) -> float:
+    return coarse(GRAVITY_M_S2 * clock.step_s, 4e-5)
+
+
 def _feel_throw(
     launch: Launch, forces: Forces, attitude: Attitude, thrust_g: float, clock: Clock
 ) -> None:
-    """Neither a raised nose nor a dive is a push."""
+    """Neither a raised nose nor a dive is a push, and nor is lift."""
     push_g = coarse(forces.forward_g + min(attitude.down.x, 0), 4 * STEP)
-    gained_m_s = coarse(forces.forward_g + attitude.down.x, 4 * STEP) * (
-        GRAVITY_M_S2 * clock.step_s
-    )
-    is_pushed = push_g > THROW_G + thrust_g
+    gained_m_s = coarse(forces.forward_g + attitude.down.x, 0.01) * _m_s_per_g(clock)
+    is_pushed = push_g > THROW_G + thrust_g + MOST_LEAN * max(coarse(forces.upward_g, 0.01) - 1, 0)
     launch.thrown_m_s = clamp(launch.thrown_m_s + gained_m_s, 0, 100) if is_pushed else 0
     launch.is_thrown = launch.thrown_m_s > THROW_M_S
 
@@ -81,6 +86,7 @@ def feel_flight(
     forces: Forces,
     attitude: Attitude,
     lifts: Lifts,
+    pitot: Reading,
     flow: Flow,
     drag: Drag,
     rising: Rising,
@@ -96,7 +102,7 @@ def feel_flight(
     signs.lasting_load_g += coarse(load_g - signs.lasting_load_g, STEP) * clock.lag(
         _LOAD_BANDWIDTH_RAD_S
     )
-    has_airspeed = flow.pitot_pressure > FLYING_PRESSURE
+    has_airspeed = pitot.is_sound and pitot.pressure > FLYING_PRESSURE
     has_changed_height = _has_changed_height(signs, sample, flight, clock)
     is_flying = signs.calibrated_us > SETTLING_US and (
         launch.is_thrown
@@ -110,8 +116,8 @@ def feel_flight(
     sideways_g = max(abs(imu.specific_force_g.y) - MOST_SIDEWAYS_G, 0)
     if launch.is_thrown or launch.is_climbing_out:
         sideways_g = 0
-    excess_g = coarse(sideways_g - forces.forward_g - allowed_g, 4 * STEP)
-    stopped_m_s = signs.stopped_m_s + excess_g * (GRAVITY_M_S2 * clock.step_s)
+    excess_g = coarse(sideways_g - forces.forward_g - allowed_g, 0.01)
+    stopped_m_s = signs.stopped_m_s + excess_g * _m_s_per_g(clock)
     signs.stopped_m_s = clamp(stopped_m_s, 0, STOPPED_M_S) if flow.is_flying else 0
 
     is_turning = any(abs(each) > RESTING_RAD_S for each in lifts.rates_rad_s)

@@ -5,12 +5,23 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.glider.air_data import Flow
+from bitwing_core.control.glider.inverses import Inverses, nearer
 from bitwing_core.control.glider.lift import Airspeed, Elevator, Lifts
-from bitwing_core.control.glider.records import STEP, Launch, Motor, Polar, Setpoint, Surfaces, Trim
+from bitwing_core.control.glider.pitot import Reading
+from bitwing_core.control.glider.records import (
+    MOST_LIFT,
+    STEP,
+    Launch,
+    Motor,
+    Polar,
+    Setpoint,
+    Surfaces,
+    Trim,
+)
 from bitwing_core.control.glider.stall import Lift
 from bitwing_core.control.outputs import STALL_PROTECTED, Outputs
 from bitwing_core.fixed.formats import Columns, Real
-from bitwing_core.fixed.functions import clamp, coarse, sqrt
+from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.table import lookup
 from bitwing_core.fixed.vector import Vector
@@ -26,9 +37,12 @@ GUST_LIFT = 2
 SPARE_WEIGHT = 4
 # With no vane, a sound pitot leaves this share of the doubt: it knows the lift only by the mass.
 PITOT_DOUBT = 0.8
-SPEED_INTEGRAL_PER_S, WEIGHT_PER_S = 0.15, 0.4
+SPEED_INTEGRAL_PER_S = 0.15
+# The weight is learnt at this share of the pitch's bandwidth.
+WEIGHT_SHARE = 0.2
 LEAST_WEIGHT, MOST_WEIGHT = 0.6, 1.6
 _MOST_INTEGRAL = 0.3
+_CARRYING_SPEEDS = 0.5, 2
 Integral = Annotated[float, Real(-_MOST_INTEGRAL, _MOST_INTEGRAL, step=1e-7)]
 
 
@@ -54,12 +68,16 @@ class PitchGains(NamedTuple):
 
 
 class Integrals(State):
-    """`weight_ratio` is learnt: the lift that a load takes, over what the file says."""
+    """`weight_ratio` is learnt: the lift that a load takes, over what the file says.
+
+    `carrying_speed` steps towards that at which the limit of lift carries the load.
+    """
 
     roll_integral: Integral
     # The rudder needs no integral, so in logs this one has the third axis's name.
     speed_integral: Annotated[Integral, Columns(("yaw_integral",))]
     weight_ratio: Annotated[float, Real(LEAST_WEIGHT, MOST_WEIGHT, step=1e-7)] = 1
+    carrying_speed: Annotated[float, Real(*_CARRYING_SPEEDS, step=STEP)] = 1
 
 
 class Speed(NamedTuple):
@@ -69,7 +87,7 @@ class Speed(NamedTuple):
 
 
 def _integrated(integral: float, per_s: float, clock: Clock) -> float:
-    step = coarse(clamp(per_s, -1, 1), STEP / 4) * clock.step_s
+    step = coarse(per_s, STEP) * clock.step_s
     return clamp(integral + step, -_MOST_INTEGRAL, _MOST_INTEGRAL)
 
 
@@ -124,6 +142,7 @@ def hold_airspeed(
 
 def hold_load(
     state: Integrals,
+    inverses: Inverses,
     load_g: float,
     limit: float,
     down: float,
@@ -140,13 +159,17 @@ def hold_load(
 ) -> float:
     """The elevator for this load, in g, but never for more lift than the limit."""
     weight = coarse(state.weight_ratio, STEP)
-    most_load_g = coarse(coarse(limit / weight, STEP) * min(flow.pressure, 8), STEP)
+    inverses.per_weight_ratio = nearer(inverses.per_weight_ratio, weight)
+    inverses.per_reach = nearer(inverses.per_reach, elevator.reach)
+    most_load_g = coarse(
+        coarse(limit * inverses.per_weight_ratio, STEP) * min(flow.pressure, 8), STEP
+    )
     is_protected = load_g > most_load_g
     if is_protected:
         outputs.status |= STALL_PROTECTED
     load_g = min(load_g, most_load_g)
     wanted = coarse(coarse(load_g * lifts.per_pressure, STEP) * weight, STEP)
-    wanted = clamp(wanted, -2, 4) / coarse(elevator.reach, STEP)
+    wanted = min(wanted, MOST_LIFT) * inverses.per_reach
 
     short_g = clamp(load_g - lifts.load_g, -2, 2)
     spare = limit - lifts.cautious(lift.measured)
@@ -155,7 +178,10 @@ def hold_load(
     if is_protected:
         missing = min(missing, 0)
     elif spare > 0:
-        learnt = state.weight_ratio + coarse(short_g * WEIGHT_PER_S, STEP) * clock.step_s
+        learnt = (
+            state.weight_ratio
+            + coarse(short_g * (WEIGHT_SHARE * gains.pitch_per_s), STEP) * clock.step_s
+        )
         state.weight_ratio = clamp(learnt, LEAST_WEIGHT, MOST_WEIGHT)
 
     wanted_rad_s = clamp(coarse((load_g - down) * flow.g_over_speed_per_s, STEP), -3, 3)
@@ -170,9 +196,11 @@ def hold_load(
 def control_surfaces(
     surfaces: Surfaces,
     state: Integrals,
+    inverses: Inverses,
     setpoint: Setpoint,
     attitude: Attitude,
     airspeed: Airspeed,
+    pitot: Reading,
     lifts: Lifts,
     lift: Lift,
     elevator: Elevator,
@@ -198,14 +226,18 @@ def control_surfaces(
         forward, right, down = coarse(attitude.down, STEP)
         # The load that keeps the nose at its pitch, to 50 degrees of bank.
         banked = min(coarse(right**2, STEP), 0.6)
-        level_g = coarse(down + banked / max(down, 0.64), STEP)
-        doubt = elevator.doubt * PITOT_DOUBT if flow.pitot_is_sound else elevator.doubt
+        level_g = coarse(down + banked * attitude.load_factor, STEP)
+        doubt = elevator.doubt * PITOT_DOUBT if pitot.is_sound else elevator.doubt
         held_back = max(GUST_LIFT * airspeed.roughness, 0 if lifts.has_vane else doubt)
         limit = coarse(polar.protected_lift * (1 - held_back), STEP)
         turning_g = 1 + 0.62 * max(banked, coarse(bank**2, STEP))
         needed = coarse(coarse(state.weight_ratio, STEP) * turning_g, STEP)
-        least_speed = SPEED_MARGIN * coarse(sqrt(coarse(needed / limit, STEP)), 2 * STEP)
-        least_speed += coarse(GUST_MARGIN * airspeed.roughness, STEP)
+        carried = coarse(coarse(state.carrying_speed**2, STEP) * limit, STEP)
+        state.carrying_speed = clamp(
+            state.carrying_speed + (needed - carried) / 4, *_CARRYING_SPEEDS
+        )
+        gusts = GUST_MARGIN * airspeed.roughness
+        least_speed = coarse(SPEED_MARGIN * state.carrying_speed + gusts, STEP)
         speed = max(setpoint.wanted_speed_ratio, least_speed)
         excess = flow.indicated_speed - speed
 
@@ -215,8 +247,8 @@ def control_surfaces(
         most_g = MOST_LAUNCH_LOAD_G if launch.is_climbing_out else MOST_LOAD_G
         load_g = min(max(load_g, LEAST_LOAD_G), most_g)
         pitch = hold_load(
-            state, load_g, limit, down, lifts, lift, elevator, flow, surfaces, motor, clock,
-            outputs, trim, gains,
+            state, inverses, load_g, limit, down, lifts, lift, elevator, flow, surfaces, motor,
+            clock, outputs, trim, gains,
         )  # fmt: skip
     surfaces.demand = Vector(roll, pitch, yaw).clamped(1)
     # In the hand or on the ground, nothing answers the controls, and the integrals would wind up.

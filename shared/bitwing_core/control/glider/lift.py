@@ -7,6 +7,7 @@ a vane. And a stable aircraft settles at the lift that its elevator trims it for
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.clock import Clock
+from bitwing_core.control.glider.inverses import Inverses, nearer
 from bitwing_core.control.glider.records import (
     LEAST_SPEED,
     MOST_LIFT,
@@ -85,6 +86,7 @@ class Lifts(NamedTuple):
 
 def sense_lift(
     forces: Forces,
+    inverses: Inverses,
     imu: Imu,
     airspeed: Airspeed,
     elevator: Elevator,
@@ -100,7 +102,9 @@ def sense_lift(
     forces.upward_g -= coarse(imu.specific_force_g.z + forces.upward_g, STEP) * lag
     load_g = coarse(forces.upward_g, STEP)
     rates_rad_s = coarse(imu.rate_rad_s, STEP).clamped(MAX_FLIGHT_RATE_RAD_S)
-    per_speed = coarse(1 / coarse(airspeed.indicated_speed, STEP), STEP)
+    inverses.per_load = nearer(inverses.per_load, max(load_g, LEAST_LOAD_G))
+    inverses.per_speed = nearer(inverses.per_speed, airspeed.indicated_speed)
+    per_speed = min(inverses.per_speed, 1 / LEAST_SPEED)
     per_pressure = coarse(per_speed**2, STEP)
 
     thrust_g = coarse(motor.thrust_g, STEP)
@@ -117,6 +121,8 @@ def sense_lift(
     is_clean = surfaces.flap <= MOST_FLAP and not motor.throttle and thrust_g <= MOST_VANE_THRUST_G
     has_vane = is_clean and load_g >= LEAST_LOAD_G
     if has_vane:
-        lean = coarse(clamp(forces.forward_g, -2, 2) / max(load_g, LEAST_LOAD_G), STEP / 4)
+        lean = coarse(
+            coarse(clamp(forces.forward_g, -2, 2), STEP / 4) * inverses.per_load, STEP / 4
+        )
         by_vane = coarse(lookup(polar.lifts.table, lean), STEP)
     return Lifts(has_vane, by_vane, by_elevator, load_g, per_speed, per_pressure, rates_rad_s)

@@ -3,8 +3,8 @@
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.clock import Clock
-from bitwing_core.control.glider.air_data import Flow
 from bitwing_core.control.glider.lift import LEAST_REACH, MOST_REACH, Elevator, Forces, Lifts
+from bitwing_core.control.glider.pitot import Reading
 from bitwing_core.control.glider.records import STEP, Launch, Polar, Surfaces
 from bitwing_core.control.glider.variometer import Variometer
 from bitwing_core.control.phase import Flight
@@ -48,7 +48,7 @@ class Lift(NamedTuple):
 def estimate_angle_of_attack(
     wing: Wing,
     lifts: Lifts,
-    flow: Flow,
+    pitot: Reading,
     surfaces: Surfaces,
     flight: Flight,
     launch: Launch,
@@ -57,20 +57,20 @@ def estimate_angle_of_attack(
 ) -> Lift:
     """Sets the angle and the margin, in degrees, and the warning."""
     measured = lifts.vane
-    if flow.has_pitot:
+    if pitot.is_believed:
         by_pitot = coarse(lifts.load_g * lifts.per_pressure, STEP)
-        measured = min(max(by_pitot, measured) if lifts.has_vane else by_pitot, 4)
+        measured = max(by_pitot, measured) if lifts.has_vane else by_pitot
     angles = polar.angles_deg
     angle_deg = lookup(angles.table, lifts.cautious(measured))
     wing.angle_of_attack_deg = angle_deg + surfaces.flap * polar.deg_per_flap
     is_flying = flight.aloft and not launch.is_thrown
-    wing.margin_is_known = flow.has_pitot and is_flying
+    wing.margin_is_known = pitot.is_believed and is_flying
     wing.stall_margin_deg = max(angles.values[-1] - angle_deg, 0) if wing.margin_is_known else 0
 
     is_near = is_flying and max(measured, lifts.elevator) > WARNING_SHARE * polar.stall_lift
     wing.warning_us = WARNING_US if is_near else max(wing.warning_us - clock.step_us, 0)
     wing.stall_warning = wing.warning_us > 0
-    return Lift(max(measured, -4))
+    return Lift(measured)
 
 
 def learn_elevator(
@@ -78,7 +78,7 @@ def learn_elevator(
     forces: Forces,
     lifts: Lifts,
     lift: Lift,
-    flow: Flow,
+    pitot: Reading,
     variometer: Variometer,
     flight: Flight,
     launch: Launch,
@@ -93,7 +93,7 @@ def learn_elevator(
     elif is_gliding and lifts.has_vane and forces.trimmed_lift > LEAST_LEARNT_LIFT:
         excess = clamp(lift.measured - lifts.elevator, -0.5, 0.5)
         per_s = RISING_PER_S if excess > 0 else FALLING_PER_S
-        if excess > 0 or flow.has_pitot or elevator.reach > 1:
+        if excess > 0 or pitot.is_believed or elevator.reach > 1:
             reach = elevator.reach + coarse(excess * per_s, STEP) * clock.step_s
             elevator.reach = clamp(reach, LEAST_REACH, MOST_REACH)
         elevator.doubt -= coarse(elevator.doubt, STEP / 4) * clock.lag(TRUSTING_PER_S)

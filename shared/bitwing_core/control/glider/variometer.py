@@ -37,7 +37,6 @@ class Drag(NamedTuple):
 
 
 def _follow(value_m_s: float, target_m_s: float, lag: float) -> float:
-    target_m_s = clamp(target_m_s, -MOST_CLIMB_M_S, MOST_CLIMB_M_S)
     return value_m_s + coarse(target_m_s - value_m_s, _CLIMB_STEP) * lag
 
 
@@ -62,7 +61,9 @@ def update_variometer(
     if flight.aloft and rising.has_barometer and not launch.is_thrown:
         speed_m_s = min(coarse(airspeed.airspeed_m_s, 0.01), 100)
         gained_m += flow.speed_over_g_s * flow.gained_m_s
-        sink_m_s = speed_m_s * coarse(drag_g - motor.thrust_g, STEP)
+        sink_m_s = clamp(
+            speed_m_s * coarse(drag_g - motor.thrust_g, STEP), -MOST_CLIMB_M_S, MOST_CLIMB_M_S
+        )
     lag = clock.lag(VARIOMETER_BANDWIDTH_RAD_S)
     quick_m_s = _follow(state.quick_climb_m_s, 0, lag) + gained_m * VARIOMETER_BANDWIDTH_RAD_S
     state.quick_climb_m_s = clamp(quick_m_s, -MOST_CLIMB_M_S, MOST_CLIMB_M_S)
