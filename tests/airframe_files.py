@@ -70,5 +70,6 @@ PUSHER = edited(
     {"mounts": [{"position_m": [-0.3, 0, 0], "spin": "cw", "thrust_axis": [1, 0, 0]}]},
 )
 MOTOR_GLIDER = edited(GLIDER, {"rotor.pusher": PUSHER, "battery": QUAD["battery"]})
+NO_TICK = edited(MOTOR_GLIDER, {"rotor.pusher.motor": None})
 # The bundled quad's motor needs 0.055 + 2.59 sqrt(T) + 0.174 T volts, and this about a tenth more.
 STAND = {"idle_v": 0.4, "volts_per_root_n": 2.8, "volts_per_n": 0.17}

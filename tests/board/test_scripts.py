@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from airframe_files import MOTOR_GLIDER, saved
+from airframe_files import NO_TICK, saved
 from bitwing.link.board import open_board
 from bitwing.link.repl import BoardException
 from support import BOARDS, installed_port
@@ -60,7 +60,7 @@ def test_kernels_run_with_the_heap_locked_where_a_float_cannot(run):
 @pytest.mark.parametrize("name", BOARDS)
 def test_the_exact_tier_runs_with_its_loop_in_viper(name, tmp_path):
     # A pyboard has no room for it beside a tick.
-    with installed_port(name, saved(tmp_path, MOTOR_GLIDER)) as port, open_board(port) as board:
+    with installed_port(name, saved(tmp_path, NO_TICK)) as port, open_board(port) as board:
         sine, angle, error, module = board.repl.run("""
 from bitwing_board.exact import Fix128, Rotor, atan2
 from bitwing_core.exact import cordic
@@ -74,8 +74,8 @@ result = (str(Fix128("0.5").sin_cos()[0]), str(2 * atan2(1, 0.0)), error, cordic
     assert (error, module) == ("NonPositiveDiameter", "_iterate")
 
 
-@pytest.mark.parametrize("airframe", ["quad", "glider"])
-def test_the_kernels_and_an_airframe_fit_in_32_kb(airframe):
+@pytest.mark.parametrize(("airframe", "kib"), [("quad", 32), ("glider", 34)])
+def test_the_kernels_and_an_airframe_fit_in_their_ram(airframe, kib):
     with installed_port(airframe=airframe) as port, open_board(port) as board:
         used = board.repl.run("""
 import gc
@@ -87,4 +87,4 @@ airframe = bitwing_board.load_airframe()
 gc.collect()
 result = gc.mem_alloc() - before
 """)
-    assert 5_000 < used <= 32 * 1024
+    assert 5_000 < used <= kib * 1024

@@ -24,7 +24,7 @@ from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.vector import Vector
 from bitwing_core.flight import STATUS
-from flight_logs import joined, taken_apart
+from flight_logs import joined, rows_of, taken_apart
 from flights import Flown, at_s, baked
 from support import STORED, Signals, reference_file
 from workbench import HIGH, MIDDLE, Bench, edited
@@ -332,13 +332,17 @@ def test_a_flight_stays_with_the_same_stages_on_floats(name):
     assert max(tilts) < tick.signals["down_x"].format.within
 
 
-def test_todays_tick_flies_a_gliders_stored_log_as_the_hand_scaled_one_did(bitwing, tmp_path):
+def test_todays_tick_takes_a_gliders_stored_log_and_estimates_the_same_attitude(bitwing, tmp_path):
     heading, pages = taken_apart((STORED / "glider-version-1.bwlog").read_bytes())
     # From the first checkpoint at which it is calibrated, since the rule for stillness differs.
     (log := tmp_path / "log").write_bytes(joined(heading, pages[1:]))
-    found = bitwing("replay", log, "--airframe", STORED / "glider-format-1.toml", "--json").json
-    assert "mode" not in found["changed_signals"]
-    assert found["largest_change_us"] <= 5
+    bitwing("replay", log, "--csv", tmp_path / "old.csv")
+    options = "--airframe", STORED / "glider-format-1.toml", "--csv", tmp_path / "new.csv"
+    assert bitwing("replay", log, *options, "--json").json["changed_signals"]
+    old, new = (rows_of(tmp_path / f"{each}.csv") for each in ("old", "new"))
+    assert [row["mode"] for row in old] == [row["mode"] for row in new]
+    for name in ("roll_deg", "pitch_deg"):
+        assert max(abs(float(a[name]) - float(b[name])) for a, b in zip(old, new, strict=True)) < 3
 
 
 def test_no_control_law_has_a_shift():

@@ -34,7 +34,9 @@ def test_it_turns_is_held_off_the_stall_and_circles_down(tmp_path, gust_m_s, pit
     assert signals["attack_deg"].max() < STALL_DEG - 2
     assert 19 < signals["speed_m_s"].min() < signals["speed_m_s"].max() < 35
     assert set(during("tick.pitot_fault", 1)) == {fault}
-    assert during("tick.airspeed_m_s", 5) == pytest.approx(during("speed_m_s", 5), rel=0.1)
+    # With no pitot it reads up to a quarter low for a moment, in the sideslip of a roll.
+    error = during("tick.airspeed_m_s", 5) / during("speed_m_s", 5) - 1
+    assert np.sqrt(np.mean(error**2)) < 0.06
     assert set(during("tick.mode", 76)) == {at.FAILSAFE}
     assert -2 < during("climb_m_s", 85).mean() < 1
 

@@ -5,8 +5,10 @@ import pytest
 from bitwing.commands import hil
 from bitwing.hil.scenario import FOLDER, load_scenario
 from flights import MULTIROTORS
+from wings import WINGS
 
-AIRFRAMES = {"multirotor": MULTIROTORS, "glider": {"glider": "glider"}}
+_WINGS = {name: name for name in ("glider", *WINGS)}
+AIRFRAMES = {"multirotor": MULTIROTORS, "glider": _WINGS, "aeroplane": _WINGS}
 FLIGHTS = [
     pytest.param(airframe, path.stem, id=f"{name}-{path.stem}")
     for path in sorted(FOLDER.glob("*.toml"))

@@ -25,7 +25,9 @@ def assert_no_stall_and_no_dive(flown):
 
 @EVERY_WING
 @OFF_BALANCE
-@pytest.mark.parametrize(("pitot", "fault"), [("blocked", WRONG), (False, ABSENT), ("frozen", WRONG)])
+@pytest.mark.parametrize(
+    ("pitot", "fault"), [("blocked", WRONG), (False, ABSENT), ("frozen", WRONG)]
+)
 def test_a_pitot_that_fails_in_a_dive_is_named_and_full_back_stick_is_safe(
     name, truth, pitot, fault
 ):
@@ -98,9 +100,9 @@ def test_the_stick_that_stalls_it_by_hand_warns_and_does_not_stall_it_in_angle_m
 @pytest.mark.parametrize("pitot", [False, "blocked"])
 def test_a_stall_margin_that_is_not_known_is_not_reported(pitot):
     flown = Flown("two-metre", 6, at_s(2, pitot=pitot))
-    assert flown.tick("margin_is_known", 0, 2).all()
-    assert flown.tick("stall_margin_deg", 1, 2) == pytest.approx(
-        flown["stall_margin_deg", 1, 2], abs=0.7
+    assert flown.tick("margin_is_known", 0, 1.99).all()
+    assert flown.tick("stall_margin_deg", 1, 1.99) == pytest.approx(
+        flown["stall_margin_deg", 1, 1.99], abs=0.7
     )
     assert not flown.tick("margin_is_known", 2.3).any()
     assert not flown.tick("stall_margin_deg", 2.3).any()

@@ -27,7 +27,10 @@ def test_a_discus_launch_saturates_no_estimate_and_climbs_out(truth, pitot):
     assert not flown.flag(STORE_LIMITED).any()
     assert flown["tilt_error_deg"].max() < 7
     assert flown.phases == [ON_GROUND, AIRBORNE]
-    assert (set(flown.tick("flight_mode", 2.3, 4)), flown.tick("flight_mode")[-1]) == ({LAUNCH}, CRUISE)
+    assert (set(flown.tick("flight_mode", 2.3, 4)), flown.tick("flight_mode")[-1]) == (
+        {LAUNCH},
+        CRUISE,
+    )
     # Straight up, against the drag of its polar, it would reach 33 m.
     assert flown["height_m"].max() > 22
     assert flown["stall_margin_deg", 3].min() > 2
@@ -69,12 +72,12 @@ def test_manual_is_armed_and_the_surfaces_follow_the_sticks(name):
 @EVERY_WING
 @OFF_BALANCE
 def test_angle_mode_holds_the_bank_and_the_pitch_of_the_sticks(name, truth):
-    events = at_s(0, mode="angle", throttle=0), at_s(10, pitch=0.5, roll=-0.5)
+    events = at_s(0, mode="angle", throttle=0), at_s(10, pitch=0.3, roll=-0.5)
     flown = Flown(name, 25, *events, truth=truth)
-    # Half of the sine of 30 degrees, and half of 0.42 below the pitch of the reference glide.
+    # Half of the sine of 30 degrees, and 0.3 of the sine of 25 degrees below the pitch of the reference glide.
     assert flown["roll_deg", 18] == pytest.approx(-14.5, abs=2)
     level = Flown(name, 1, at_s(0, throttle=0))["pitch_deg"][0]
-    assert flown["pitch_deg", 18] == pytest.approx(level - 12.1, abs=3)
+    assert flown["pitch_deg", 18] == pytest.approx(level - 7.3, abs=3)
 
 
 @EVERY_WING
@@ -105,7 +108,9 @@ def test_a_gliders_throttle_lowers_its_flaps_and_it_neither_balloons_nor_stalls(
 def test_the_mode_switch_lowers_them_too(tmp_path):
     aircraft = baked(saved(tmp_path, DLG, {"control.radio.mode.flaps": [0, 0.4, 0]}))
     flown = Flown(aircraft, 3, at_s(1, mode="angle"))
-    assert (flown.tick("flap", 0, 1).max(), flown.tick("flap")[-1]) == pytest.approx((0, 0.2), abs=1e-3)
+    assert (flown.tick("flap", 0, 0.99).max(), flown.tick("flap")[-1]) == pytest.approx(
+        (0, 0.2), abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

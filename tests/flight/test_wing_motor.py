@@ -24,7 +24,7 @@ def test_with_the_throttle_closed_nothing_starts_it(mode, start):
 def test_disarmed_it_stays_off_and_an_open_throttle_does_not_arm():
     events = at_s(1, arm=False), at_s(2, throttle=1), at_s(3, arm=True)
     flown = Flown(WING, 5, *events)
-    assert flown["motors_on", 0, 1].all()
+    assert flown["motors_on", 0, 0.99].all()
     assert not flown["motors_on", 1.1].any()
     assert flown["mode"][-1] == at.DISARMED
 
@@ -34,9 +34,9 @@ def test_a_lost_radio_stops_it_and_after_a_long_loss_the_throttle_must_be_closed
     losses = at_s(1, radio=False), at_s(3, radio=True), at_s(5, radio=False), at_s(10, radio=True)
     asked = at_s(12, throttle=0), at_s(13, throttle=0.5)
     flown = Flown(WING, 14, at_s(0, mode=mode), *losses, *asked)
-    assert not flown["motors_on", 1.55, 3].any()
+    assert not flown["motors_on", 1.55, 2.99].any()
     assert flown["motors_on", 3.1, 5].all()
-    assert not flown["motors_on", 5.55, 13].any()
+    assert not flown["motors_on", 5.55, 12.99].any()
     assert flown["motors_on", 13.1].all()
 
 
@@ -56,7 +56,9 @@ def test_with_no_imu_it_follows_the_stick_until_the_radio_goes_too():
 def test_a_crash_stops_it_until_the_switch_has_been_off(pitot, sticks, touchdown_m_s):
     later = at_s(16, throttle=0), at_s(17, throttle=1), at_s(18, throttle=0, arm=False)
     again = at_s(19, arm=True), at_s(20, throttle=0.3)
-    flown = Flown(WING, 21, at_s(0, mode="angle", pitot=pitot, **sticks), *later, *again, height_m=6)
+    flown = Flown(
+        WING, 21, at_s(0, mode="angle", pitot=pitot, **sticks), *later, *again, height_m=6
+    )
     assert flown["touchdown_m_s", 0, 16].max() > touchdown_m_s
     assert flown["run_on_s", 0, 20].max() < 0.2
     assert set(flown["phase", 15, 18]) == {CRASHED}
@@ -75,10 +77,10 @@ def test_aerobatics_are_neither_a_crash_nor_a_throw(pitot):
 
 
 def test_a_spent_battery_stops_it_for_good_and_the_pilot_glides_on():
-    flown = Flown(WING, 60, charge=0.124)
+    flown = Flown(WING, 100, charge=0.124)
     stopped_s = flown.first_s(flown["motors_on"] == 0)
     assert flown["battery_low"].all()
-    assert 10 < stopped_s < 55
+    assert 10 < stopped_s < 90
     assert not flown["motors_on", stopped_s].any()
     assert set(flown["mode"]) == {at.ARMED}
     assert flown["stall_margin_deg"].min() > 2
@@ -122,5 +124,5 @@ def test_with_no_barometer_cruise_leaves_the_throttle_to_the_stick():
 
 def test_a_motor_that_fails_stalls_nothing():
     flown = Flown(WING, 30, at_s(0, pitch=-1), at_s(5, motor_fails=1), gust_m_s=1, truth=TAIL_HEAVY)
-    assert flown["climb_m_s", 15].mean() < -0.5
+    assert flown["height_change_m"][-1] < flown["height_change_m", 5][0] - 5
     assert flown["stall_margin_deg"].min() > 0

@@ -8,10 +8,12 @@ import pytest
 
 from airframe_files import HEXA, QUAD, saved
 from bitwing import Fix128
+from bitwing.airframe.reader import load_airframe
+from bitwing.hil.truth import true_airframe
 from bitwing.models.vibration import vibration
 from bitwing.physics.arrays import FixArray
 from bitwing_core.control import layout as at
-from flights import HOLD, LIGHT, Flown, at_s, baked
+from flights import HOLD, LIGHT, Flown, at_s, baked, scenario_of
 
 G, COUNTS_PER_G, COUNTS_PER_DEG_S = 9.80665, 2048, 16.4
 OFF = at_s(0, arm=False)
@@ -159,3 +161,15 @@ def test_cpython_gives_the_bits_that_numba_does():
     fast, slow = (Flown("quad", 0.8, *events, compiled=each, **settings) for each in (True, False))
     assert (fast.blocks == slow.blocks).all()
     assert (fast["height_m"] == slow["height_m"]).all()
+
+
+def test_the_truth_changes_a_wings_drag_and_moves_its_centre_of_mass():
+    airframe = load_airframe("dlg")
+    airframe.surfaces  # noqa: B018
+    truth = scenario_of("glider", truth={"drag_ratio": 2, "centre_aft_chords": 0.03}).truth
+    true = true_airframe(airframe, truth.drawn(0))
+    section, surface = true.surfaces["wing"]
+    assert float(surface.polar.coefficients(section.zero_lift_angle_rad).drag) == pytest.approx(
+        0.028
+    )
+    assert float(true.centre_m.x) == pytest.approx(-0.03 * (0.205 / 11) ** 0.5)

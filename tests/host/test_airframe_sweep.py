@@ -17,6 +17,7 @@ from support import BOARDS, Signals
 
 FILES = AIRCRAFT | EXTRAS
 # Each leaves no span of pulses or of counts, puts a reading out of range, or takes roll's channel.
+# A wing's modes are impossible for a multirotor.
 IMPOSSIBLE_SETTINGS = [
     ("min_pulse_us", 2500),
     ("max_pulse_us", 100),
@@ -27,6 +28,7 @@ IMPOSSIBLE_SETTINGS = [
     ("pitot_zero_counts", 32767),
     ("channel", 1),
     ("trim_counts", -200),
+    *((key, mode) for key in ("low", "middle", "high") for mode in ("cruise", "manual")),
 ]
 ODD_SENSORS = {
     "mounting_deg": [90, 0, 90],

@@ -49,7 +49,7 @@ result = []
 for case in cases:
     io.BytesIO(case).readinto(memoryview(block)[{INPUTS}:{CONSTANTS}])
     function(block)
-    result.append(list(block[{PULSES}:{PULSES + 4}]))
+    result.append(list(block[{PULSES}:{PULSES + len(flown.pulses[0])}]))
 """
     with open_board("virtual:m0") as board:
         ensure_code(board)

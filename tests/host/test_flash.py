@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from airframe_files import GLIDER, MOTOR_GLIDER, OCTO, saved
+from airframe_files import GLIDER, NO_TICK, OCTO, saved
 from bitwing.airframe.reader import load_airframe
 from bitwing.deploy.install import install, library
 from bitwing.deploy.package import ARCHITECTURES, TICK_PATH, compile_module, package_files
@@ -164,7 +164,7 @@ def test_nor_does_a_cut_at_any_other_write(name, tmp_path, other):
 
 
 def test_a_nearly_full_flash_gets_all_but_the_exact_tier(bitwing, tmp_path):
-    no_tick = saved(tmp_path, MOTOR_GLIDER)
+    no_tick = saved(tmp_path, NO_TICK)
     with virtual_board(profile("virtual:m4f")) as port:
         with open_board(port) as board:
             write_file(board.repl, "mine.bin", bytes(20_000))

@@ -98,8 +98,12 @@ def test_many_runs_give_the_worst_and_a_command_that_repeats_a_failure_on_a_boar
         ('truth.airframe = "glider"', "names glider"),
         ('truth.airframe = "nowhere.toml"', "nowhere.toml"),
         ("event = [{ at_s = 0, motor_fails = 5 }]", "fails motor 5"),
-        ('event = [{ at_s = 0, mode = "loop" }]', "rate or angle"),
+        ('event = [{ at_s = 0, mode = "loop" }]', "angle or height or rate"),
         ('event = [{ at_s = 0, barometer = "odd" }]', "frozen"),
+        ('event = [{ at_s = 0, mode = "cruise" }]', "has only angle, height, rate"),
+        ('event = [{ at_s = 0, imu = "blocked" }]', "frozen"),
+        ('start = "discus"', "it must be air or ground"),
+        ("truth.centre_aft_chords = 0.1", "no multirotor can follow"),
         ('start = "ground"\nheight_m = 5', "takes no height_m"),
     ],
 )

@@ -4,58 +4,71 @@ import io
 
 import pytest
 
-from airframe_files import GLIDER, MOTOR_GLIDER, PUSHER, QUAD, edited, ring_of_mounts, saved
+from airframe_files import (
+    GLIDER,
+    MOTOR_GLIDER,
+    NO_TICK,
+    PUSHER,
+    QUAD,
+    edited,
+    ring_of_mounts,
+    saved,
+)
 from bitwing.airframe.bake import image_of
 from bitwing.airframe.reader import load_airframe
 from bitwing.deploy.heading import described, packed
 from bitwing.vehicles.flyable import bake_aircraft, bake_for_board
 from bitwing_core.baked import read_image
-from support import ROOT
+from wings import DLG, FLYING_WING, TWO_METRE
 
-POWERED = "is a powered aeroplane"
+NO_MOTOR = "it needs [rotor.pusher.motor]"
 MAIN = QUAD["rotor"]["main"]
 GLIDER_TICK, QUAD_TICK = (f"bitwing_core.control.{name}_tick" for name in ("glider", "quad"))
 
 
-def test_a_motor_glider_is_flashed_with_its_kernels_and_no_tick(bitwing, tmp_path):
-    path = saved(tmp_path, MOTOR_GLIDER)
-    flashed = bitwing("flash", path, "--board", "virtual:m0", "--json")
+def test_an_aeroplane_with_no_motor_table_is_flashed_with_its_kernels_alone(bitwing, tmp_path):
+    flashed = bitwing("flash", saved(tmp_path, NO_TICK), "--board", "virtual:m0", "--json")
     assert (flashed.status, flashed.json["tick"], flashed.json["ring_seconds"]) == (0, None, None)
     assert {"rotor_load", "wing_load"} < flashed.json["operations"].keys()
     assert not [name for name in flashed.json["written"] if "tick" in name]
-    assert POWERED in flashed.json["notes"][0]
-    assert POWERED in flashed.err
+    assert NO_MOTOR in flashed.json["notes"][0]
+    assert NO_MOTOR in flashed.err
 
 
 def test_no_command_takes_a_motor_glider_for_a_glider(bitwing, tmp_path):
     path, log = saved(tmp_path, MOTOR_GLIDER), tmp_path / "glide.bwlog"
-    built = bitwing("build", path, "--viper", "--json")
-    assert (built.status, POWERED in built.err, "glider_tick" in built.out) == (0, True, False)
-    for arguments in (["hil"], ["hil", "--kernel", ROOT / "examples" / "own_tick.py"]):
-        flown = bitwing(*arguments, path)
-        assert (flown.status, POWERED in flown.err, "[rotor.pusher]" in flown.err) == (
-            2,
-            True,
-            True,
-        )
-    verified = bitwing("verify", path, "--operation", "glider_tick")
-    assert (verified.status, POWERED in verified.err) == (2, True)
+    flashed = bitwing("flash", path, "--board", "virtual:m0", "--json")
+    assert (flashed.status, flashed.json["tick"]) == (0, "bitwing_core.control.aeroplane_tick")
+    flown = bitwing("hil", path, "--scenario", "cruise", "--seconds", 0.5, "--json")
+    assert (flown.status, flown.json["mismatches"]) == (0, 0)
+    assert bitwing("verify", path, "--operation", "glider_tick").status == 2
     log.write_bytes(packed(described(bake_aircraft(load_airframe("glider")))))
     assert bitwing("replay", log, "--airframe", path).status == 2
-
-    shown = bitwing("show", path)
-    assert (shown.status, "motor off" in shown.out, POWERED in shown.out) == (0, True, True)
-    simulated = bitwing("simulate", path, "--seconds", "0.01", "--engine", "python", "--json")
-    assert (simulated.status, "motor off" in simulated.json["notes"][0]) == (0, True)
 
 
 @pytest.mark.parametrize(
     ("table", "changes", "reason"),
     [
-        (MOTOR_GLIDER, {"rotor.pusher.motor": None, "battery": None}, POWERED),
+        (DLG, {"surface.wing.position_mm": [120, 325, -22]}, "unstable"),
+        (FLYING_WING, {"surface.wing.moment_coefficient": -0.2}, "cannot trim"),
+        (TWO_METRE, {"surface.wing.dihedral_deg": 0}, "dihedral_deg"),
+        (FLYING_WING, {"mass.body.mass_g": 4000}, "cannot hold its height"),
+        (DLG, {"control.radio.mode.high": "rate"}, "high is rate; it must be cruise or angle"),
+    ],
+)
+def test_flash_refuses_a_wing_that_could_not_be_flown(bitwing, tmp_path, table, changes, reason):
+    flashed = bitwing("flash", saved(tmp_path, table, changes), "--board", "virtual:m0")
+    assert (flashed.status, reason in flashed.err, "Writing" in flashed.err) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("table", "changes", "reason"),
+    [
+        (MOTOR_GLIDER, {"rotor.pusher.motor": None, "battery": None}, NO_MOTOR),
         (MOTOR_GLIDER, {"rotor.pusher.mounts": None}, "points up unless"),
         (MOTOR_GLIDER, {"rotor.pusher.mounts": [{"spin": "cw"}]}, "points up unless"),
-        (GLIDER, {"surface.wing.control": None}, "`control` for roll and for pitch"),
+        (GLIDER, {"surface.tail.control": None}, "`control` for pitch"),
+        (MOTOR_GLIDER, {"battery": None}, "[battery]"),
         (QUAD, {"rotor.main.mounts": None}, "[rotor.main] has no mounts"),
         (QUAD, {"rotor.main.motor": None}, "[rotor.main.motor] or [rotor.main.stand]"),
         (QUAD, {"battery": None}, "[battery]"),

@@ -12,7 +12,7 @@ from bitwing_core import flight
 from bitwing_core.flight.polar import BASE, LIFT_CURVE, SEGMENTS, SLOPE
 from support import BOARDS, installed_port
 
-TICKS = "quad_tick", "glider_tick"
+TICKS = "quad_tick", "glider_tick", "aeroplane_tick"
 KERNELS = {name for name in flight.__all__ if name.islower()}
 
 FLIP_A_BIT = """

@@ -5,10 +5,12 @@ import re
 import capstone
 import pytest
 
+from airframe_files import saved
 from bitwing.compiler.viper import viper_function
 from bitwing.deploy.package import compile_module
 from bitwing.link.board import open_board
 from flights import MULTIROTORS, baked
+from wings import BUSIEST, WINGS
 
 MOST_INSTRUCTIONS = 12_000
 PUSH = re.compile(rb"[\xf0-\xff]\xb5")
@@ -71,3 +73,11 @@ def test_no_path_through_a_tick_is_too_long(name, costs):
     # The only division is of the room for thrust by a spread that is greater.
     assert len(re.findall(r"//", source)) == len(re.findall(r" << 16\) // ", source)) == 1
     assert 5000 < call + longest_path(source) + division <= MOST_INSTRUCTIONS
+
+
+@pytest.mark.parametrize("name", ["glider", *WINGS, "busiest"])
+def test_nor_is_any_through_a_wings(tmp_path, name, costs):
+    aircraft = baked(saved(tmp_path, BUSIEST) if name == "busiest" else name)
+    source, (call, _) = viper_function(aircraft.tick.program, "tick"), costs
+    assert "//" not in source
+    assert 5000 < call + longest_path(source) <= MOST_INSTRUCTIONS

@@ -46,10 +46,10 @@ class ModeSection(ChannelSection):
 
     def numbered(self, usual: Positions) -> tuple[int, int, int]:
         """The same, as the tick knows them. Raises `NoTrim` for a mode that the vehicle lacks."""
-        for name in self.positions(usual):
+        for key, name in zip(("low", "middle", "high"), self.positions(usual), strict=True):
             if name not in usual:
                 raise NoTrim(
-                    f"[control.radio.mode] has {name}; this aircraft's are {', '.join(usual)}"
+                    f"[control.radio.mode] {key} is {name}; it must be {' or '.join(usual)}"
                 )
         low, middle, high = map(MODE_NAMES.index, self.positions(usual))
         return low, middle, high

@@ -17,6 +17,8 @@ from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 _NUDGE = Fix128("0.01")
 _MOST_GAIN = 7
+# With more, a gyro's noise would make the servos buzz.
+_MOST_RATE_GAIN = 2
 # What feedback adds to the airframe's own damping, in 1/s.
 _PITCH_DAMPING, _ROLL_DAMPING, _YAW_DAMPING = 5, 4, 3
 # The lag that the gains allow for: of a slow servo, the loop and the filters together.
@@ -25,6 +27,7 @@ _BANK_PER_S, _PITCH_PER_S = Fix128(3), Fix128(2)
 # Feedback that adds less than the airframe's own damping is stable at any lag.
 _SAFE_SHARE = Fix128("0.8")
 _SPEED_BANDWIDTH_RAD_S, _MOST_PITCH_PER_SPEED = ONE, Fix128("0.8")
+_MOST_TRIM_RAD_S = 10
 # Below this, the elevator says too little of the lift to be divided by.
 _LEAST_ELEVATOR_PER_LIFT = Fix128("0.01")
 # A rudder must roll it at this rate, in rad/s, for each radian of sideslip.
@@ -74,6 +77,10 @@ def _gain(value: Fix128) -> float:
     return gain(value, _MOST_GAIN)
 
 
+def _rate_gain(value: Fix128) -> float:
+    return gain(value, _MOST_RATE_GAIN)
+
+
 def _pitch_power(found: Derivatives) -> Fix128:
     if found.demands[PITCH].y <= 0:
         raise NoTrim(_NO_EFFECT)
@@ -97,6 +104,7 @@ def trim_of(glides: Glides, found: Derivatives, pitch_per_thrust_g: Fix128) -> T
         per_rad_s=_gain(-found.rates[PITCH].y / power),
         per_flap=_gain(glides.per_flap()[0]),
         per_thrust_g=_gain(-pitch_per_thrust_g / power),
+        bandwidth_rad_s=gain(max(-found.attack.y, ONE).sqrt() * 3 / 2, _MOST_TRIM_RAD_S, 4),
     )
 
 
@@ -111,7 +119,7 @@ def pitch_gains(glides: Glides, found: Derivatives) -> PitchGains:
         pitch_per_s=_gain(min(heave_per_s * 2 / 5, _PITCH_PER_S)),
         pitch_per_speed=_gain(min(_SPEED_BANDWIDTH_RAD_S * reference_s, _MOST_PITCH_PER_SPEED)),
         lift_gain=_gain(damping / 4 / _LAG_S / lift_per_rad / power),
-        pitch_rate_gain=_gain(_PITCH_DAMPING / power),
+        pitch_rate_gain=_rate_gain(_PITCH_DAMPING / power),
     )
 
 
@@ -143,9 +151,9 @@ def roll_gains(glides: Glides, found: Derivatives) -> RollGains:
         aileron_per_roll=_gain(aileron_per_roll),
         aileron_per_turn=_gain(aileron_per_turn),
         rudder_per_turn=_gain(second if has_rudder else ZERO),
-        roll_rate_gain=_gain(max(_ROLL_DAMPING / aileron.x, _SAFE_SHARE * aileron_per_roll)),
+        roll_rate_gain=_rate_gain(max(_ROLL_DAMPING / aileron.x, _SAFE_SHARE * aileron_per_roll)),
         roll_integral_gain=_gain(aileron_per_roll / 2),
-        yaw_rate_gain=_gain(_YAW_DAMPING / rudder.z if has_rudder else ZERO),
+        yaw_rate_gain=_rate_gain(_YAW_DAMPING / rudder.z if has_rudder else ZERO),
     )
 
 
@@ -171,7 +179,7 @@ def _rudder_gains(glides: Glides, found: Derivatives) -> RollGains:
         aileron_per_roll=_gain(rudder_per_roll),
         aileron_per_turn=_gain(_balancing(found.rates[YAW], rudder, found.slip)[0]),
         rudder_per_turn=0.0,
-        roll_rate_gain=_gain(rudder_per_roll * _SAFE_SHARE),
+        roll_rate_gain=_rate_gain(rudder_per_roll * _SAFE_SHARE),
         roll_integral_gain=_gain(rudder_per_roll / 2),
-        yaw_rate_gain=_gain(damping / rudder.z),
+        yaw_rate_gain=_rate_gain(damping / rudder.z),
     )

@@ -88,8 +88,9 @@ def _arming(vehicle: Vehicle, flying: bool) -> Iterator[_Moment]:
     level = _level(vehicle, flying)
     for tick in range(TAKE_OFF_TICK):
         readings = level | _channels(vehicle, (0, 0, 0, -1), 1 if tick == ARM_TICK else -1)
-        # An IMU that repeats itself exactly is taken to be frozen.
+        # An IMU or a pitot that repeats itself exactly is taken to be frozen.
         readings[at.ACCEL] += tick % 2
+        readings[at.PITOT] += tick % 2
         yield _STILL_STEP_US, _ALL_FRESH, readings, ()
 
 

@@ -25,7 +25,8 @@ ESTIMATE = (
     update_variometer,
     estimate_angle_of_attack,
     learn_elevator,
+    guard_gyro_bias,
 )
-GUIDE = (watch, gauge_battery, feel_flight, guard_gyro_bias, supervise, guide)
+GUIDE = (watch, gauge_battery, feel_flight, supervise, guide)
 CONTROL = (control_surfaces, control_motor, mix_servos)
 STAGES = (*SENSE, *ESTIMATE, *GUIDE, *CONTROL)

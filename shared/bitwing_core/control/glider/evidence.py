@@ -6,7 +6,7 @@ from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.glider.air_data import Flow
 from bitwing_core.control.glider.lift import Forces, Lifts
-from bitwing_core.control.glider.pitot import Reading
+from bitwing_core.control.glider.pitot import ABSENT, Pitot, Reading
 from bitwing_core.control.glider.records import STEP, Launch, Motor, Surfaces
 from bitwing_core.control.glider.variometer import Drag, Variometer
 from bitwing_core.control.height import Rising
@@ -86,6 +86,7 @@ def feel_flight(
     forces: Forces,
     attitude: Attitude,
     lifts: Lifts,
+    tube: Pitot,
     pitot: Reading,
     flow: Flow,
     drag: Drag,
@@ -96,7 +97,7 @@ def feel_flight(
     flight: Flight,
     clock: Clock,
 ) -> Evidence:
-    """With no barometer to show it down, it is taken to be flying, which is the safer mistake."""
+    """With neither barometer nor pitot it is taken to be flying, which is the safer mistake."""
     _feel_throw(launch, forces, attitude, motor.thrust_g if flight.aloft else 0, clock)
     load_g = clamp(lifts.load_g, 0, 2)
     signs.lasting_load_g += coarse(load_g - signs.lasting_load_g, STEP) * clock.lag(
@@ -109,7 +110,7 @@ def feel_flight(
         or has_airspeed
         or has_changed_height
         or signs.lasting_load_g > FLYING_LOAD_G
-        or not sample.pressure_pa
+        or (not sample.pressure_pa and tube.pitot_fault == ABSENT)
     )
 
     allowed_g = drag.drag_g * coarse(DRAG_ALLOWANCE * (1 + surfaces.flap), 0.01) + SPARE_DRAG_G

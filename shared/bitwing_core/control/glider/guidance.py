@@ -67,7 +67,7 @@ def _follow_launch(
         hold.held_height_m = height.height_m
         launch.is_climbing_out = True
     is_high = height.height_m - hold.held_height_m > LAUNCH_HEIGHT_M
-    is_spent = flow.indicated_speed < LAUNCH_SPEED and (is_high or not motor.throttle)
+    is_spent = is_high if motor.throttle else flow.indicated_speed < LAUNCH_SPEED
     is_over = hold.launch_us > (LEAST_LAUNCH_US if is_spent else MOST_LAUNCH_US)
     if is_over or not is_armed or abs(pitch) > TAKE_OVER:
         launch.is_climbing_out = False

@@ -26,7 +26,6 @@ from bitwing_core.fixed.table import lookup
 from bitwing_core.fixed.vector import Vector
 
 FORCE_BANDWIDTH_RAD_S = 40
-TRIM_BANDWIDTH_RAD_S = 10
 MAX_FLIGHT_RATE_RAD_S = 4
 # The vane needs this much load, and no more than this much flap or thrust.
 LEAST_LOAD_G, MOST_FLAP, MOST_VANE_THRUST_G = 0.3, 0.05, 0.005
@@ -111,9 +110,8 @@ def sense_lift(
     turning, thrust = coarse(rates_rad_s.y * per_speed, STEP), coarse(thrust_g * per_pressure, STEP)
     spare = surfaces.demand.y - coarse(trim.others(turning, surfaces.flap, thrust), STEP)
     trimmed = coarse(clamp(spare / trim.per_lift, -MOST_LIFT, MOST_LIFT), 2 * STEP)
-    forces.trimmed_lift += coarse(trimmed - forces.trimmed_lift, STEP) * clock.lag(
-        TRIM_BANDWIDTH_RAD_S
-    )
+    lag = clock.lag(trim.bandwidth_rad_s)
+    forces.trimmed_lift += coarse(trimmed - forces.trimmed_lift, STEP) * lag
     by_elevator = coarse(forces.trimmed_lift, STEP) * coarse(elevator.reach, STEP)
     by_elevator = coarse(clamp(by_elevator, -MOST_LIFT, MOST_LIFT), STEP)
 

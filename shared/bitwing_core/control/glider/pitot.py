@@ -25,8 +25,8 @@ PITOT_TIMEOUT_US = 200_000
 FROZEN_US = 1_000_000
 # It is WRONG after a sixth of this in disagreement, and SOUND again after all of it in agreement.
 PROBATION_US, DISAGREEMENT_WEIGHT = 3_000_000, 6
-# Two lifts agree within this, and this share of the smaller.
-AGREEMENT_LIFT, AGREEMENT_SHARE = 0.2, 0.27
+# Two lifts agree within this, and this share of the smaller. One that has been WRONG gets less.
+AGREEMENT_LIFT, AGREEMENT_SHARE, RETURNING_SHARE = 0.2, 0.27, 0.03
 COMPARING_BANDWIDTH_RAD_S, MOST_EXCESS = 3, 2
 LEAST_PRESSURE, MOST_TELLING_PRESSURE = LEAST_SPEED**2, 30
 
@@ -61,8 +61,8 @@ def _compare(pitot: Pitot, lift: float, lifts: Lifts, share: float, clock: Clock
     nearest = min(max(lift, min(lifts.vane, lifts.elevator)), max(lifts.vane, lifts.elevator))
     change = clamp(lift - nearest, -MOST_EXCESS, MOST_EXCESS) - pitot.pitot_excess_lift
     pitot.pitot_excess_lift += coarse(change, 4 * STEP) * clock.lag(COMPARING_BANDWIDTH_RAD_S)
-    allowed = AGREEMENT_LIFT + coarse(share * abs(min(lift, nearest)), 4 * STEP)
-    return abs(pitot.pitot_excess_lift) < allowed
+    allowed = AGREEMENT_LIFT + coarse(share * min(lift, nearest), 4 * STEP)
+    return abs(pitot.pitot_excess_lift) < max(allowed, AGREEMENT_LIFT)
 
 
 def _is_frozen(pitot: Pitot, sample: PitotSample, clock: Clock) -> bool:
@@ -94,6 +94,8 @@ def check_pitot(
     agrees = False
     if not _is_frozen(pitot, sample, clock) and pressure >= LEAST_PRESSURE:
         share = AGREEMENT_SHARE + coarse(elevator.doubt, 4 * STEP)
+        if pitot.pitot_fault == WRONG:
+            share = RETURNING_SHARE
         agrees = _compare(pitot, lift, lifts, share, clock)
 
     doubt_us = pitot.pitot_doubt_us

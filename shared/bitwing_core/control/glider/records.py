@@ -72,6 +72,8 @@ class Trim(NamedTuple):
     per_rad_s: float
     per_flap: float
     per_thrust_g: float
+    # How fast the lift follows the elevator.
+    bandwidth_rad_s: float
 
     def others(self, turning: float, flap: float, thrust: float) -> float:
         """For all but the lift. The rate is over the speed, and the thrust over the pressure."""
