@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from airframe_files import saved
+from airframe_files import bundled, saved
 from bitwing_core.control import layout as at
 from bitwing_core.control.modes import AIRBORNE, CRUISE, LAUNCH, ON_GROUND
 from bitwing_core.fixed.words import STORE_LIMITED
@@ -93,6 +93,24 @@ def test_servos_that_lag_by_a_tenth_of_a_second_set_nothing_ringing(name, truth)
     events = at_s(1, roll=0.5, pitch=0.3), at_s(2, roll=0, pitch=0)
     flown = Flown(name, 16, *events, truth=truth | {"delay_ms": 100})
     assert rms(flown["servo_jitter_us", 12]) < 10
+
+
+@ANY_PITOT
+@pytest.mark.parametrize(
+    ("name", "centres_us"), [("dlg", [1500, 1500, 1440, 1500]), ("flying-wing", [1440, 1440])]
+)
+def test_it_pulls_out_of_a_dive_though_its_elevator_is_rigged_nose_down(
+    tmp_path, name, centres_us, pitot
+):
+    true = saved(tmp_path, bundled(name), {"control.servo_centre_us": centres_us})
+    dive = (
+        at_s(0, mode="angle", pitch=1, throttle=0, pitot=pitot),
+        at_s(8, mode="manual", pitch=0.2),
+    )
+    flown = Flown(name, 22, *dive, at_s(10, radio=False), height_m=1000, truth={"airframe": true})
+    assert flown["speed_ratio"].max() > 2.5
+    assert flown["climb_m_s", 10.5, 15].max() > 0
+    assert flown["speed_ratio"][-1] < 1.6
 
 
 @pytest.mark.parametrize("pitot", [True, False])

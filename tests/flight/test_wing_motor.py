@@ -76,6 +76,11 @@ def test_aerobatics_are_neither_a_crash_nor_a_throw(pitot):
     assert not flown.tick("is_thrown").any()
 
 
+def test_nor_is_a_propeller_that_shakes_it_hard():
+    flown = Flown(WING, 20, gust_m_s=1, truth={"vibration_g": 2.5})
+    assert set(flown["phase"]) == {AIRBORNE}
+
+
 def test_a_spent_battery_stops_it_for_good_and_the_pilot_glides_on():
     flown = Flown(WING, 100, charge=0.124)
     stopped_s = flown.first_s(flown["motors_on"] == 0)

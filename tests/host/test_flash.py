@@ -37,7 +37,7 @@ def owners_files_are_whole(board):
 
 @pytest.fixture
 def other(tmp_path):
-    """A second glider. A pyboard has little room for the owner's files beside a quad's tick."""
+    """A second glider."""
     return saved(tmp_path, GLIDER, {"name": "other", "mass.body.mass_kg": 10})
 
 
@@ -48,19 +48,12 @@ def test_flash_needs_a_board(bitwing):
 
 
 def test_flash_copies_only_what_changed_and_keeps_the_owners_files(bitwing, other):
-    with installed_port(
-        "virtual:m4f", "glider", files=OWNERS | {"/flash/lib/bitwing_core/old.mpy": b"M"}
-    ) as port:
+    old = "/lib/bitwing_core/old.mpy"
+    with installed_port("virtual:m0", "glider", files=OWNERS | {old: b"M"}) as port:
         first = bitwing("flash", other, "--board", port, "--json").json
-        assert (first["written"], sorted(first["removed"])) == (
-            [
-                "/flash/lib/bitwing_board/tick.mpy",
-                "/flash/lib/bitwing_board/setup.json",
-                "/flash/lib/bitwing_board/heading.bin",
-                "/flash/lib/bitwing_board/airframe.bin",
-            ],
-            ["/flash/lib/bitwing_core/old.mpy"],
-        )
+        changed = "tick.mpy", "setup.json", "heading.bin", "airframe.bin"
+        assert first["written"] == [f"/lib/bitwing_board/{name}" for name in changed]
+        assert first["removed"] == [old]
         again = bitwing("flash", other, "--board", port, "--json").json
         assert (again["files_written"], again["mismatches"]) == (0, 0)
         assert again["cases"] > 500

@@ -11,7 +11,7 @@ from bitwing_core.control.glider.records import STEP, Launch, Motor, Surfaces
 from bitwing_core.control.glider.variometer import Drag, Variometer
 from bitwing_core.control.height import Rising
 from bitwing_core.control.imu import GRAVITY_M_S2, GyroBias, Imu
-from bitwing_core.control.inputs import BarometerSample
+from bitwing_core.control.inputs import BarometerSample, Pressure
 from bitwing_core.control.outputs import DISARMED, Outputs
 from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Real
@@ -26,10 +26,10 @@ THROW_G, THROW_M_S = 0.8, 2
 MOST_LEAN = 0.2
 # Any of these shows flight: a pitot's pressure, a change of height, or a load that lasts.
 FLYING_PRESSURE, FLYING_PA, FLYING_LOAD_G = 0.4, 30, 1.1
-_GROUND_BANDWIDTH_RAD_S, _LOAD_BANDWIDTH_RAD_S = 0.02, 1
-# The air cannot slow it by more than so many times the polar's drag and this, or push it sideways
-# by more than this. What does, for so much speed, is the ground.
-DRAG_ALLOWANCE, SPARE_DRAG_G, MOST_SIDEWAYS_G, STOPPED_M_S = 2.5, 0.1, 1.5, 3
+_LOAD_BANDWIDTH_RAD_S = 1
+# The air cannot slow it by more than so many times the polar's drag and this, nor a motor shake it
+# sideways by more than this. What does, for so much speed, is the ground.
+DRAG_ALLOWANCE, SPARE_DRAG_G, MOST_SIDEWAYS_G, STOPPED_M_S = 2.5, 0.1, 4, 3
 # It also has landed if it neither turns nor sinks for this long.
 RESTING_RAD_S, RESTING_M_S, RESTING_US = 0.03, 0.2, 3_000_000
 # The variometer needs the first to show a sink. A bias that lasts the second was learnt at rest.
@@ -37,9 +37,9 @@ SETTLING_US, PROVED_US = 1_000_000, 3_000_000
 
 
 class Signs(State):
-    """`ground_pa` follows the weather while it is down. `stopped_m_s` is speed lost on impact."""
+    """`ground_pa` is where it last came down. `stopped_m_s` is speed lost on impact."""
 
-    ground_pa: Annotated[float, Real(0, 2**17 - 1 / 16, step=2e-4)]
+    ground_pa: Pressure
     lasting_load_g: Annotated[float, Real(0, 2, step=1e-5)] = 1
     stopped_m_s: Annotated[float, Real(0, STOPPED_M_S, step=1e-5)]
     resting_us: Annotated[int, Between(0, RESTING_US)]
@@ -67,15 +67,10 @@ def _feel_throw(
     launch.is_thrown = launch.thrown_m_s > THROW_M_S
 
 
-def _has_changed_height(
-    signs: Signs, sample: BarometerSample, flight: Flight, clock: Clock
-) -> bool:
+def _has_changed_height(signs: Signs, sample: BarometerSample, flight: Flight) -> bool:
     if flight.aloft or not signs.ground_pa or not sample.pressure_pa:
         signs.ground_pa = sample.pressure_pa
-    change_pa = clamp(sample.pressure_pa - signs.ground_pa, -2 * FLYING_PA, 2 * FLYING_PA)
-    following_pa = signs.ground_pa + change_pa * (_GROUND_BANDWIDTH_RAD_S * clock.step_s)
-    signs.ground_pa = following_pa
-    return abs(change_pa) > FLYING_PA
+    return abs(sample.pressure_pa - signs.ground_pa) > FLYING_PA
 
 
 def feel_flight(
@@ -104,7 +99,7 @@ def feel_flight(
         _LOAD_BANDWIDTH_RAD_S
     )
     has_airspeed = pitot.is_sound and pitot.pressure > FLYING_PRESSURE
-    has_changed_height = _has_changed_height(signs, sample, flight, clock)
+    has_changed_height = _has_changed_height(signs, sample, flight)
     is_flying = signs.calibrated_us > SETTLING_US and (
         launch.is_thrown
         or has_airspeed

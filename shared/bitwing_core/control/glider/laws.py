@@ -9,7 +9,6 @@ from bitwing_core.control.glider.inverses import Inverses, nearer
 from bitwing_core.control.glider.lift import Airspeed, Elevator, Lifts
 from bitwing_core.control.glider.pitot import Reading
 from bitwing_core.control.glider.records import (
-    MOST_LIFT,
     STEP,
     Launch,
     Motor,
@@ -27,7 +26,7 @@ from bitwing_core.fixed.table import lookup
 from bitwing_core.fixed.vector import Vector
 
 MOST_ROLL_RAD_S = 1.2
-LEAST_LOAD_G, MOST_LOAD_G, MOST_LAUNCH_LOAD_G = 0, 3, 6
+MOST_LOAD_G, MOST_LAUNCH_LOAD_G = 3, 6
 # The least speed is this much above that at which the protected lift carries the load, and
 # then so many times the mean gust.
 SPEED_MARGIN, GUST_MARGIN = 1.03, 2
@@ -40,8 +39,10 @@ PITOT_DOUBT = 0.8
 SPEED_INTEGRAL_PER_S = 0.15
 # The weight is learnt at this share of the pitch's bandwidth.
 WEIGHT_SHARE = 0.2
+# Beyond this speed it needs so little lift that an error of trim outweighs one of weight.
+FAST_SPEED, FAST_INTEGRAL_PER_S = 1.7, 2
 LEAST_WEIGHT, MOST_WEIGHT = 0.6, 1.6
-_MOST_INTEGRAL = 0.3
+_MOST_INTEGRAL = 0.4
 _CARRYING_SPEEDS = 0.5, 2
 Integral = Annotated[float, Real(-_MOST_INTEGRAL, _MOST_INTEGRAL, step=1e-7)]
 
@@ -76,6 +77,7 @@ class Integrals(State):
     roll_integral: Integral
     # The rudder needs no integral, so in logs this one has the third axis's name.
     speed_integral: Annotated[Integral, Columns(("yaw_integral",))]
+    lift_integral: Integral
     weight_ratio: Annotated[float, Real(LEAST_WEIGHT, MOST_WEIGHT, step=1e-7)] = 1
     carrying_speed: Annotated[float, Real(*_CARRYING_SPEEDS, step=STEP)] = 1
 
@@ -169,15 +171,19 @@ def hold_load(
         outputs.status |= STALL_PROTECTED
     load_g = min(load_g, most_load_g)
     wanted = coarse(coarse(load_g * lifts.per_pressure, STEP) * weight, STEP)
-    wanted = min(wanted, MOST_LIFT) * inverses.per_reach
+    wanted = min(wanted + coarse(state.lift_integral, STEP), limit) * inverses.per_reach
 
     short_g = clamp(load_g - lifts.load_g, -2, 2)
     spare = limit - lifts.cautious(lift.measured)
-    missing = clamp(min(coarse(short_g * lifts.per_pressure, STEP), SPARE_WEIGHT * spare), -1, 1)
+    short = coarse(short_g * lifts.per_pressure, STEP)
+    missing = clamp(min(short, SPARE_WEIGHT * spare), -1, 1)
     # A stalled wing also lacks lift, and there more elevator is the wrong answer.
     if is_protected:
         missing = min(missing, 0)
-    elif spare > 0:
+    is_fast = flow.indicated_speed > FAST_SPEED
+    per_s = short * FAST_INTEGRAL_PER_S if is_fast else -state.lift_integral
+    state.lift_integral = _integrated(state.lift_integral, per_s, clock)
+    if spare > 0 and not is_protected and not is_fast:
         learnt = (
             state.weight_ratio
             + coarse(short_g * (WEIGHT_SHARE * gains.pitch_per_s), STEP) * clock.step_s
@@ -245,7 +251,7 @@ def control_surfaces(
         over_g_s = min(coarse(flow.indicated_speed * polar.reference_s, STEP), 12)
         load_g = level_g + coarse(gains.pitch_per_s * (sine + forward) * over_g_s, STEP)
         most_g = MOST_LAUNCH_LOAD_G if launch.is_climbing_out else MOST_LOAD_G
-        load_g = min(max(load_g, LEAST_LOAD_G), most_g)
+        load_g = min(max(load_g, 0), most_g)
         pitch = hold_load(
             state, inverses, load_g, limit, down, lifts, lift, elevator, flow, surfaces, motor,
             clock, outputs, trim, gains,
@@ -253,6 +259,6 @@ def control_surfaces(
     surfaces.demand = Vector(roll, pitch, yaw).clamped(1)
     # In the hand or on the ground, nothing answers the controls, and the integrals would wind up.
     if not flow.is_flying or launch.is_thrown or setpoint.by_hand:
-        state.roll_integral = state.speed_integral = 0
+        state.roll_integral = state.speed_integral = state.lift_integral = 0
         state.weight_ratio = 1
     return Speed(excess)
