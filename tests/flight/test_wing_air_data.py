@@ -76,6 +76,19 @@ def test_in_a_glide_it_learns_what_its_elevator_does(truth, margin):
     assert flown.tick("reach")[-1] == pytest.approx(0.112 / (0.112 + margin), rel=0.1)
 
 
+@EVERY_WING
+def test_with_no_pitot_it_knows_its_speed_in_a_long_dive_and_pulls_out_gently(name):
+    events = (
+        at_s(0, mode="angle", pitch=1, throttle=0, pitot=False),
+        at_s(18, mode="cruise", pitch=0),
+    )
+    flown = Flown(name, 25, *events, height_m=2000, truth=TAIL_HEAVY)
+    assert flown["speed_ratio", 15, 18].min() > 2.5
+    true_m_s = flown["airspeed_m_s", 15, 18]
+    assert flown.tick("airspeed_m_s", 15, 18) == pytest.approx(true_m_s, rel=0.15)
+    assert flown.tick("upward_g").max() < 5
+
+
 def test_it_flies_faster_in_rough_air_than_in_calm():
     calm, rough = (Flown("dlg", 40, at_s(0, pitch=-1), gust_m_s=each) for each in (0, 1))
     assert calm["speed_ratio", 30].mean() < 0.95 < 1.05 < rough["speed_ratio", 30].mean()

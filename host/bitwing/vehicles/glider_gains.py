@@ -10,7 +10,8 @@ from bitwing.simulation.glide import through_air
 from bitwing.vehicles.glider_mixing import PITCH, ROLL, YAW, has_control
 from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.rounding import gain
-from bitwing_core.control.glider.laws import PitchGains, RollGains
+from bitwing_core.control.glider.bank import RollGains
+from bitwing_core.control.glider.pitch import PitchGains
 from bitwing_core.control.glider.records import Trim
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128

@@ -13,16 +13,17 @@ from bitwing.simulation.glide import Glide, Glider, through_air
 from bitwing.units import PI
 from bitwing.vehicles.glider_mixing import most_flap
 from bitwing.vehicles.rounding import require, rounded, short
+from bitwing_core.control.glider.air_data import LEAST_VANE_LIFT
 from bitwing_core.control.glider.records import Curve, Polar
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 # Shares of the way from no lift to the stall: the most for the reference glide, and in any flight.
 REFERENCE_SHARE, PROTECTED_SHARE = Fix128("0.6"), Fix128("0.78")
-_GLIDES, _CELLS = 20, 16
+_GLIDES, _CELLS = 32, 16
 _SLOWEST, _FASTEST = Fix128("0.7"), Fix128("1.5")
-# With less lift than this, the force leans back too steeply to tell much.
-_LEAST_VANE_LIFT = Fix128("0.2")
+# A curve that went further would be too coarse near the stall.
+_LEAST_LEAN = Fix128("-1.2")
 _WING_KEYS = "the wing's aspect_ratio, incidence_deg and aerofoil"
 
 
@@ -48,7 +49,11 @@ class Glides:
         self.reference = model.at(min(best_rad, self._angle(REFERENCE_SHARE)))
         speed_m_s = self.reference.speed_m_s
         require(speed_m_s, "3.3", "70", "a best glide speed, in m/s,", "mass_kg and each area_m2")
-        points = [self.point(self._angle(Fix128(n) / _GLIDES)) for n in range(_GLIDES + 1)]
+        # An elevon that is raised to trim takes lift away, so a flying wing dives below "no lift".
+        shares = (Fix128(n) / _GLIDES for n in range(-_GLIDES // 4, _GLIDES + 1))
+        points = [self.point(self._angle(share)) for share in shares]
+        lifting = next((n for n, each in enumerate(points) if each.lift > 0), 0)
+        points = points[max(lifting - 1, 0) :]
         self.points = _rising(points, "lift")
         require(self.points[-1].lift, "1.05", "4", "a lift at the stall, in weights,", _WING_KEYS)
         self.protected = self.point(self._angle(PROTECTED_SHARE))
@@ -95,9 +100,10 @@ class Glides:
         """The tick's record."""
         points = self.points
         lifts = [each.lift for each in points]
-        vane = _rising(points, "lean")
+        vane = _rising([each for each in points if each.lift > 0], "lean")
         leans, leaning_lifts = [each.lean for each in vane], [each.lift for each in vane]
-        least_lean = self.at_lift(_LEAST_VANE_LIFT, [each.lean for each in points])
+        least_lean = self.at_lift(Fix128(str(LEAST_VANE_LIFT)), [each.lean for each in points])
+        least_lean = max(least_lean, _LEAST_LEAN)
         if len(vane) < 2 or least_lean >= leans[-1]:
             raise NoTrim(f"its drag grows faster than its lift; check {_WING_KEYS}")
         by_speed = sorted(
@@ -111,7 +117,7 @@ class Glides:
             protected_lift=rounded(self.protected.lift),
             angles_deg=_curve(lifts, [each.wing_deg for each in points], lifts[0], lifts[-1]),
             drags_g=_curve(lifts, [each.drag_g for each in points], lifts[0], lifts[-1]),
-            lifts=_curve(leans, leaning_lifts, least_lean, leans[-1], 2 * _CELLS),
+            lifts=_curve(leans, leaning_lifts, least_lean, leans[-1], 4 * _CELLS),
             pitches=_curve(speeds, pitches, _SLOWEST, _FASTEST, _CELLS // 2),
             deg_per_flap=rounded(self.per_flap()[1], 8),
             no_lift_rad=rounded(self.reference.angle_of_attack_rad - self.rad_per_lift),

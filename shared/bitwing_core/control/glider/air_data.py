@@ -8,21 +8,16 @@ from bitwing_core.control.clock import Clock
 from bitwing_core.control.glider.inverses import Inverses, nearer
 from bitwing_core.control.glider.lift import MOST_ROUGHNESS, Airspeed, Lifts
 from bitwing_core.control.glider.pitot import PitotSettings, Reading
-from bitwing_core.control.glider.records import (
-    LEAST_SPEED,
-    MOST_SPEED,
-    STEP,
-    Launch,
-    Motor,
-    Polar,
-)
+from bitwing_core.control.glider.records import LEAST_SPEED, MOST_SPEED, STEP, Launch, Motor, Polar
 from bitwing_core.control.imu import Imu
 from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.vector import Vector
 
 # A smaller lift says too little of the speed.
-LEAST_TELLING_LIFT = 0.2
+LEAST_VANE_LIFT, LEAST_ELEVATOR_LIFT = 1 / 20, 1 / 8
+# A load far above what it expects means that it is far faster, and must soon count.
+MOST_MISSING_G = 6
 # How fast each corrects the speed.
 VANE_BANDWIDTH_RAD_S, ELEVATOR_BANDWIDTH_RAD_S = 6, 1
 # In one tick it goes no more than this share of the way to the pitot.
@@ -79,8 +74,9 @@ def read_airspeed(
     if pitot.is_believed:
         pull = clamp(pitot.pressure - pressure, -4, 4) * settings.bandwidth_rad_s
     else:
-        carried_g = coarse(pressure * max(lifts.cautious(lifts.vane), LEAST_TELLING_LIFT), STEP)
-        missing_g = clamp(lifts.load_g - carried_g, -1, 1)
+        least = LEAST_VANE_LIFT if lifts.has_vane else LEAST_ELEVATOR_LIFT
+        carried_g = coarse(pressure * max(lifts.cautious(lifts.vane), least), STEP)
+        missing_g = clamp(lifts.load_g - carried_g, -1, MOST_MISSING_G)
         pull = missing_g * (VANE_BANDWIDTH_RAD_S if lifts.has_vane else ELEVATOR_BANDWIDTH_RAD_S)
     pull_per_s = coarse(coarse(pull, 4 * STEP) * lifts.per_speed / 2, STEP)
 
@@ -102,9 +98,8 @@ def read_airspeed(
 
     true_speed = coarse(speed * air.true_speed_ratio, STEP)
     is_flying = flight.aloft or motor.throttle > 0
-    state.airspeed_m_s = (
-        true_speed * polar.reference_m_s if flight.aloft or pitot.is_believed else 0
-    )
+    has_airspeed = flight.aloft or pitot.is_believed
+    state.airspeed_m_s = true_speed * polar.reference_m_s if has_airspeed else 0
     correction_g = coarse(pull_per_s * per_g_s, 4 * STEP)
     return Flow(
         is_flying=is_flying,

@@ -95,9 +95,8 @@ def feel_flight(
     """With neither barometer nor pitot it is taken to be flying, which is the safer mistake."""
     _feel_throw(launch, forces, attitude, motor.thrust_g if flight.aloft else 0, clock)
     load_g = clamp(lifts.load_g, 0, 2)
-    signs.lasting_load_g += coarse(load_g - signs.lasting_load_g, STEP) * clock.lag(
-        _LOAD_BANDWIDTH_RAD_S
-    )
+    lag = clock.lag(_LOAD_BANDWIDTH_RAD_S)
+    signs.lasting_load_g += coarse(load_g - signs.lasting_load_g, STEP) * lag
     has_airspeed = pitot.is_sound and pitot.pressure > FLYING_PRESSURE
     has_changed_height = _has_changed_height(signs, sample, flight)
     is_flying = signs.calibrated_us > SETTLING_US and (
