@@ -54,6 +54,15 @@ def test_a_hand_launch_under_power_climbs_to_a_safe_height_and_holds_it(truth, p
     assert flown["pitot_fault"].any() == (pitot is not True)
 
 
+@pytest.mark.parametrize("wind_m_s", [0, -6])
+def test_a_throw_never_gets_full_down_elevator_and_it_gets_away_in_a_wind(wind_m_s):
+    events = at_s(0, pitot=False), at_s(1, throttle=0.8)
+    flown = Flown("flying-wing", 8, *events, start="hand", wind_m_s=[wind_m_s, 0, 0])
+    assert flown.tick("pitch_demand", 2, 2.4).min() > -0.5
+    assert flown["height_m"].min() > 1.5
+    assert flown["stall_margin_deg", 2.4].min() > 1
+
+
 def test_a_glider_knows_that_it_has_landed():
     flown = Flown("two-metre", 15, start="hand")
     assert flown.phases == [ON_GROUND, AIRBORNE, ON_GROUND]

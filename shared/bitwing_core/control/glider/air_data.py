@@ -22,6 +22,8 @@ MOST_MISSING_G = 6
 VANE_BANDWIDTH_RAD_S, ELEVATOR_BANDWIDTH_RAD_S = 6, 1
 # In one tick it goes no more than this share of the way to the pitot.
 MOST_PULL = 1 / 3
+# With the wind, which the IMU cannot feel, a throw gives at least this.
+LEAST_THROWN_SPEED = 0.9
 GUST_BANDWIDTH_RAD_S = 1
 ROUGHENING_PER_S, CALMING_PER_S = 0.5, 0.15
 
@@ -91,7 +93,7 @@ def read_airspeed(
     gained = coarse(along_g * g_per_s + pull_per_s, STEP) * step_s
     following = state.indicated_speed + gained
     if launch.is_thrown:
-        following = launch.thrown_m_s / polar.reference_m_s
+        following = max(launch.thrown_m_s / polar.reference_m_s, LEAST_THROWN_SPEED)
     state.indicated_speed = clamp(following, LEAST_SPEED, MOST_SPEED)
     if flight.aloft and not launch.is_climbing_out:
         _feel_gusts(state, pull_per_s, clock)
