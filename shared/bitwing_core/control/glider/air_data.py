@@ -32,7 +32,7 @@ class Flow(NamedTuple):
     """It `is_flying` once it is aloft or its motor runs. Until then, `speed_over_g_s` is zero.
 
     `attack_rad` is the body's angle of attack, `surge_g` its own acceleration forward, and
-    `gained_m_s` this tick's change of airspeed.
+    `gained_g_s` this tick's change of airspeed, over g.
     """
 
     is_flying: bool
@@ -42,7 +42,7 @@ class Flow(NamedTuple):
     speed_over_g_s: float
     attack_rad: float
     surge_g: float
-    gained_m_s: float
+    gained_g_s: float
 
 
 def _feel_gusts(state: Airspeed, pull_per_s: float, clock: Clock) -> None:
@@ -111,7 +111,7 @@ def read_airspeed(
         speed_over_g_s=min(coarse(true_speed * polar.reference_s, STEP), 12) if is_flying else 0,
         attack_rad=attack_rad,
         surge_g=forward_g + correction_g if flight.aloft else 0,
-        gained_m_s=coarse(gained, 1e-6) * coarse(polar.reference_m_s * air.true_speed_ratio, 0.002),
+        gained_g_s=coarse(gained, 1e-6) * per_g_s,
     )
 
 

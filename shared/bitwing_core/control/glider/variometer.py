@@ -60,7 +60,7 @@ def update_variometer(
     gained_m, sink_m_s = rising.risen_m, 0.0
     if flight.aloft and rising.has_barometer and not launch.is_thrown:
         speed_m_s = min(coarse(airspeed.airspeed_m_s, 0.01), 100)
-        gained_m += flow.speed_over_g_s * flow.gained_m_s
+        gained_m += speed_m_s * flow.gained_g_s
         sink_m_s = clamp(
             speed_m_s * coarse(drag_g - motor.thrust_g, STEP), -MOST_CLIMB_M_S, MOST_CLIMB_M_S
         )
