@@ -65,8 +65,15 @@ def test_an_imu_that_is_mounted_askew_stalls_nothing(tmp_path, name, tilt_deg):
 
 
 def test_under_power_with_no_pitot_it_allows_for_a_centre_of_mass_that_is_further_back():
-    events = at_s(0, mode="angle", pitch=-1, throttle=0.3, pitot=False)
-    assert_no_stall_and_no_dive(Flown("flying-wing", 30, events, gust_m_s=1, truth=TAIL_HEAVY))
+    events = at_s(0, mode="angle", pitch=-1, throttle=0.3, pitot=False), at_s(10, roll=1)
+    for seed in range(5):
+        flown = Flown("flying-wing", 30, *events, gust_m_s=1, truth=TAIL_HEAVY, seed=seed)
+        assert_no_stall_and_no_dive(flown)
+
+
+def test_a_pitot_that_reads_zero_is_not_believed_for_a_moment():
+    flown = Flown("flying-wing", 4, at_s(2, pitot="blocked"))
+    assert flown.tick("airspeed_m_s", 2) == pytest.approx(flown["airspeed_m_s", 2], rel=0.05)
 
 
 @pytest.mark.parametrize(("truth", "margin"), [(TAIL_HEAVY, -0.03), (NOSE_HEAVY, 0.03)])

@@ -106,7 +106,7 @@ def test_servos_that_lag_by_a_tenth_of_a_second_set_nothing_ringing(name, truth)
 
 @ANY_PITOT
 @pytest.mark.parametrize(
-    ("name", "centres_us"), [("dlg", [1500, 1500, 1440, 1500]), ("flying-wing", [1440, 1440])]
+    ("name", "centres_us"), [("dlg", [1500, 1500, 1420, 1500]), ("flying-wing", [1440, 1440])]
 )
 def test_it_pulls_out_of_a_dive_though_its_elevator_is_rigged_nose_down(
     tmp_path, name, centres_us, pitot
@@ -118,6 +118,7 @@ def test_it_pulls_out_of_a_dive_though_its_elevator_is_rigged_nose_down(
     )
     flown = Flown(name, 22, *dive, at_s(10, radio=False), height_m=1000, truth={"airframe": true})
     assert flown["speed_ratio"].max() > 2.5
+    assert flown["pitch_deg", 0, 8].min() > -36
     assert flown["climb_m_s", 10.5, 15].max() > 0
     assert flown["speed_ratio"][-1] < 1.6
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from airframe_files import saved
 from bitwing_core.control import layout as at
 from bitwing_core.control.modes import AIRBORNE, CRASHED
 from flights import Flown, at_s
-from wings import OFF_BALANCE, TAIL_HEAVY
+from wings import FLYING_WING, OFF_BALANCE, TAIL_HEAVY
 
 WING = "flying-wing"
 EITHER_WAY = pytest.mark.parametrize("pitot", [True, False])
@@ -89,6 +90,12 @@ def test_a_spent_battery_stops_it_for_good_and_the_pilot_glides_on():
     assert not flown["motors_on", stopped_s].any()
     assert set(flown["mode"]) == {at.ARMED}
     assert flown["stall_margin_deg"].min() > 2
+
+
+def test_a_weak_battery_that_recovers_at_rest_does_not_start_it_again(tmp_path):
+    truth = {"airframe": saved(tmp_path, FLYING_WING, {"battery.resistance_ohm": 0.15})}
+    flown = Flown(WING, 30, at_s(0, throttle=1, pitch=-1), charge=0.15, truth=truth)
+    assert not flown["motors_on", 5].any()
 
 
 def test_it_does_not_arm_on_the_ground_with_a_spent_battery():

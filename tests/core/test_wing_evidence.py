@@ -1,4 +1,4 @@
-"""A wing that starts up in the air, in a turn so slow and steady that it could be a gyro's bias."""
+"""What a wing takes for a gyro's bias, and for a throw."""
 
 import math
 
@@ -11,6 +11,7 @@ TURN_DEG_S = 4
 
 
 def started_up(sink_m_s):
+    """In a turn so slow and steady that it could be a bias."""
     bench = Bench("two-metre")
     bench.block[at.GYRO + 2], bench.block[at.TEMPERATURE] = -round(16.4 * TURN_DEG_S), 1500
     for tick in range(500):
@@ -31,3 +32,11 @@ def test_sinking_or_climbing_it_is_not_and_the_wing_stays_with_its_pilot(sink_m_
     bench = started_up(sink_m_s)
     assert bench.signals["yaw_bias_rad_s"] == 0
     assert (bench.block[at.MODE], "not_calibrated" in bench.refusals) == (at.DISARMED, True)
+
+
+@pytest.mark.parametrize(("load_g", "is_thrown"), [(1, True), (8, False)])
+def test_a_forward_force_is_a_throw_unless_it_is_a_wings_lift_in_a_hard_pull(load_g, is_thrown):
+    bench = Bench("dlg").airborne()
+    bench.block[at.ACCEL], bench.block[at.ACCEL + 2] = round(1.3 * 2048), load_g * 2048
+    bench.run(0.3)
+    assert bench.signals["is_thrown"] == is_thrown
