@@ -20,8 +20,9 @@ def test_a_row_has_both_sides_and_their_heap(bitwing):
     assert 0 < row["error"] < 1e-4
 
 
-def test_the_largest_row_fits_the_smallest_board(bitwing):
-    options = "--board", "virtual:m4f", "--row", "quad_tick_recorded", "--json"
+@pytest.mark.parametrize("name", ["quad_tick_recorded", "aeroplane_tick"])
+def test_the_largest_rows_fit_the_smallest_board(bitwing, name):
+    options = "--board", "virtual:m4f", "--row", name, "--json"
     (row,) = bitwing("bench", *options).json["rows"]
     assert (row["heap_bytes"], row["baseline_heap_bytes"] > 0) == (0, True)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-from bitwing.airframe.bake import image_of
 from bitwing.bench.on_board import time_cases, unit_of
 from bitwing.bench.report import Measurement
 from bitwing.bench.ticks import Stretch, own_stretch, stretch
@@ -28,9 +27,8 @@ def loop(function, block, cases, feed=feed):
         function(block)
 """
 _LOAD_BLOCK = """
-import io
-from bitwing_core import baked
-block = baked.read_image(io.BytesIO(bytearray().join(upload))).control().block
+from array import array
+block = array('i', bytearray().join(upload))
 del upload
 """
 _RECORDED = """
@@ -43,9 +41,11 @@ def function(block, tick=ours.tick, add=ring.add):
 """
 
 
-def _load_block(board: Board, flown: Stretch) -> None:
+def _load(board: Board, flown: Stretch, name: str, compiled: bytes) -> None:
+    """The code goes first, while the heap still has room for it in one piece."""
     board.repl.interrupt(soft_reset=True)
-    board.repl.upload(image_of(flown.aircraft.baked))
+    board.repl.import_from_ram(name, compiled)
+    board.repl.upload(bytes(flown.aircraft.baked.control().block))
     board.repl.run(_LOAD_BLOCK)
 
 
@@ -54,8 +54,7 @@ def load_tick_baseline(board: Board, flown: Stretch) -> None:
     tick = flown.aircraft.tick
     kept = [slot for slot in tick.state if slot.place >= STATE]
     source = float_module(tick.formulas, "tick", flown.aircraft.new_block(), kept)
-    _load_block(board, flown)
-    board.repl.import_from_ram("baseline", compile_module("baseline", source, board.architecture))
+    _load(board, flown, "baseline", compile_module("baseline", source, board.architecture))
     board.repl.run("import baseline\nfunction = baseline.tick")
 
 
@@ -65,8 +64,7 @@ def measure_tick(
     """The row with recording is set against the same float tick, which records nothing."""
     flown = own_stretch(seed, modules) if modules else stretch(row.removesuffix("_recorded"), seed)
     cases: list[Any] = flown.inputs
-    _load_block(board, flown)
-    board.repl.import_from_ram("ours", tick_file(flown.aircraft.tick, board.architecture))
+    _load(board, flown, "ours", tick_file(flown.aircraft.tick, board.architecture))
     board.repl.run("import ours\nfunction = ours.tick" + _RECORDED * (row == RECORDED_ROW))
     ours, heap = time_cases(board, cases, _LOOP)
     load_tick_baseline(board, flown)

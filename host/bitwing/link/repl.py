@@ -44,8 +44,9 @@ upload = [bytearray(size) for size in sizes]
 
 # A filesystem of one file, from which a compiled module can be imported without touching flash.
 # It frees each piece once it is read, since a pyboard has no room for a tick twice over.
+# Collecting then keeps the constants that it has read so far low in the heap.
 _IMPORT_FROM_RAM = """\
-import io, os, sys
+import gc, io, os, sys
 class Uploaded(io.IOBase):
  at = 0
  def ioctl(self, *_): return 0
@@ -59,6 +60,7 @@ class Uploaded(io.IOBase):
    if self.at == len(upload[0]):
     self.at = 0
     del upload[0]
+    gc.collect()
   return count
 class Ram:
  def mount(self, *_): pass
