@@ -45,6 +45,8 @@ if TYPE_CHECKING:
 
 # Saving stalls the loop, so it waits until it is clear that the pilot is not about to arm again.
 SAVE_AFTER_US = 3_000_000
+# At rest, its three rates together would take longer than this to turn through a radian.
+_RESTING_S_PER_RAD = 16
 _CTRL_C = 3
 # On a Pico, a longer `sleep_us` can end a millisecond late.
 _LONGEST_SLEEP_US = 1000
@@ -107,6 +109,8 @@ class FlightLoop:
         self._knocked()
         self._ticks_to_save = 0
         self._phase, _ = self.find("phase")
+        self._rates, bits = self.find("roll_rate_rad_s")
+        self._resting_rate = (1 << bits) // _RESTING_S_PER_RAD
         self.recorder = Recorder(code, self.block, log_uart, log_baud)
         self.ticks = self.overruns = 0
         self._chores = Chores(self.block, self.recorder.stream)
@@ -225,12 +229,18 @@ class FlightLoop:
             self._stand_down()
             self._ticks_to_save = SAVE_AFTER_US // self.block[PERIOD]
 
+    def _is_turning(self) -> bool:
+        block, at = self.block, self._rates
+        return abs(block[at]) + abs(block[at + 1]) + abs(block[at + 2]) > self._resting_rate
+
     def _count_down(self) -> None:
         """A wing that is disarmed in the air still follows the sticks, so its log must wait.
 
-        With no barometer, it never knows that it has landed.
+        With no barometer it cannot know that it has landed, and waits until nothing turns it.
         """
-        if self._phase and self.block[self._phase] == AIRBORNE and self.block[PRESSURE]:
+        is_airborne = self._phase and self.block[self._phase] == AIRBORNE
+        if is_airborne and (self.block[PRESSURE] or self._is_turning()):
+            self._ticks_to_save = SAVE_AFTER_US // self.block[PERIOD]
             return
         self._ticks_to_save -= 1
         if not self._ticks_to_save:

@@ -30,6 +30,9 @@ TICK = """
         stall_warning: bool
         pitot_fault: Annotated[int, Between(0, 3)]
         flight_mode: Annotated[int, Between(0, 7)]
+        roll_rate_rad_s: Annotated[float, Real(-1, 1, step=1e-4)]
+        pitch_rate_rad_s: Annotated[float, Real(-1, 1, step=1e-4)]
+        yaw_rate_rad_s: Annotated[float, Real(-1, 1, step=1e-4)]
 
     def tell(told: Told, radio: RadioSample, outputs: Outputs) -> None:
         told.variometer_m_s = (radio.roll_channel - 1000) * 0.01
@@ -39,6 +42,7 @@ TICK = """
         told.flight_mode = radio.pitch_channel >> 5 & 7
         told.stall_warning = radio.yaw_channel & 1 == 1
         told.pitot_fault = radio.yaw_channel >> 1 & 3
+        told.yaw_rate_rad_s = -0.1 if told.stall_warning else 0
         if told.pitot_fault:
             outputs.status |= NO_AIRSPEED
         if radio.yaw_channel & 8:
@@ -234,5 +238,9 @@ def test_disarmed_in_the_air_it_does_not_stand_still_to_save_its_log(wing):
 
     wing.tell(mode=at.DISARMED)
     assert longest_silence_s(3.5) < 0.1
+    # This tick turns while it is told to stall.
+    wing.tell(mode=at.DISARMED, stall=1)
     wing.parts.barometer.is_present = False
-    assert longest_silence_s(3.5) > 0.3
+    assert longest_silence_s(3.5) < 0.2
+    wing.tell(mode=at.DISARMED)
+    assert longest_silence_s(3.7) > 0.3
