@@ -16,7 +16,7 @@ from bitwing_core.control import layout as at
 TICK_ROWS = {
     "quad_tick": ("quad", "hover", 480),
     "glider_tick": ("glider", "turn", 110),
-    "aeroplane_tick": ("flying-wing", "back-stick", 30),
+    "aeroplane_tick": ("flying-wing", "cruise", 30),
 }
 TICKS = 100
 

@@ -19,8 +19,7 @@ CHUNK_BYTES = 768
 _PROMPT_S = 0.3
 _QUOTED_BYTES = 100
 
-_RUN = """\
-import binascii as B
+_RUNNER = b"""\
 def R(t,c):
  s=B.a2b_base64(t)
  assert B.crc32(s)==c
@@ -32,6 +31,13 @@ def R(t,c):
   r=repr((0,type(e).__name__+': '+str(e)))
  print('\\n%s %d'%(r,B.crc32(r.encode(),c)))
 G=globals()
+"""
+# Noise could change the runner into one that still runs, so it has a checksum too.
+_RUN = f"""\
+import binascii as B
+R={_RUNNER!r}
+assert B.crc32(R)=={crc32(_RUNNER)}
+exec(R)
 """
 
 # Collecting first puts the pieces low in the heap, and so leaves the rest of it whole.
