@@ -18,7 +18,8 @@ from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 _NUDGE = Fix128("0.01")
 _MOST_GAIN = 7
-# With more, a gyro's noise would make the servos buzz.
+# With more, a gyro's noise would make the servos buzz. Yaw may have more: a long wing with a
+# weak rudder needs it against adverse yaw.
 _MOST_RATE_GAIN = 2
 # What feedback adds to the airframe's own damping, in 1/s.
 _PITCH_DAMPING, _ROLL_DAMPING, _YAW_DAMPING = 5, 4, 3
@@ -154,7 +155,7 @@ def roll_gains(glides: Glides, found: Derivatives) -> RollGains:
         rudder_per_turn=_gain(second if has_rudder else ZERO),
         roll_rate_gain=_rate_gain(max(_ROLL_DAMPING / aileron.x, _SAFE_SHARE * aileron_per_roll)),
         roll_integral_gain=_gain(aileron_per_roll / 2),
-        yaw_rate_gain=_rate_gain(_YAW_DAMPING / rudder.z if has_rudder else ZERO),
+        yaw_rate_gain=_gain(_YAW_DAMPING / rudder.z if has_rudder else ZERO),
     )
 
 
@@ -182,5 +183,5 @@ def _rudder_gains(glides: Glides, found: Derivatives) -> RollGains:
         rudder_per_turn=0.0,
         roll_rate_gain=_rate_gain(rudder_per_roll * _SAFE_SHARE),
         roll_integral_gain=_gain(rudder_per_roll / 2),
-        yaw_rate_gain=_rate_gain(damping / rudder.z),
+        yaw_rate_gain=_gain(damping / rudder.z),
     )
