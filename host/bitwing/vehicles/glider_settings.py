@@ -5,6 +5,7 @@ from typing import Any
 from bitwing.airframe.radio import WING_MODES
 from bitwing.airframe.schema import Airframe
 from bitwing.models.protocol import clamp
+from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.vehicles.glider_gains import derivatives_of, pitch_gains, roll_gains, trim_of
 from bitwing.vehicles.glider_mixing import most_flap, servos_of
@@ -14,6 +15,7 @@ from bitwing.vehicles.rounding import gain, require, rounded, short, whole
 from bitwing_core.control.glider.guidance import GuidanceSettings
 from bitwing_core.control.glider.lift import Airspeed, Elevator
 from bitwing_core.control.glider.pitot import PitotSettings
+from bitwing_core.control.glider.records import Trim
 from bitwing_core.control.glider.stall import StallSettings
 from bitwing_core.control.glider.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs
@@ -21,6 +23,8 @@ from bitwing_core.exact.fix128 import ONE, Fix128
 
 # How far behind the file's the centre of mass may truly be, in chords.
 _CENTRE_DOUBT = Fix128("0.03")
+# How far out its dynamic pressure may be with no pitot.
+_SPEED_DOUBT = Fix128("0.25")
 # The mean gust that it allows for until it has felt the air.
 _LIKELY_GUST_M_S = Fix128("0.3")
 # At speed a pitot's noise counts for less, and so it is followed more closely.
@@ -32,7 +36,8 @@ def glider_records(airframe: Airframe) -> list[Any]:
     glides, servos, control = Glides(airframe), servos_of(airframe), airframe.control
     found, power = derivatives_of(glides), power_of(glides)
     speed_m_s = glides.reference.speed_m_s
-    doubt = gain(_CENTRE_DOUBT / glides.model.static_margin, ONE / 2)
+    trim = trim_of(glides, found, power.pitch_per_thrust_g)
+    doubt = _doubt(glides, trim)
     at_rest = Outputs()
     centres_us = [servo.centre_us for servo in servos.servos]
     at_rest.set_pulses(centres_us + [servos.min_pulse_us] * servos.motor_count)
@@ -40,7 +45,7 @@ def glider_records(airframe: Airframe) -> list[Any]:
     return [
         glides.polar(),
         _pitot(airframe, speed_m_s),
-        trim_of(glides, found, power.pitch_per_thrust_g),
+        trim,
         pitch_gains(glides, found),
         roll_gains(glides, found),
         StallSettings(doubt),
@@ -58,6 +63,19 @@ def glider_records(airframe: Airframe) -> list[Any]:
         servos,
         at_rest,
     ]
+
+
+def _doubt(glides: Glides, trim: Trim) -> float:
+    """The share of its lift that it holds back while only its elevator measures that.
+
+    With a tail, much of the elevator goes to the rate of pitch, which a load gives only by the
+    speed. Under power that may be misjudged in any gust.
+    """
+    doubt = _CENTRE_DOUBT / glides.model.static_margin
+    if glides.airframe.rotor:
+        turning = abs(Fix128(trim.per_rad_s)) * STANDARD_GRAVITY_M_S2 / glides.reference.speed_m_s
+        doubt += Fix128(rounded(_SPEED_DOUBT * turning / (turning + Fix128(trim.per_lift)), 5))
+    return gain(doubt, ONE / 2)
 
 
 def _pitot(airframe: Airframe, speed_m_s: Fix128) -> PitotSettings:
