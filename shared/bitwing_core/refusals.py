@@ -2,7 +2,7 @@
 
 _NAMES = (
     "no_radio switch_left_on throttle_high no_imu not_calibrated no_gravity "
-    "tilted bad_battery low_battery crashed"
+    "tilted bad_battery low_battery crashed no_gps no_compass return_selected"
 )
 (
     NO_RADIO,
@@ -15,8 +15,11 @@ _NAMES = (
     BATTERY_UNREAD,
     BATTERY_SPENT,
     HAS_CRASHED,
+    NO_GPS,
+    NO_COMPASS,
+    RETURN_SELECTED,
 ) = [1 << bit for bit in range(len(_NAMES.split()))]
-EVERY_REFUSAL = 2 * HAS_CRASHED - 1
+EVERY_REFUSAL = 2 * RETURN_SELECTED - 1
 
 
 def refusal_names(refusals: int) -> list[str]:

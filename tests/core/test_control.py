@@ -304,7 +304,9 @@ def test_no_input_puts_a_pulse_out_of_range(tmp_path, name, more, ticks):
     assert modes >= {at.DISARMED, at.ARMED, at.FAILSAFE}
 
 
-@pytest.mark.parametrize("slot", at.INPUT_SLOTS[2:], ids=lambda slot: slot.name)
+@pytest.mark.parametrize(
+    "slot", at.INPUT_SLOTS[2 : at.LATITUDE - at.INPUTS], ids=lambda slot: slot.name
+)
 def test_a_reading_too_long_for_its_field_counts_as_missing(slot):
     bench = Bench("quad")
     bits = {"gyro": 1, "accel": 1, "channel": 2, "pitot": 4}

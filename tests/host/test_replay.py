@@ -249,7 +249,7 @@ def test_a_sensor_costs_words_only_when_it_changes_fresh_or_not():
 @pytest.mark.parametrize("name", ["quad", "glider"])
 def test_every_inputs_extremes_survive_and_what_lies_beyond_is_screened(name):
     inputs, expected = [], []
-    for slot in at.INPUT_SLOTS:
+    for slot in at.INPUT_SLOTS[: at.LATITUDE - at.INPUTS]:
         low, high = slot.format.words
         for word in (low - 1, low, high + 1, high, -(1 << 31), (1 << 31) - 1, low + 1, high - 1):
             inputs.append({at.FRESH: 7, slot.place: word})

@@ -4,19 +4,22 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from bitwing.airframe.fields import Section, each_within, within
+from bitwing.airframe.navigator import NavigatorSection
 from bitwing.airframe.parts import ADC_COUNTS_PER_V
-from bitwing.airframe.radio import RadioSection
+from bitwing.airframe.radio import Modes, Positions, RadioSection
 from bitwing.airframe.scaling import fraction
-from bitwing.physics.vector import ORIGIN, Vector
+from bitwing.physics.vector import ORIGIN, Vector, vector
 from bitwing.units import PI
 from bitwing_core.control.inputs import MAX_CHANNEL_COUNTS
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 Counts = Annotated[Vector, each_within("-4096", "4096")]
 Pulse = Annotated[Fix128, within("100", "2500")]
+Mounting = Annotated[Vector, each_within(-2 * PI, 2 * PI)]
+_FACE_UP = Vector(Fix128(PI), ZERO, ZERO)
 LOWEST_FIELD_M, HIGHEST_FIELD_M = -500, 9000
 _MOST_COUNTS = 32767
 # The rest of the gyro's range is for the rate loop's overshoot.
@@ -26,7 +29,7 @@ _USABLE_GYRO_SHARE = Fix128("0.8")
 class SensorSection(Section):
     """The defaults are for an MPU-6050 at its widest ranges, with x forward and the chip on top."""
 
-    mounting_rad: Annotated[Vector, each_within(-2 * PI, 2 * PI)] = Vector(Fix128(PI), ZERO, ZERO)
+    mounting_rad: Mounting = _FACE_UP
     gyro_counts_per_deg_s: Annotated[Fix128, within("8", "300")] = Fix128("16.4")
     gyro_bias_counts: Counts = ORIGIN
     accel_counts_per_g: Annotated[Fix128, within("1000", "17000")] = Fix128(2048)
@@ -35,6 +38,12 @@ class SensorSection(Section):
     battery_counts_per_v: Annotated[Fix128, within("0", "65535")] = Fix128(ADC_COUNTS_PER_V / 11)
     pitot_counts_per_pa: Annotated[Fix128, within("0.25", "100")] = Fix128(8)
     pitot_zero_counts: Annotated[Fix128, within("-32768", "32767")] = ZERO
+    # A QMC5883L at its range of 8 gauss. Its scales are along its own axes.
+    compass_mounting_rad: Mounting = _FACE_UP
+    compass_bias_counts: Annotated[Vector, each_within("-30000", "30000")] = ORIGIN
+    compass_counts_per_ut: Annotated[Vector, each_within("3", "400")] = vector([30] * 3)
+    # How far east of true north a compass points.
+    declination_rad: Annotated[Fix128, within(-PI, PI)] = ZERO
     channel_low_counts: Annotated[Fix128, within("0", "4095")] = Fix128(172)
     channel_high_counts: Annotated[Fix128, within("0", "4095")] = Fix128(1811)
 
@@ -100,6 +109,8 @@ class ControlSection(Section):
     max_pulse_us: Pulse = Fix128(2000)
     servo_centre_us: Annotated[tuple[Fix128, ...], each_within("500", "2500", None)] = ()
     servo_travel_us: Annotated[tuple[Fix128, ...], each_within("-1000", "1000", None)] = ()
+    navigation: StrictBool = False
+    navigator: NavigatorSection = Field(default_factory=NavigatorSection)
     gains: GainsSection = Field(default_factory=GainsSection)
     radio: RadioSection = Field(default_factory=RadioSection)
     sensors: SensorSection = Field(default_factory=SensorSection)
@@ -109,6 +120,10 @@ class ControlSection(Section):
         left_out = scales.keys() - self.sensors.model_fields_set
         sensors = self.sensors.model_copy(update={key: Fix128(scales[key]) for key in left_out})
         return self.model_copy(update={"sensors": sensors.checked()})
+
+    def switch(self, usual: Modes) -> Positions:
+        """The mode in each position of the switch, for a vehicle with these modes."""
+        return self.radio.mode.positions(usual, self.navigation)
 
     def readable_rad_s(self, rate_rad_s: Fix128) -> Fix128:
         """Asked for a rate that its gyro cannot read, a multirotor would spin ever faster."""

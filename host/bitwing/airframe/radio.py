@@ -1,10 +1,10 @@
 """The table of an airframe file that says what each of the receiver's channels does."""
 
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, PlainValidator, StrictBool, model_validator
 
-from bitwing.airframe.fields import Section, each_within, one_of, within
+from bitwing.airframe.fields import Choice, Given, KeyProblem, Section, each_within, within
 from bitwing.physics.vector import ORIGIN, Vector
 from bitwing_core.control.modes import MODE_NAMES
 from bitwing_core.exact.errors import NoTrim
@@ -14,11 +14,37 @@ from bitwing_core.exact.fix128 import ZERO, Fix128
 _USUAL_NUMBERS = {"roll": 1, "pitch": 2, "yaw": 4, "throttle": 3, "arm": 5, "mode": 0}
 CHANNEL_NAMES = tuple(_USUAL_NUMBERS)
 
-# The modes that a pilot may choose, in the switch's usual order from low to high.
-Positions = tuple[str, str, str]
-MULTIROTOR_MODES: Positions = "angle", "height", "rate"
-WING_MODES: Positions = "cruise", "angle", "manual"
-FlightMode = Annotated[str, one_of(*dict.fromkeys(MULTIROTOR_MODES + WING_MODES))]
+# The mode in each position of the switch, from low to high.
+Positions = tuple[str, ...]
+MAX_POSITIONS = 7
+_THREE_KEYS = "low", "middle", "high"
+
+
+class Modes(NamedTuple):
+    """Those that a vehicle's pilot may choose, in their usual positions.
+
+    A switch with three positions reaches the same three of either.
+    """
+
+    plain: Positions
+    navigating: Positions
+
+
+MULTIROTOR_MODES = Modes(
+    ("angle", "height", "rate"), ("angle", "position", "height", "return", "rate")
+)
+WING_MODES = Modes(
+    ("cruise", "angle", "manual"),
+    ("cruise", "soar", "loiter", "angle", "return", "return", "manual"),
+)
+_ANY_MODE = Choice(tuple(dict.fromkeys(MULTIROTOR_MODES.navigating + WING_MODES.navigating)))
+FlightMode = Annotated[str, PlainValidator(_ANY_MODE)]
+
+
+def _mode_list(given: Given) -> Positions:
+    if not isinstance(given.value, list) or not 2 <= len(given.value) <= MAX_POSITIONS:
+        raise KeyProblem(f"{given.key} must be a list of 2 to {MAX_POSITIONS} modes")
+    return tuple(_ANY_MODE(given._replace(value=each)) for each in given.value)
 
 
 class ChannelSection(Section):
@@ -30,29 +56,42 @@ class ChannelSection(Section):
 
 
 class ModeSection(ChannelSection):
-    """The flight mode in each position of the switch. With no switch, it is `low`.
+    """The flight mode in each position of the switch. With no switch, it is the first.
 
-    `flaps` are how far a wing's are lowered in each, from 0 to 1.
+    `flaps` are how far a wing's are lowered in each third of its travel, from 0 to 1.
     """
 
     low: FlightMode = ""
     middle: FlightMode = ""
     high: FlightMode = ""
+    modes: Annotated[Positions, PlainValidator(_mode_list)] = ()
     flaps: Annotated[Vector, each_within("0", "1")] = ORIGIN
 
-    def positions(self, usual: Positions) -> Positions:
-        """`usual` are the vehicle's own modes. They fill the positions that the file leaves out."""
-        return self.low or usual[0], self.middle or usual[1], self.high or usual[2]
+    def positions(self, usual: Modes, navigates: bool) -> Positions:
+        """The vehicle's `usual` modes fill the positions that the file leaves out."""
+        stated = self.low, self.middle, self.high
+        if any(stated) or not (self.modes or navigates):
+            return tuple(each or plain for each, plain in zip(stated, usual.plain, strict=True))
+        return self.modes or usual.navigating
 
-    def numbered(self, usual: Positions) -> tuple[int, int, int]:
+    def numbered(self, usual: Modes, navigates: bool) -> tuple[int, ...]:
         """The same, as the tick knows them. Raises `NoTrim` for a mode that the vehicle lacks."""
-        for key, name in zip(("low", "middle", "high"), self.positions(usual), strict=True):
-            if name not in usual:
-                raise NoTrim(
-                    f"[control.radio.mode] {key} is {name}; it must be {' or '.join(usual)}"
-                )
-        low, middle, high = map(MODE_NAMES.index, self.positions(usual))
-        return low, middle, high
+        positions = self.positions(usual, navigates)
+        allowed = dict.fromkeys(usual.navigating if navigates else usual.plain)
+        for n, name in enumerate(positions):
+            if name not in allowed:
+                stated = f"modes has {name}" if self.modes else f"{_THREE_KEYS[n]} is {name}"
+                remedy = f"it must be {' or '.join(allowed)}"
+                if name in usual.navigating:
+                    remedy = "that needs [control] navigation = true"
+                raise NoTrim(f"[control.radio.mode] {stated}; {remedy}")
+        return tuple(map(MODE_NAMES.index, positions))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.modes and self.model_fields_set.intersection(_THREE_KEYS):
+            raise ValueError("has modes, and so takes no low, middle or high")
+        return self
 
 
 class RadioSection(Section):

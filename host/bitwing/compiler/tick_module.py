@@ -7,7 +7,7 @@ from bitwing.compiler.plain import plain
 from bitwing.compiler.real.tick import Tick
 from bitwing.compiler.viper import viper_function, viper_loop
 from bitwing_core.control import recording
-from bitwing_core.control.screening import SENSOR_READINGS, TIMER_READINGS
+from bitwing_core.control.screening import TIMER_READINGS, readings
 from bitwing_core.fixed.words import Words
 
 
@@ -17,7 +17,7 @@ class TickModule:
     def __init__(self, tick: Tick) -> None:
         self._tick = tick
         kept = tuple(slot.place for slot in tick.state)
-        sensors = tuple(readings for _, readings in SENSOR_READINGS)
+        sensors = tuple(map(readings, tick.sensors))
         self._form = form = recording.page_form(tick.seal, kept, TIMER_READINGS, sensors)
         self._begin_page = lower(recording.begin_page, form=form)
         self._keep = lower(recording.keep, form=form)

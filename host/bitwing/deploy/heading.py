@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from bitwing.errors import InputError
 from bitwing_core.control import layout as at
-from bitwing_core.control.inputs import SENSORS, Timer
+from bitwing_core.control.inputs import Timer
 from bitwing_core.fixed.state import Slot
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def described(aircraft: "Aircraft") -> dict[str, Any]:
         "seal": tick.seal,
         "state": list(map(_field, tick.state)),
         "timer": list(map(_field, at.slots_of(Timer))),
-        "sensors": [list(map(_field, at.slots_of(kind))) for kind in SENSORS],
+        "sensors": [list(map(_field, at.slots_of(kind))) for kind in tick.sensors],
         "settings": {type(each).__name__: _plain(each) for each in tick.settings},
         "program": tick.data,
     }

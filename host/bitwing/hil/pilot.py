@@ -17,11 +17,13 @@ _TAKE_OFF_SHARE = Fix128("1.2")
 def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[int, list[int]]:
     """Each holds from its tick on, and they are in order. The radio is the true aircraft's."""
     radio = radio_settings(true.airframe)
-    positions = baked.airframe.control.radio.mode.positions(baked.modes)
+    positions = baked.airframe.control.switch(baked.modes)
     pilot, failed = Event.model_construct(at_s=ZERO, arm=False, mode=positions[0]), 0
     orders = {}
     for tick, changes in _changes(scenario, baked):
         pilot = pilot.model_copy(update=changes)
+        if pilot.mode not in baked.modes.plain and pilot.mode in baked.modes.navigating:
+            baked.require_navigation(f"the scenario asks for {pilot.mode} mode")
         if pilot.mode not in positions:
             raise InputError(
                 f"the scenario asks for {pilot.mode} mode, and the switch in "
@@ -36,7 +38,10 @@ def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[in
         sticks = [
             float(each) for each in (pilot.roll, pilot.pitch, pilot.yaw, 2 * pilot.throttle - 1)
         ]
-        switches = [1 if pilot.arm else -1, positions.index(pilot.mode) - 1]
+        switches = [
+            1 if pilot.arm else -1,
+            2 * positions.index(pilot.mode) / (len(positions) - 1) - 1,
+        ]
         sensors = [pilot.radio, pilot.imu, pilot.barometer, pilot.battery, pilot.pitot]
         orders[tick] = [*channel_counts(radio, sticks + switches), *sensors, failed]
     return orders

@@ -51,7 +51,9 @@ def glider_records(airframe: Airframe) -> list[Any]:
         StallSettings(doubt),
         Elevator(doubt=doubt),
         Airspeed(roughness=rounded(_LIKELY_GUST_M_S / speed_m_s)),
-        SupervisorSettings(control.radio.mode.numbered(WING_MODES), bool(servos.motor_count)),
+        SupervisorSettings(
+            control.radio.mode.numbered(WING_MODES, control.navigation), bool(servos.motor_count)
+        ),
         GuidanceSettings(
             max_bank_sine=rounded(control.max_tilt_rad.sin_cos()[0]),
             max_climb_m_s=rounded(min(control.max_climb_m_s, power.best_climb_m_s)),

@@ -86,7 +86,7 @@ def _guidance(control: ControlSection, hover: Fix128) -> list[Any]:
             max_tilt_rad=rounded(control.max_tilt_rad),
             max_rate_rad_s=rounded(control.readable_rad_s(control.max_rate_rad_s), 8),
             max_yaw_rate_rad_s=rounded(control.full_stick_yaw_rad_s),
-            modes=control.radio.mode.numbered(MULTIROTOR_MODES),
+            modes=control.radio.mode.numbered(MULTIROTOR_MODES, control.navigation),
         ),
         CollectiveSettings(
             max_climb_m_s=rounded(control.max_climb_m_s),

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
-from bitwing.airframe.radio import Positions
+from bitwing.airframe.radio import Modes
 from bitwing.airframe.schema import Airframe
 from bitwing.compiler.source import Function
+from bitwing.errors import InputError
 from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.figure import Figure
@@ -39,7 +40,7 @@ class Vehicle(ABC):
     # The heading and the signal of the panel that `hil --plot` gives it.
     panel: ClassVar[tuple[str, str]]
     # The modes that its pilot may choose, in their usual positions on the switch.
-    modes: ClassVar[Positions]
+    modes: ClassVar[Modes]
     # How its flights can start.
     starts: ClassVar[Sequence[str]]
     # The keys of a scenario that only this kind can follow.
@@ -61,6 +62,15 @@ class Vehicle(ABC):
     @abstractmethod
     def lack(self) -> str | None:
         """Why this kind's tick cannot fly it, or None."""
+
+    @property
+    def navigates(self) -> bool:
+        return self.airframe.control.navigation
+
+    def require_navigation(self, need: str) -> None:
+        """Raises `InputError` if it does not navigate. `need` says what asks for that."""
+        if not self.navigates:
+            raise InputError(f"{need}, so {self.airframe.name} needs [control] navigation = true")
 
     def undriven(self) -> list[str]:
         """The file's tables for moving parts that the tick has no output for."""

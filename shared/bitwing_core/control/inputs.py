@@ -12,7 +12,9 @@ from bitwing_core.fixed.words import Between
 # The clock wraps here, as `time.ticks_us` does.
 TIME_MASK = (1 << 30) - 1
 # The bits of `fresh`: which sensors were read anew for this tick.
-FRESH_IMU, FRESH_RADIO, FRESH_PITOT = 1, 2, 4
+FRESH_IMU, FRESH_RADIO, FRESH_PITOT, FRESH_GPS = 1, 2, 4, 8
+# A quarter of a u-blox's, so that any longitude is a small int. One count is 4.4 cm.
+COUNTS_PER_DEGREE = 2_500_000
 
 _SIGNED = Between(-32768, 32767)
 MAX_CHANNEL_COUNTS = 4095
@@ -68,10 +70,36 @@ class BarometerSample(Sample):
     temperature_centidegrees: Annotated[int, _SIGNED, Columns(("temperature_c",), 100)]
 
 
+class GpsSample(Sample):
+    """Only a new 3-D fix is fresh. The altitude is above sea level, and only for the log."""
+
+    FRESH_BIT = FRESH_GPS
+    latitude_counts: Annotated[
+        int, Between(-(1 << 28), (1 << 28) - 1), Columns(("latitude_deg",), COUNTS_PER_DEGREE)
+    ]
+    longitude_counts: Annotated[
+        int, Between(-(1 << 29), (1 << 29) - 1), Columns(("longitude_deg",), COUNTS_PER_DEGREE)
+    ]
+    gps_north_cm_s: Annotated[int, _SIGNED, Columns(("gps_north_m_s",), 100)]
+    gps_east_cm_s: Annotated[int, _SIGNED, Columns(("gps_east_m_s",), 100)]
+    gps_altitude_m: Annotated[int, _SIGNED]
+    gps_accuracy_dm: Annotated[int, Between(0, 255), Columns(("gps_accuracy_m",), 10)]
+    satellites: Annotated[int, Between(0, 255)]
+
+
+class CompassSample(Sample):
+    """With no compass, all three are zero."""
+
+    compass_counts: Annotated[tuple[int, int, int], _SIGNED, _axes("compass")]
+
+
+# Only a tick that reads one of these screens it and logs it.
+OPTIONAL_SENSORS: tuple[type[Sample], ...] = (GpsSample, CompassSample)
 SENSORS: tuple[type[Sample], ...] = (
     ImuSample,
     RadioSample,
     BatterySample,
     PitotSample,
     BarometerSample,
+    *OPTIONAL_SENSORS,
 )

@@ -1,7 +1,7 @@
 """The places in a tick's block that the loop and the drivers know. The stages' records follow."""
 
 from bitwing_core.control import inputs
-from bitwing_core.control.inputs import FRESH_IMU, FRESH_PITOT, FRESH_RADIO, TIME_MASK
+from bitwing_core.control.inputs import FRESH_GPS, FRESH_IMU, FRESH_PITOT, FRESH_RADIO, TIME_MASK
 from bitwing_core.control.outputs import (
     ARMED,
     BAD_BATTERY,
@@ -53,6 +53,14 @@ BATTERY = _PLACES["battery_counts"]
 PITOT = _PLACES["pitot_counts"]
 PRESSURE = _PLACES["pressure_pa"]
 TEMPERATURE = _PLACES["temperature_c"]
+LATITUDE = _PLACES["latitude_deg"]
+LONGITUDE = _PLACES["longitude_deg"]
+# North, and then east.
+GPS_VELOCITY = _PLACES["gps_north_m_s"]
+GPS_ALTITUDE = _PLACES["gps_altitude_m"]
+GPS_ACCURACY = _PLACES["gps_accuracy_m"]
+SATELLITES = _PLACES["satellites"]
+COMPASS = _PLACES["compass_x_counts"]
 INPUT_WORDS = len(INPUT_SLOTS)
 
 # For the loop. SEAL tells this tick from any other. The tick's own constants are in its code.
@@ -70,17 +78,24 @@ __all__ = [
     "CHANNELS",
     "CHANNEL_MAP",
     "CHANNEL_MAP_BITS",
+    "COMPASS",
     "CONSTANTS",
     "CONTROL_BLOCK",
     "DISARMED",
     "FAILSAFE",
     "FRESH",
+    "FRESH_GPS",
     "FRESH_IMU",
     "FRESH_PITOT",
     "FRESH_RADIO",
+    "GPS_ACCURACY",
+    "GPS_ALTITUDE",
+    "GPS_VELOCITY",
     "GYRO",
     "INPUTS",
     "INPUT_WORDS",
+    "LATITUDE",
+    "LONGITUDE",
     "LONG_GAP",
     "LOW_BATTERY",
     "MANUAL",
@@ -93,6 +108,7 @@ __all__ = [
     "PRESSURE",
     "PULSES",
     "RING_KIB",
+    "SATELLITES",
     "SEAL",
     "SPIKE",
     "STALL_PROTECTED",

@@ -6,7 +6,7 @@ It works on the block itself, so the log holds what the tick saw.
 from typing import NamedTuple
 
 from bitwing_core.control import layout as at
-from bitwing_core.control.inputs import SENSORS, Timer
+from bitwing_core.control.inputs import Sample, Timer
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.words import Words
 
@@ -26,7 +26,13 @@ def readings(kind: type[State]) -> tuple[Reading, ...]:
 
 
 TIMER_READINGS = readings(Timer)
-SENSOR_READINGS = tuple((kind.FRESH_BIT, readings(kind)) for kind in SENSORS)
+# Each sensor's bit of FRESH, and its words.
+SensorReadings = tuple[tuple[int, tuple[Reading, ...]], ...]
+
+
+def sensor_readings(sensors: tuple[type[Sample], ...]) -> SensorReadings:
+    """What `screen` needs to know of these."""
+    return tuple((kind.FRESH_BIT, readings(kind)) for kind in sensors)
 
 
 def _excess(word: int, reading: Reading) -> int:
@@ -35,12 +41,12 @@ def _excess(word: int, reading: Reading) -> int:
     return top + 1 if reading.least else top
 
 
-def screen(block: Words) -> None:
+def screen(block: Words, sensors: SensorReadings) -> None:
     """Also clears the flags of the tick before."""
     block[at.STATUS] = 0
     for place, _, bits in TIMER_READINGS:
         block[place] &= (1 << bits) - 1
-    for fresh_bit, sensor in SENSOR_READINGS:
+    for fresh_bit, sensor in sensors:
         excess = 0
         for reading in sensor:
             excess |= _excess(block[reading.place], reading)

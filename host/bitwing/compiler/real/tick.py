@@ -9,7 +9,7 @@ from typing import Any, get_type_hints
 
 from bitwing.compiler.encoding import Malformed, decoded, digest_of, encoded
 from bitwing.compiler.expand import expanded
-from bitwing.compiler.lower import lowered
+from bitwing.compiler.lower import lower
 from bitwing.compiler.own import Stages
 from bitwing.compiler.paths import Refusal
 from bitwing.compiler.plain import plain
@@ -21,7 +21,8 @@ from bitwing.compiler.real.records import Record
 from bitwing.compiler.source import Function, KernelError, place_of
 from bitwing_core.baked import new_block
 from bitwing_core.control import layout as at
-from bitwing_core.control.screening import screen
+from bitwing_core.control.inputs import OPTIONAL_SENSORS, SENSORS, Sample, Timer
+from bitwing_core.control.screening import screen, sensor_readings
 from bitwing_core.fixed.state import Slot, State, is_state, record_at, slots, words_of
 from bitwing_core.fixed.words import KIND, SMALL_MAX
 
@@ -35,7 +36,7 @@ _RESERVED = ("time_s", "tick", "roll_deg", "pitch_deg")
 
 @dataclass(eq=False)
 class Tick:
-    """`state` is all that a tick may change, with its outputs first."""
+    """`state` is all that a tick may change, with its outputs first. It logs its `sensors`."""
 
     name: str
     stages: Sequence[Function]
@@ -44,6 +45,7 @@ class Tick:
     formulas: Program
     starts: dict[type[State], int]
     state: list[Slot]
+    sensors: tuple[type[Sample], ...]
     listing: str
 
     @cached_property
@@ -102,7 +104,8 @@ def compile_tick(source: Stages, settings: tuple[Any, ...]) -> Tick:
             result = frame.result(_arguments(needs[stage], known), path)
             known[type(result)] = result
     formulas, program, formats = scaled(name, place, [pointer], path)
-    _screen_first(program)
+    sensors = tuple(kind for kind in SENSORS if kind in wanted or kind not in OPTIONAL_SENSORS)
+    _screen_first(program, sensors)
 
     state = _state_slots({kind: starts[kind] for kind in (at.Outputs, *own)})
     proved(program, _length(state), state)
@@ -111,7 +114,9 @@ def compile_tick(source: Stages, settings: tuple[Any, ...]) -> Tick:
     except Malformed as error:
         raise KernelError(f"{place}: a log could not carry this tick: {error}") from None
     rows = [format_row(f"word {slot.place}", slot.name, slot.format) for slot in state]
-    return Tick(name, stages, settings, program, formulas, starts, state, listing(rows + formats))
+    return Tick(
+        name, stages, settings, program, formulas, starts, state, sensors, listing(rows + formats)
+    )
 
 
 def needs_of(stages: Sequence[Function]) -> Needs:
@@ -140,8 +145,9 @@ def _arguments(hints: dict[str, Any], known: dict[Any, Any]) -> dict[str, Any]:
     return {name: known[hint] for name, hint in hints.items()}
 
 
-def _screen_first(program: Program) -> None:
-    program.body[:0] = expanded(lowered(screen), program.parameters).body
+def _screen_first(program: Program, sensors: tuple[type[Sample], ...]) -> None:
+    screening = lower(screen, sensors=sensor_readings(sensors))
+    program.body[:0] = expanded(screening, program.parameters).body
 
 
 def _state_slots(starts: dict[type[State], int]) -> list[Slot]:
@@ -168,6 +174,7 @@ class FloatTick:
 
     def __init__(self, tick: Tick, block: Sequence[int]) -> None:
         self._stages, self._needs = tick.stages, needs_of(tick.stages)
+        self._inputs: tuple[type[State], ...] = Timer, *tick.sensors
         self.records: dict[Any, Any] = {type(each): each for each in tick.settings}
         self.records |= {kind: record_at(kind, block, start) for kind, start in tick.starts.items()}
 
@@ -175,7 +182,7 @@ class FloatTick:
         """One tick, on the inputs in a block that the integer tick has run on."""
         known = self.records
         known[at.Outputs].status = 0
-        known |= {kind: record_at(kind, screened, at.FRONT[kind]) for kind in at.INPUT_RECORDS}
+        known |= {kind: record_at(kind, screened, at.FRONT[kind]) for kind in self._inputs}
         for stage in self._stages:
             result = stage(*(known[hint] for hint in self._needs[stage].values()))
             known[type(result)] = result

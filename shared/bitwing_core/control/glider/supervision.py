@@ -20,9 +20,9 @@ _RUNNING = 1 << ARMED | 1 << FAILSAFE | 1 << MANUAL
 
 
 class SupervisorSettings(NamedTuple):
-    """`modes` are those of the switch's low, middle and high positions."""
+    """`modes` are those of the switch's positions, from low to high."""
 
-    modes: tuple[int, int, int]
+    modes: tuple[int, ...]
     has_motor: bool
 
 

@@ -17,12 +17,12 @@ _STEP = 2e-4
 
 
 class GuidanceSettings(NamedTuple):
-    """`modes` are those of the switch's low, middle and high positions."""
+    """`modes` are those of the switch's positions, from low to high."""
 
     max_tilt_rad: float
     max_rate_rad_s: float
     max_yaw_rate_rad_s: float
-    modes: tuple[int, int, int]
+    modes: tuple[int, ...]
 
 
 def _tilt_rad(radio: Radio, settings: GuidanceSettings) -> tuple[float, float]:
