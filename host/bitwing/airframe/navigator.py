@@ -21,7 +21,7 @@ class NavigatorSection(Section):
     floor_m: Height = Fix128(25)
     ceiling_m: Height = Fix128(120)
     range_m: Annotated[Fix128, within("50", "10000")] = Fix128(400)
-    least_lift_m_s: Annotated[Fix128, within("0", "5")] = Fix128("0.3")
+    least_climb_m_s: Annotated[Fix128, within("0", "5")] = Fix128("0.3")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -15,6 +15,7 @@ from bitwing.compiler.real.tick import Tick
 from bitwing.errors import InputError
 from bitwing.hil.judge import Judge
 from bitwing.hil.loop import HELD_TICKS, TRUTH_WIDTH, NativeTick, advance
+from bitwing.hil.navigation_signals import NAVIGATION_SIGNALS
 from bitwing.hil.pilot import ARM_TICK, orders_by_tick
 from bitwing.hil.scenario import Scenario
 from bitwing.hil.signals import Signals
@@ -67,11 +68,14 @@ class Flight:
                 f"this scenario is for {a_kind(scenario.vehicle)}; "
                 f"{vehicle.airframe.name} is {a_kind(vehicle.kind)}"
             )
+        for each in scenario.expect:
+            if each.signal in NAVIGATION_SIGNALS:
+                vehicle.require_navigation(f"the scenario expects {each.signal}")
         self.aircraft = aircraft
         self.judge = Judge(scenario.expect, vehicle.measures())
         self.world = world_of(vehicle, scenario, seed, aircraft.new_block())
         self._orders = orders_by_tick(scenario, vehicle, self.world.vehicle)
-        self._signals = Signals(vehicle)
+        self._signals = Signals(vehicle, self.world.weather.steady_m_s)
         # The tick's reasons, as bits, if it would not arm at the start.
         self.refusals = 0
 

@@ -7,9 +7,10 @@ from array import array
 from collections.abc import Callable
 from typing import NamedTuple
 
+from bitwing.hil.navigation_sensors import SAMPLES_PER_FIX, Compass, Gps
 from bitwing.hil.sensors import BAROMETER_PERIOD_US, OWN_DRAW, Barometer, Imu, noise
 from bitwing.physics.arrays import FixArray, fill
-from bitwing.physics.body import GRAVITY, STANDARD_GRAVITY_M_S2
+from bitwing.physics.body import GRAVITY, STANDARD_GRAVITY_M_S2, Motion
 from bitwing.physics.delay import Delay
 from bitwing.physics.medium import velocity_through
 from bitwing.physics.quaternion import to_body
@@ -29,14 +30,15 @@ _RADIO_FRAME_US = 14_000
 _CHANNEL_COUNT = at.BATTERY - at.CHANNELS
 _PER_G = 1 / STANDARD_GRAVITY_M_S2
 # The orders are the channels' counts, and then these.
-RADIO, IMU, BAROMETER, BATTERY, PITOT, FAILED_OUTPUTS, ORDER_WORDS = range(
-    _CHANNEL_COUNT, _CHANNEL_COUNT + 7
-)
+RADIO, IMU, BAROMETER, BATTERY, PITOT, GPS, COMPASS = range(_CHANNEL_COUNT, _CHANNEL_COUNT + 7)
+# In whole metres and degrees, and with a bit for each motor.
+JUMP_NORTH, JUMP_EAST, COMPASS_TURN, FAILED_OUTPUTS, ORDER_WORDS = range(COMPASS + 1, COMPASS + 6)
 # A row of truth is the body's part of the simulation's state, and then these.
 EXTRA_TRUTHS = "airspeed_m_s", "density_kg_m3", "height_m", "contacts", "touchdown_m_s", "observed"
 TRUTH_WIDTH = integrator.MODELS + len(EXTRA_TRUTHS)
-# The places in `Loop.memory`. _CONTACTS counts the steps in which it has touched the ground.
-_DENSITY, _CONTACTS, _TOUCHDOWN, MEMORY_SIZE = range(4)
+# The places in `Loop.memory`. _CONTACTS counts the steps in which it has touched the ground,
+# and _SAMPLES those of the GPS and the compass.
+_DENSITY, _CONTACTS, _TOUCHDOWN, _SAMPLES, MEMORY_SIZE = range(5)
 
 
 class Loop(NamedTuple):
@@ -48,6 +50,9 @@ class Loop(NamedTuple):
     rig: Rig
     imu: Imu
     barometer: Barometer
+    navigates: bool
+    gps: Gps
+    compass: Compass
     outputs: Delay
     inertial: Delay
     pulses_us: FixArray
@@ -159,11 +164,31 @@ def _sense(loop: Loop, number: int, step: int, truth: Truth) -> None:
     if orders[IMU] != DEAD:
         block[at.FRESH] |= at.FRESH_IMU
 
+    is_sampled = now // BAROMETER_PERIOD_US > before // BAROMETER_PERIOD_US
     if orders[BAROMETER] == DEAD:
         block[at.PRESSURE] = 0
-    elif (
-        orders[BAROMETER] == WORKING and now // BAROMETER_PERIOD_US > before // BAROMETER_PERIOD_US
-    ):
+    elif orders[BAROMETER] == WORKING and is_sampled:
         loop.barometer.read(number, truth.fluid, downwash_pa, block)
+    if loop.navigates and is_sampled:
+        _sense_place(loop, step, truth.motion)
     health = Health(orders[BATTERY], orders[PITOT])
     loop.rig.sense(truth, noise(loop.imu.seed, number, OWN_DRAW), health, block)
+
+
+def _sense_place(loop: Loop, step: int, body: Motion) -> None:
+    """The GPS and the compass. While the aircraft is held, each sample is a fix."""
+    block, orders, sample = loop.block, loop.orders, int(loop.memory[_SAMPLES])
+    loop.memory[_SAMPLES] += 1
+    loop.gps.track(sample, body)
+    if orders[GPS] == DEAD:
+        block[at.SATELLITES] = 0
+    elif sample % SAMPLES_PER_FIX == 0 or not step:
+        block[at.FRESH] |= at.FRESH_GPS
+        if orders[GPS] == WORKING:
+            jump_m = Vector(Fix128(orders[JUMP_NORTH]), Fix128(orders[JUMP_EAST]), ZERO)
+            loop.gps.read(sample, step > 0, jump_m, body, block)
+    if orders[COMPASS] == WORKING:
+        loop.compass.read(sample, orders[COMPASS_TURN], body, block)
+    elif orders[COMPASS] == DEAD:
+        for axis in range(3):
+            block[at.COMPASS + axis] = 0

@@ -4,10 +4,11 @@ from bitwing.errors import InputError
 from bitwing.hil.loop import HELD_TICKS
 from bitwing.hil.scenario import Event, Scenario
 from bitwing.vehicles.kinds import KINDS
+from bitwing.vehicles.rounding import whole
 from bitwing.vehicles.sensor_settings import channel_counts, radio_settings
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.control.clock import Timing
-from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 
 ARM_TICK, _TAKE_OFF_TICK = 21, 23
 # A moment's extra throttle, since the middle of the stick does not take off in every mode.
@@ -43,7 +44,10 @@ def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[in
             2 * positions.index(pilot.mode) / (len(positions) - 1) - 1,
         ]
         sensors = [pilot.radio, pilot.imu, pilot.barometer, pilot.battery, pilot.pitot]
-        orders[tick] = [*channel_counts(radio, sticks + switches), *sensors, failed]
+        sensors += [pilot.gps, pilot.compass]
+        errors = [*pilot.gps_jump_m, pilot.compass_turn_rad * 360 / TWO_PI]
+        whole_errors = [whole(each) for each in errors]
+        orders[tick] = [*channel_counts(radio, sticks + switches), *sensors, *whole_errors, failed]
     return orders
 
 

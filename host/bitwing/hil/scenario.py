@@ -11,6 +11,7 @@ from bitwing.airframe.radio import FlightMode
 from bitwing.airframe.reader import read_toml
 from bitwing.errors import InputError
 from bitwing.hil.bounds import Bound, bound_within
+from bitwing.hil.navigation_signals import NAVIGATION_SIGNALS
 from bitwing.hil.truth import TruthSection
 from bitwing.physics.vector import ORIGIN, Vector
 from bitwing.units import PI
@@ -25,13 +26,15 @@ SIGNALS = (
     *("roll_deg", "pitch_deg", "tilt_deg", "tilt_error_deg", "yaw_rate_deg_s"),
     *("height_m", "height_change_m", "climb_m_s", "airspeed_m_s", "distance_m", "touchdown_m_s"),
     *("mode", "throttle", "motors_on", "run_on_s", "unpowered_height_m"),
-    *("phase", "battery_low"),
+    *("phase", "battery_low", "north_m", "east_m", "heading_deg", "ground_speed_m_s"),
+    *NAVIGATION_SIGNALS,
 )
 # Each of the other signals and keys, and the kind of vehicle that has it.
 OWN_SIGNALS = {signal: name for name, kind in KINDS.items() for signal in kind.signals}
 _OWN_KEYS = {key for kind in KINDS.values() for key in kind.scenario_keys}
 _STARTS = dict.fromkeys(start for kind in KINDS.values() for start in kind.starts)
 _HAND_M = Fix128("1.7")
+_MOST_LATITUDE = PI * 8995 / 18_000
 _LIMITS = "least", "most", "rms"
 _WIRE_KEYS = "lost_bytes", "stuck_bus", "brown_out", "hang"
 WHOLE_BOARD = "board"
@@ -76,6 +79,10 @@ class Event(Section):
     barometer: Health = WORKING
     battery: Health = WORKING
     pitot: Annotated[int, _health(frozen=FROZEN, blocked=BLOCKED)] = WORKING
+    gps: Health = WORKING
+    compass: Health = WORKING
+    gps_jump_m: Annotated[tuple[Fix128, ...], each_within("-5000", "5000", 2)] = ZERO, ZERO
+    compass_turn_rad: Annotated[Fix128, within(-2 * PI, 2 * PI)] = ZERO
     motor_fails: Annotated[int, Field(strict=True, ge=1, le=MAX_OUTPUTS)] = 0
     lost_bytes: Annotated[Fix128, within("0", "1")] = ZERO
     stuck_bus: StrictBool = False
@@ -125,6 +132,8 @@ class Scenario(Section):
     charge: Annotated[Fix128, within("0", "1")] = ONE
     wind_m_s: Annotated[Vector, each_within("-50", "50")] = ORIGIN
     gust_m_s: Annotated[Fix128, within("0", "30")] = ZERO
+    latitude_rad: Annotated[Fix128, within(-_MOST_LATITUDE, _MOST_LATITUDE)] = Fix128(PI / 4)
+    longitude_rad: Annotated[Fix128, within(-PI, PI)] = ZERO
     truth: TruthSection = Field(default_factory=TruthSection)
     event: list[Event] = Field(default_factory=list, max_length=10_000)
     expect: list[Expectation] = Field(min_length=1, max_length=100)

@@ -5,8 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from bitwing.hil.loop import EXTRA_TRUTHS
+from bitwing.hil.navigation_signals import navigation_signals
 from bitwing.logs.export import angle_between_deg, tilt_deg
 from bitwing.output import Floats
+from bitwing.physics.vector import Vector
 from bitwing.simulation.integrator import MODELS, ORIENTATION, POSITION, RATE, VELOCITY
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.control.clock import Timing
@@ -19,7 +21,10 @@ _FLOWN_M = 0.5
 class Signals:
     """For one flight, whose stretches it must be given in turn."""
 
-    def __init__(self, vehicle: Vehicle) -> None:
+    def __init__(self, vehicle: Vehicle, wind_m_s: Vector) -> None:
+        self._navigates = vehicle.navigates
+        self._wind_m_s = complex(wind_m_s.x, wind_m_s.y)
+        self._route_radius_m = vehicle.measures().get("loiter_radius_m", 0)
         self._own = vehicle.judging()
         self._tick_s = vehicle.setting(Timing).period_us / 1e6
         self._start_m: Floats | None = None
@@ -43,12 +48,18 @@ class Signals:
             "yaw_rate_deg_s": np.degrees((rows[:, RATE:MODELS] * down).sum(axis=1)),
             "height_change_m": -sunk,
             "distance_m": np.hypot(north, east),
+            "north_m": north,
+            "east_m": east,
+            "heading_deg": np.degrees(np.arctan2(2 * (x * y + w * z), 1 - 2 * (y * y + z * z))),
+            "ground_speed_m_s": np.hypot(rows[:, VELOCITY], rows[:, VELOCITY + 1]),
             "climb_m_s": -rows[:, VELOCITY + 2],
             "mode": tick("mode"),
             "phase": tick("phase"),
             "battery_low": np.sign(tick("status").astype(int) & LOW_BATTERY),
         }
         true |= self._own(true, tick)
+        if self._navigates:
+            true |= navigation_signals(true, tick, self._wind_m_s, self._route_radius_m)
         true["motors_on"] = (true["throttle"] > 0).astype(float)
         true["unpowered_height_m"] = true["height_m"] * (1 - true["motors_on"])
         true["run_on_s"] = self._run_on(true)

@@ -1,4 +1,4 @@
-"""A scenario's `[truth]`: how the aircraft that flies differs from the file that was baked."""
+"""A scenario's `[truth]`: how the aircraft differs from its file, and what else varies by run."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -29,7 +29,7 @@ class Spread(NamedTuple):
     high: Fix128
 
 
-def _spread_within(low: str, high: str | Fraction) -> PlainValidator:
+def _spread_within(low: str | Fraction, high: str | Fraction) -> PlainValidator:
     """A number in this SI range, or a pair of them."""
     allowed = Range(Fraction(low), Fraction(high))
 
@@ -52,8 +52,14 @@ def _airframe(given: Given, info: ValidationInfo) -> Airframe:
     return load_airframe(given.value if is_bundled else path)
 
 
+def _only(number: str) -> Spread:
+    return Spread(Fix128(number), Fix128(number))
+
+
 Ratio = Annotated[Spread, _spread_within("0.1", "10")]
-_SAME, _NONE = Spread(ONE, ONE), Spread(ZERO, ZERO)
+Turn = Annotated[Spread, _spread_within(-2 * PI, 2 * PI)]
+Offset = Annotated[Spread, _spread_within("-10000", "10000")]
+_SAME, _NONE = _only("1"), _only("0")
 
 
 class Drawn(NamedTuple):
@@ -67,6 +73,14 @@ class Drawn(NamedTuple):
     vibration_g: Fix128
     gyro_drift_rad_s: Fix128
     centre_aft_chords: Fix128
+    compass_error_rad: Fix128
+    gps_delay_ms: Fix128
+    gps_wander_m: Fix128
+    wind_turn_rad: Fix128
+    thermal_m_s: Fix128
+    thermal_radius_m: Fix128
+    thermal_north_m: Fix128
+    thermal_east_m: Fix128
 
 
 class TruthSection(Section):
@@ -81,6 +95,14 @@ class TruthSection(Section):
     vibration_g: Annotated[Spread, _spread_within("0", "20")] = _NONE
     gyro_drift_rad_s: Annotated[Spread, _spread_within("0", PI / 9)] = _NONE
     centre_aft_chords: Annotated[Spread, _spread_within("-0.5", "0.5")] = _NONE
+    compass_error_rad: Turn = _NONE
+    gps_delay_ms: Annotated[Spread, _spread_within("0", "1000")] = _only("200")
+    gps_wander_m: Annotated[Spread, _spread_within("0", "20")] = _only("0.5")
+    wind_turn_rad: Turn = _NONE
+    thermal_m_s: Annotated[Spread, _spread_within("0", "15")] = _NONE
+    thermal_radius_m: Annotated[Spread, _spread_within("5", "2000")] = _only("50")
+    thermal_north_m: Offset = _NONE
+    thermal_east_m: Offset = _NONE
 
     def drawn(self, seed: int) -> Drawn:
         """Each is spread evenly between its ends."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bitwing.errors import InputError
 from bitwing.hil.loop import MEMORY_SIZE, ORDER_WORDS, Loop
+from bitwing.hil.navigation_sensors import compass, gps
 from bitwing.hil.pilot import first_throttle
 from bitwing.hil.scenario import Scenario
 from bitwing.hil.sensors import Barometer, imu
@@ -13,7 +14,7 @@ from bitwing.physics.arrays import FixArray
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.physics.delay import delay
 from bitwing.physics.slope import slope
-from bitwing.physics.wind import wind
+from bitwing.physics.wind import Wind, wind
 from bitwing.simulation.simulation import Simulation
 from bitwing.simulation.vehicle import POWER, WARMING, force_models
 from bitwing.vehicles.kinds import a_kind, vehicle_of
@@ -21,7 +22,7 @@ from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.control import layout as at
 from bitwing_core.exact.errors import StepTooLong
-from bitwing_core.exact.fix128 import Fix128
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 LEAST_RATE_HZ = 500
 MOST_RATE_HZ = 100_000
@@ -38,6 +39,7 @@ class World(NamedTuple):
 
     vehicle: Vehicle
     drawn: Drawn
+    weather: Wind
     simulation: Simulation
     loop: Loop
 
@@ -60,7 +62,7 @@ def world_of(baked: Vehicle, scenario: Scenario, seed: int, block: "array[int]")
         vibration_g=drawn.vibration_g,
         seed=seed,
     )
-    weather = wind(scenario.wind_m_s, gust_m_s=scenario.gust_m_s, seed=seed)
+    weather = _weather(scenario, drawn, seed)
     air = Atmosphere(airframe.ground_altitude_m, wind=weather)
     tick_hz = Fix128(10**6) / block[at.PERIOD]
 
@@ -80,13 +82,24 @@ def world_of(baked: Vehicle, scenario: Scenario, seed: int, block: "array[int]")
         steps, simulation, rig = rigged(damped)
 
     delayed_steps = drawn.delay_ms * simulation.rate_hz / 2000
+    sensors = airframe.control.sensors
     loop = Loop(
         system=simulation.system,
         steps_per_tick=steps,
         slope=ground,
         rig=rig,
-        imu=imu(airframe.control.sensors, drawn.gyro_drift_rad_s, seed),
+        imu=imu(sensors, drawn.gyro_drift_rad_s, seed),
         barometer=Barometer(seed, FixArray.zeros(1)),
+        navigates=baked.navigates,
+        gps=gps(
+            scenario.latitude_rad,
+            scenario.longitude_rad,
+            airframe.ground_altitude_m,
+            drawn.gps_delay_ms,
+            drawn.gps_wander_m,
+            seed,
+        ),
+        compass=compass(sensors, scenario.latitude_rad, drawn.compass_error_rad, seed),
         outputs=delay(vehicle.output_count, delayed_steps),
         inertial=delay(6, delayed_steps),
         pulses_us=FixArray.zeros(vehicle.output_count),
@@ -94,7 +107,23 @@ def world_of(baked: Vehicle, scenario: Scenario, seed: int, block: "array[int]")
         orders=array("i", [0] * ORDER_WORDS),
         block=block,
     )
-    return World(vehicle, drawn, simulation, loop)
+    return World(vehicle, drawn, weather, simulation, loop)
+
+
+def _weather(scenario: Scenario, drawn: Drawn, seed: int) -> Wind:
+    """Its thermal drifts with its wind."""
+    north, east, down = scenario.wind_m_s
+    sine, cosine = drawn.wind_turn_rad.sin_cos() if drawn.wind_turn_rad else (ZERO, ONE)
+    steady_m_s = north * cosine - east * sine, east * cosine + north * sine, down
+    return wind(
+        steady_m_s,
+        gust_m_s=scenario.gust_m_s,
+        seed=seed,
+        thermal_m_s=drawn.thermal_m_s,
+        thermal_centre_m=(drawn.thermal_north_m, drawn.thermal_east_m, ZERO),
+        thermal_radius_m=drawn.thermal_radius_m,
+        thermal_drift_m_s=steady_m_s,
+    )
 
 
 def _true_vehicle(baked: Vehicle, scenario: Scenario, drawn: Drawn) -> Vehicle:

@@ -15,10 +15,11 @@ from bitwing.errors import InputError
 from bitwing.logs.engine import Trace, loop_of
 from bitwing.logs.export import angle_between_deg, tilt_deg
 from bitwing.logs.flown import Columns
+from bitwing.logs.recorded_navigation import has_fix, heading_deg, navigation_words
 from bitwing.logs.ulog import ulog_writer
 from bitwing.logs.variants import trier
 from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
-from bitwing.readers.recordings import Recording, read_recording
+from bitwing.readers.recordings import Recording, held, read_recording
 from bitwing.report import Report
 from bitwing.vehicles.flyable import Aircraft, bake_aircraft
 from bitwing.vehicles.sensor_settings import sensor_counts
@@ -58,6 +59,7 @@ def replay_recording(
     if not set(_DOWN) <= set(state.names):
         raise InputError("the stages before `watch` keep no attitude, so there is nothing to run")
     names = ["time_s", *state.names, "roll_deg", "pitch_deg"]
+    names += heading_deg(state.names, np.empty((0, len(state.names))))
     down = np.empty((len(recording.time_s), 3))
     kept = Thinned()
     with (
@@ -67,7 +69,8 @@ def replay_recording(
         for rows, blocks in _run(aircraft, tick, words):
             signals, time_s = state.of(blocks), recording.time_s[rows]
             down[rows] = signals[:, [state.names.index(name) for name in _DOWN]]
-            table = np.column_stack([time_s, signals, *tilt_deg(down[rows]).values()])
+            angles_deg = tilt_deg(down[rows]) | heading_deg(state.names, signals)
+            table = np.column_stack([time_s, signals, *angles_deg.values()])
             write_csv(table)
             write_ulog(_microseconds(time_s - recording.time_s[0]), table[:, 1:])
             kept.add(np.column_stack([table, recording.reference_down[rows]]))
@@ -88,12 +91,6 @@ def _microseconds(time_s: Floats) -> Floats:
     return whole
 
 
-def _held(values: Floats, first: float) -> Floats:
-    """Each gap keeps the value before it."""
-    latest = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))))
-    return np.where(latest < 0, first, values[latest])
-
-
 def _words(
     recording: Recording, aircraft: Aircraft, tick: Tick
 ) -> tuple[dict[int, Floats], list[str]]:
@@ -103,17 +100,20 @@ def _words(
     is_fresh = is_read.any(axis=0) & np.logical_or.accumulate(is_read, axis=1).all(axis=0)
     if not is_fresh.any():
         raise InputError("the recording has no row with every axis of the gyro and accelerometer")
-    held = [_held(each, 0) for each in imu]
+    last = [held(each, 0) for each in imu]
     gyro, accel = aircraft.vehicle.setting(ImuSettings)
-    counts = np.rint([*sensor_counts(gyro, held[:3]), *sensor_counts(accel, held[3:])])
+    counts = np.rint([*sensor_counts(gyro, last[:3]), *sensor_counts(accel, last[3:])])
     words = dict(enumerate(counts.clip(-_MOST_COUNTS, _MOST_COUNTS), at.GYRO))
     words[at.TIME] = _microseconds(recording.time_s - recording.time_s[0]) % (at.TIME_MASK + 1)
     words[at.FRESH] = is_fresh * at.FRESH_IMU
     # The tick takes a word beyond its range for a sensor that is missing.
-    words[at.PRESSURE] = np.rint(_held(recording.pressure_pa, 0) * 16).clip(-1, 2**30)
-    celsius = _held(recording.temperature_c, _USUAL_TEMPERATURE_C)
+    words[at.PRESSURE] = np.rint(held(recording.pressure_pa, 0) * 16).clip(-1, 2**30)
+    celsius = held(recording.temperature_c, _USUAL_TEMPERATURE_C)
     words[at.TEMPERATURE] = np.rint(celsius * 100).clip(-(2**30), 2**30)
-    is_airborne = _held(recording.airborne, 0) != 0
+    if aircraft.vehicle.navigates:
+        words |= navigation_words(recording, aircraft.vehicle)
+        words[at.FRESH] += has_fix(recording) * at.FRESH_GPS
+    is_airborne = held(recording.airborne, 0) != 0
     for name, word in aircraft.vehicle.in_flight.items():
         if name in tick.signals:
             words[tick.signals[name].place] = is_airborne * word

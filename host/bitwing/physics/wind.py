@@ -34,6 +34,7 @@ class Wind(NamedTuple):
     thermal_m_s: Fix128
     thermal_centre_m: Vector
     thermal_radius_m: Fix128
+    thermal_drift_m_s: Vector
 
     def flow_at(self, position_m: Vector, time_s: Fix128) -> Vector:
         flow = self.steady_m_s
@@ -46,8 +47,9 @@ class Wind(NamedTuple):
             flow = advanced(flow, Vector(wave[0], wave[1], wave[2]), phase.sin_cos()[0])
         if self.thermal_m_s != ZERO:
             # Gedeon's profile: a rising core inside a ring of sinking air.
-            north = (position_m.x - self.thermal_centre_m.x) / self.thermal_radius_m
-            east = (position_m.y - self.thermal_centre_m.y) / self.thermal_radius_m
+            centre_m = advanced(self.thermal_centre_m, self.thermal_drift_m_s, time_s)
+            north = (position_m.x - centre_m.x) / self.thermal_radius_m
+            east = (position_m.y - centre_m.y) / self.thermal_radius_m
             square = north * north + east * east
             lift = self.thermal_m_s * (ONE - square) * (-square).exp()
             flow = Vector(flow.x, flow.y, flow.z - lift)
@@ -63,6 +65,7 @@ def wind(
     thermal_m_s: "Number" = 0,
     thermal_centre_m: "Numbers" = ORIGIN,
     thermal_radius_m: "Number" = 50,
+    thermal_drift_m_s: "Numbers" = ORIGIN,
 ) -> Wind:
     """With shear, `steady_m_s` holds at 10 m and goes as the height to `shear_exponent`.
 
@@ -80,6 +83,7 @@ def wind(
         Fix128(thermal_m_s),
         vector(thermal_centre_m),
         Fix128(thermal_radius_m),
+        vector(thermal_drift_m_s),
     )
 
 

@@ -25,21 +25,31 @@ _UNITS: dict[str, Mapping[str, float]] = {
     **{f"accel_{axis}": {"_m_s2": 1 / 9.80665, "_g": 1} for axis in "xyz"},
     "pressure": {"_pa": 1, "_hpa": 100},
     "temperature": {"_c": 1, "_deg_c": 1},
+    **{f"mag_{axis}": {"_ut": 1, "_gauss": 100} for axis in "xyz"},
+    "latitude": {"_deg": 1},
+    "longitude": {"_deg": 1},
+    **{f"gps_{axis}": {"_m_s": 1} for axis in ("north", "east")},
     "airborne": {"": 1},
     **{f"reference_down_{axis}": {"": 1} for axis in "xyz"},
 }
 _NEEDED = list(_UNITS)[:7]
+_FIX = "latitude", "longitude", "gps_north", "gps_east"
 _HEADINGS = {name + unit: (name, size) for name in _UNITS for unit, size in _UNITS[name].items()}
 
 
 class Recording(NamedTuple):
-    """In body axes. What a row lacks is not a number."""
+    """In body axes. What a row lacks is not a number.
+
+    A `fix` is a latitude and a longitude, in degrees, and a velocity north and east, in m/s.
+    """
 
     time_s: Floats
     rate_rad_s: Floats
     specific_force_g: Floats
     pressure_pa: Floats
     temperature_c: Floats
+    field_ut: Floats
+    fix: Floats
     airborne: Floats
     reference_down: Floats
     notes: list[str]
@@ -62,17 +72,23 @@ def read_recording(path: Path) -> Recording:
         raise InputError(f"{source} has headings, but no rows")
     found = dict(zip(columns, np.reshape(numbers, (len(lines), -1)).T, strict=True))
     absent = np.full(len(lines), math.nan)
-    gyro, accel, reference = (
+    gyro, accel, field, reference = (
         np.column_stack([found.get(f"{name}_{axis}", absent) for axis in "xyz"])
-        for name in ("gyro", "accel", "reference_down")
+        for name in ("gyro", "accel", "mag", "reference_down")
     )
     _check_times(source, found["time"], lines)
     pressure, temperature, airborne = (
         found.get(name, absent) for name in ("pressure", "temperature", "airborne")
     )
-    return Recording(
-        found["time"], gyro, accel, pressure, temperature, airborne, reference, table.notes()
-    )
+    fix = np.column_stack([found.get(name, absent) for name in _FIX])
+    sensors = gyro, accel, pressure, temperature, field, fix
+    return Recording(found["time"], *sensors, airborne, reference, table.notes())
+
+
+def held(values: Floats, first: float) -> Floats:
+    """Each gap keeps the value before it."""
+    latest = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))))
+    return np.where(latest < 0, first, values[latest])
 
 
 def _columns(source: str, headings: list[str]) -> dict[str, tuple[int, float]]:

@@ -19,8 +19,11 @@ from bitwing.vehicles.vehicle import SHAKEN_JUMP_G, Judging, Vehicle
 from bitwing_core.control import glider
 from bitwing_core.control import layout as at
 from bitwing_core.control.battery import BatterySettings
+from bitwing_core.control.glider import navigating
 from bitwing_core.control.glider.pitot import PitotSettings
 from bitwing_core.control.glider.records import Polar
+from bitwing_core.control.glider.route import RouteSettings
+from bitwing_core.control.glider.soaring import SoaringSettings
 from bitwing_core.control.imu import GRAVITY_M_S2
 from bitwing_core.control.outputs import MAX_OUTPUTS
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
@@ -34,7 +37,8 @@ _FORWARD_SHARE = ONE / 2
 class Glider(Vehicle):
     kind = "glider"
     follows = "glider", "aeroplane"
-    stages = glider.STAGES
+    plain_stages = glider.STAGES
+    navigating_stages = navigating.STAGES
     default_scenario = "glide"
     modes = WING_MODES
     signals = (
@@ -94,7 +98,16 @@ class Glider(Vehicle):
         polar = self.setting(Polar)
         turn_rad_s = GRAVITY_M_S2 * math.tan(self.airframe.control.max_tilt_rad)
         sink_m_s = lookup(polar.drags_g.table, 1) * polar.reference_m_s
+        route = {}
+        if self.navigates:
+            soaring = self.setting(SoaringSettings)
+            route = {
+                "loiter_radius_m": self.setting(RouteSettings).loiter.radius_m,
+                "ceiling_m": soaring.ceiling_m,
+                "range_m": soaring.range_m,
+            }
         return super().measures() | {
+            **route,
             "max_yaw_rate_deg_s": math.degrees(turn_rad_s / polar.reference_m_s),
             "speed_ratio_per_m_s": 1 / polar.reference_m_s,
             "glide_sink_m_s": sink_m_s,

@@ -36,12 +36,11 @@ def power_of(glides: Glides) -> Power:
         idle = [MotorSettings(0, 0, 0, 0), BatterySettings(0), GaugeSettings(0, 0, 0, 0)]
         return Power(idle, ZERO, ZERO)
 
+    drag_g = glides.drag_g
+
     def thrust_g(throttle: Fix128, speed: Fix128) -> Fix128:
         found = steady_thrust(airframe, SEA_LEVEL_AIR, throttle, speed * reference.speed_m_s)
         return found.load.force_n.x / glides.model.weight_n
-
-    def drag_g(speed: Fix128) -> Fix128:
-        return glides.at_lift(1 / speed**2, [each.drag_g for each in glides.points]) * speed**2
 
     def level_throttle(speed: Fix128) -> Fix128 | None:
         return find_root(lambda throttle: thrust_g(throttle, speed) - drag_g(speed), ZERO, ONE)

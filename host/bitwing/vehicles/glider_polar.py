@@ -79,6 +79,14 @@ class Glides:
         """Between these, of which there is one for each of `points`."""
         return interpolate(FixArray(each.lift for each in self.points), FixArray(values), lift)
 
+    def drag_g(self, speed: Fix128, load_g: Fix128 = ONE) -> Fix128:
+        """At this speed, as a ratio to the reference glide's."""
+        return self.at_lift(load_g / speed**2, [each.drag_g for each in self.points]) * speed**2
+
+    def sink_m_s(self, speed: Fix128, load_g: Fix128 = ONE) -> Fix128:
+        """In still air, at the same."""
+        return self.drag_g(speed, load_g) * speed * self.reference.speed_m_s
+
     @property
     def rad_per_lift(self) -> Fix128:
         """Between the reference glide and the protected one."""

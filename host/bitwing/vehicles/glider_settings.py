@@ -11,6 +11,7 @@ from bitwing.vehicles.glider_gains import derivatives_of, pitch_gains, roll_gain
 from bitwing.vehicles.glider_mixing import most_flap, servos_of
 from bitwing.vehicles.glider_motor import power_of
 from bitwing.vehicles.glider_polar import Glides
+from bitwing.vehicles.glider_route import route_records
 from bitwing.vehicles.rounding import gain, require, rounded, short, whole
 from bitwing_core.control.glider.guidance import GuidanceSettings
 from bitwing_core.control.glider.lift import Airspeed, Elevator
@@ -38,6 +39,7 @@ def glider_records(airframe: Airframe) -> list[Any]:
     speed_m_s = glides.reference.speed_m_s
     trim = trim_of(glides, found, power.pitch_per_thrust_g)
     doubt = _doubt(glides, trim)
+    rolling = roll_gains(glides, found)
     at_rest = Outputs()
     centres_us = [servo.centre_us for servo in servos.servos]
     at_rest.set_pulses(centres_us + [servos.min_pulse_us] * servos.motor_count)
@@ -47,7 +49,7 @@ def glider_records(airframe: Airframe) -> list[Any]:
         _pitot(airframe, speed_m_s),
         trim,
         pitch_gains(glides, found),
-        roll_gains(glides, found),
+        rolling,
         StallSettings(doubt),
         Elevator(doubt=doubt),
         Airspeed(roughness=rounded(_LIKELY_GUST_M_S / speed_m_s)),
@@ -62,6 +64,7 @@ def glider_records(airframe: Airframe) -> list[Any]:
             most_flap=rounded(most_flap(airframe)),
         ),
         *power.records,
+        *(route_records(glides, rolling) if control.navigation else ()),
         servos,
         at_rest,
     ]

@@ -20,6 +20,7 @@ from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.vehicle import SHAKEN_JUMP_G, Judging, Vehicle
 from bitwing_core.control import multirotor
 from bitwing_core.control.battery import BatterySettings
+from bitwing_core.control.multirotor import navigating
 from bitwing_core.control.multirotor.drive import DriveSettings
 from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.exact.fix128 import ONE, Fix128
@@ -30,7 +31,8 @@ _NAMES = {4: "quad", 6: "hexa", 8: "octo"}
 class Multirotor(Vehicle):
     kind = "multirotor"
     follows = (kind,)
-    stages = multirotor.STAGES
+    plain_stages = multirotor.STAGES
+    navigating_stages = navigating.STAGES
     default_scenario = "hover"
     signals = ("charge",)
     modes = MULTIROTOR_MODES

@@ -15,6 +15,7 @@ from bitwing.simulation.hover import UNBALANCED, allocation
 from bitwing.simulation.vehicle import weight_n
 from bitwing.vehicles.battery_settings import battery_records
 from bitwing.vehicles.multirotor_gains import Tuning, gain_records, tuning_of
+from bitwing.vehicles.multirotor_route import route_records
 from bitwing.vehicles.rounding import gain, require, rounded, short, whole
 from bitwing_core.control.multirotor.allocation import Mixer, Shares
 from bitwing_core.control.multirotor.collective import CollectiveSettings
@@ -57,7 +58,10 @@ def multirotor_records(airframe: Airframe) -> tuple[list[Any], Tuning]:
     gains = gain_records(tuning, [peak / thrust_n for peak in peaks[1:]], control.rate_hz)
     stopped = Outputs()
     stopped.set_pulses([drive.min_pulse_us] * len(rotors))
-    records = [drive, mixer, *gains, stopped, _motion(airframe), *_guidance(control, hover)]
+    motion = _motion(airframe)
+    records = [drive, mixer, *gains, stopped, motion, *_guidance(control, hover)]
+    if control.navigation:
+        records += route_records(airframe, gains[0], motion)
     return [*records, *_battery(airframe, speed * hover.sqrt())], tuning
 
 

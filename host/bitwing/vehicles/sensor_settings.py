@@ -26,15 +26,9 @@ _MATRIX_BITS = 14
 def sensor_records(airframe: Airframe, jump_g: int) -> list[Any]:
     """Settings, and the States that start from other than their defaults."""
     control, sensors = airframe.control, airframe.control.sensors
-    gyro = _sensor(
-        sensors.mounting_rad, sensors.gyro_bias_counts, sensors.gyro_counts_per_rad_s, _JUMP_RAD_S
-    )
-    accel = _sensor(
-        sensors.mounting_rad,
-        sensors.accel_bias_counts,
-        fraction(sensors.accel_counts_per_g),
-        jump_g,
-    )
+    per_rad_s, per_g = sensors.gyro_counts_per_rad_s, fraction(sensors.accel_counts_per_g)
+    gyro = sensor_of(sensors.mounting_rad, sensors.gyro_bias_counts, [per_rad_s] * 3, _JUMP_RAD_S)
+    accel = sensor_of(sensors.mounting_rad, sensors.accel_bias_counts, [per_g] * 3, jump_g)
     density_ratio = airframe.field_density_kg_m3 / SEA_LEVEL_AIR.density_kg_m3
     return [
         Timing(period_us=whole(10**6 / control.rate_hz)),
@@ -71,21 +65,21 @@ def channel_counts(radio: RadioSettings, sticks: Sequence[float]) -> list[int]:
 def sensor_counts(sensor: Sensor, value: Sequence[Any]) -> list[Any]:
     """What it reads for these three components, which may be arrays. They are not rounded.
 
-    The matrix's rows are at right angles and of one length, so it is its own inverse, scaled.
+    The matrix's columns are at right angles, so each is a row of its inverse, scaled.
     """
-    scale = dot(sensor.matrix[0], sensor.matrix[0])
     columns = zip(sensor.bias_counts, zip(*sensor.matrix, strict=True), strict=True)
-    return [bias + dot(column, value) / scale for bias, column in columns]
+    return [bias + dot(column, value) / dot(column, column) for bias, column in columns]
 
 
-def _sensor(
-    mounting_rad: exact.Vector, bias: exact.Vector, counts_per_unit: Fraction, jump: int
+def sensor_of(
+    mounting_rad: exact.Vector, bias: exact.Vector, scales: Sequence[Fraction], jump: int = 0
 ) -> Sensor:
+    """`scales` are its counts for a unit, along each of its own axes."""
     mounting = from_euler(*mounting_rad)
     rows = (to_body(mounting, exact.vector([n == row for n in range(3)])) for row in range(3))
-    entries = [fraction(entry) / counts_per_unit for row in rows for entry in row]
+    entries = [
+        fraction(each) / scale for row in rows for each, scale in zip(row, scales, strict=True)
+    ]
     words, bits = fitted(entries, _MATRIX_BITS)
     x, y, z = (Vector(*(word / 2**bits for word in words[at : at + 3])) for at in (0, 3, 6))
-    return Sensor(
-        (whole(bias.x), whole(bias.y), whole(bias.z)), (x, y, z), round(jump * counts_per_unit)
-    )
+    return Sensor((whole(bias.x), whole(bias.y), whole(bias.z)), (x, y, z), round(jump * scales[0]))

@@ -14,6 +14,7 @@ from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.figure import Figure
 from bitwing.simulation.simulation import Simulation
+from bitwing.vehicles.navigation_settings import navigation_records
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.sensor_settings import sensor_records
 from bitwing_core.control.modes import AIRBORNE
@@ -33,7 +34,9 @@ class Vehicle(ABC):
     kind: ClassVar[str]
     # The kinds whose scenarios it can fly.
     follows: ClassVar[Sequence[str]]
-    stages: ClassVar[Sequence[Function]]
+    # Its tick's stages: without navigation, and with it.
+    plain_stages: ClassVar[Sequence[Function]]
+    navigating_stages: ClassVar[Sequence[Function]]
     default_scenario: ClassVar[str]
     # The scenario signals that only this kind has.
     signals: ClassVar[Sequence[str]] = ()
@@ -66,6 +69,10 @@ class Vehicle(ABC):
     @property
     def navigates(self) -> bool:
         return self.airframe.control.navigation
+
+    @property
+    def stages(self) -> Sequence[Function]:
+        return self.navigating_stages if self.navigates else self.plain_stages
 
     def require_navigation(self, need: str) -> None:
         """Raises `InputError` if it does not navigate. `need` says what asks for that."""
@@ -107,7 +114,8 @@ class Vehicle(ABC):
     @cached_property
     def records(self) -> list[Any]:
         """The same for all its stages. Raises `NoTrim` for an aircraft that cannot fly."""
-        return sensor_records(self.airframe, self.jump_g) + self.bake()
+        navigating = navigation_records(self.airframe) if self.navigates else []
+        return sensor_records(self.airframe, self.jump_g) + navigating + self.bake()
 
     def setting(self, kind: type[Setting]) -> Setting:
         """The record of this type."""

@@ -73,7 +73,7 @@ def _follow_launch(
         launch.is_climbing_out = False
 
 
-def _hold_height(hold: Hold, pitch: float, height: Height, settings: GuidanceSettings) -> None:
+def hold_height(hold: Hold, pitch: float, height: Height, settings: GuidanceSettings) -> None:
     """The stick sets the climb. Centred, it holds the height at which it was let go."""
     if not hold.holds_height or abs(pitch) > DEAD_BAND:
         hold.held_height_m = height.height_m
@@ -130,12 +130,12 @@ def guide(
     setpoint.direct_rudder = yaw
     setpoint.wanted_bank_sine = (FAILSAFE_ROLL if mode == CIRCLE else roll) * settings.max_bank_sine
 
-    is_powered = vehicle.has_motor and motor.may_run and radio.throttle_stick >= LOW_THROTTLE
+    is_powered = choice.throttle > 0
     holds = is_powered and mode == CRUISE and rising.has_barometer and flight.phase == AIRBORNE
     speed, least, most = 1 + pitch / 2, -MOST_DIVE, MOST_CLIMB
     if holds:
-        _hold_height(hold, pitch, height, settings)
-        speed = max(radio.throttle_stick + 0.5, 1)
+        hold_height(hold, pitch, height, settings)
+        speed = max(choice.throttle + 0.5, 1)
     elif mode == ANGLE:
         # Only the least safe speed lowers the nose from there.
         speed = 0

@@ -10,10 +10,10 @@ from bitwing_core.control.glider.guidance import Hold
 from bitwing_core.control.glider.laws import Speed
 from bitwing_core.control.glider.lift import Lifts
 from bitwing_core.control.glider.records import MOST_THRUST_G, STEP, Motor, Polar
+from bitwing_core.control.glider.supervision import Choice
 from bitwing_core.control.height import Height
 from bitwing_core.control.inputs import BatterySample
 from bitwing_core.control.outputs import Outputs
-from bitwing_core.control.radio import LOW_THROTTLE, Radio
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State
@@ -64,7 +64,7 @@ def control_motor(
     height: Height,
     lifts: Lifts,
     flow: Flow,
-    radio: Radio,
+    choice: Choice,
     clock: Clock,
     polar: Polar,
     settings: MotorSettings,
@@ -72,7 +72,7 @@ def control_motor(
     """Sets the throttle, from 0 to 1. It is never open while its stick is closed."""
     if not settings.throttle_per_g:
         return
-    stick = radio.throttle_stick if motor.may_run and radio.throttle_stick >= LOW_THROTTLE else 0
+    stick = choice.throttle
     faster = clamp(flow.indicated_speed - 1, -1, 1)
     level = coarse(settings.level_throttle + faster * settings.throttle_per_speed, STEP)
     throttle = stick

@@ -7,7 +7,7 @@ So a load, in g, is a pressure times a lift.
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.imu import GRAVITY_M_S2, by_axis
-from bitwing_core.control.modes import ANGLE, CIRCLE, CRUISE
+from bitwing_core.control.modes import ANGLE, CRUISE, SOAR
 from bitwing_core.control.radio import Stick
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.state import State
@@ -84,7 +84,7 @@ class Trim(NamedTuple):
 class Setpoint(State):
     """The three `direct_` go straight to the surfaces: the rudder always, and all `by_hand`."""
 
-    flight_mode: Annotated[int, Between(ANGLE, CIRCLE)] = CRUISE
+    flight_mode: Annotated[int, Between(ANGLE, SOAR)] = CRUISE
     by_hand: bool = True
     wanted_bank_sine: Stick
     # The speed sets the pitch, within these two sines.
@@ -107,7 +107,6 @@ class Motor(State):
     """It `is_cleared` by a closed throttle. `thrust_g` is what the file expects of the throttle."""
 
     is_cleared: bool
-    may_run: bool
     throttle: Share
     thrust_g: Annotated[float, Real(0, MOST_THRUST_G, step=STEP / 16)]
 

@@ -27,9 +27,10 @@ class SupervisorSettings(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """The flight mode that the switch asks for."""
+    """The flight mode that the switch asks for, and the throttle's stick if the motor may run."""
 
     mode: int
+    throttle: float
 
 
 def _follow_phase(flight: Flight, events: Events, evidence: Evidence, has_motor: bool) -> None:
@@ -84,5 +85,6 @@ def supervise(
         motor.is_cleared = False
     elif radio.throttle_stick < LOW_THROTTLE:
         motor.is_cleared = True
-    motor.may_run = motor.is_cleared and not flight.failsafe and flight.phase != CRASHED
-    return Choice(choice)
+    may_run = motor.is_cleared and not flight.failsafe and flight.phase != CRASHED
+    is_open = settings.has_motor and may_run and radio.throttle_stick >= LOW_THROTTLE
+    return Choice(choice, radio.throttle_stick if is_open else 0)

@@ -6,7 +6,7 @@ from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.height import Height, Metres, Rising
 from bitwing_core.control.imu import GRAVITY_M_S2
-from bitwing_core.control.modes import AIRBORNE, HEIGHT, LAND, RATE
+from bitwing_core.control.modes import AIRBORNE, HEIGHT, LAND, RATE, RETURN
 from bitwing_core.control.multirotor.contact import Contact
 from bitwing_core.control.multirotor.drive import Drive
 from bitwing_core.control.multirotor.motion import MAX_ALOFT_US, SETTLING_US, Motion
@@ -18,7 +18,7 @@ from bitwing_core.control.multirotor.setpoint import (
     Setpoint,
     Weight,
 )
-from bitwing_core.control.phase import RADIO_LOST, Flight
+from bitwing_core.control.phase import BATTERY_SPENT, RADIO_LOST, Flight
 from bitwing_core.control.radio import LOW_THROTTLE, Radio
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
@@ -80,6 +80,7 @@ def _landing_m_s(height: Height, rising: Rising, settings: CollectiveSettings) -
 
 def _set_climb(
     loop: HeightLoop,
+    mode: int,
     flight: Flight,
     throttle: float,
     height: Height,
@@ -89,15 +90,17 @@ def _set_climb(
     """Returns whether it holds a height."""
     beyond = throttle - clamp(throttle, 0.5 - DEAD_BAND, 0.5 + DEAD_BAND)
     per_stick = settings.max_climb_m_s / (0.5 - DEAD_BAND)
-    if flight.failsafe:
-        halts = throttle > HALTING_THROTTLE and not flight.failsafe & RADIO_LOST
+    if mode == RETURN:
+        beyond = 0
+    if mode == LAND:
+        halts = throttle > HALTING_THROTTLE and flight.failsafe == BATTERY_SPENT
         loop.wanted_climb_m_s = 0 if halts else -_landing_m_s(height, rising, settings)
     elif beyond:
         loop.wanted_climb_m_s = beyond * (per_stick if beyond > 0 else per_stick * SINK_SHARE)
     else:
         error_m = clamp(loop.wanted_height_m - height.height_m, -1.5, 1.5)
         loop.wanted_climb_m_s = HEIGHT_PER_S * error_m
-    return not (flight.failsafe or beyond)
+    return not (mode == LAND or beyond)
 
 
 def control_height(
@@ -118,10 +121,10 @@ def control_height(
     """Sets the collective. With no barometer, the throttle gives thrust in height mode too."""
     mode, throttle = setpoint.flight_mode, radio.throttle_stick
     hover, most = lift.hover(weight), drive.most
-    is_automatic = mode == LAND or (mode == HEIGHT and rising.has_barometer)
+    is_automatic = mode == LAND or (mode >= HEIGHT and rising.has_barometer)
     holds = False
     if is_automatic and flight.phase == AIRBORNE:
-        holds = _set_climb(loop, flight, throttle, height, rising, settings)
+        holds = _set_climb(loop, mode, flight, throttle, height, rising, settings)
         error_m_s = coarse(loop.wanted_climb_m_s - height.climb_m_s, 4 * _STEP)
         wanted_g = coarse(error_m_s * (CLIMB_PER_S / GRAVITY_M_S2), _STEP / 2)
         wanted_g = clamp(wanted_g, -MAX_ACCELERATION_G, MAX_ACCELERATION_G)
@@ -133,7 +136,8 @@ def control_height(
         thrust = min(hover * (1 + wanted_g) + loop.thrust_trim, ceiling)
     else:
         if is_automatic:
-            thrust = TAKE_OFF_SHARE * hover if throttle > 0.5 + DEAD_BAND else 0
+            takes_off = throttle > 0.5 + DEAD_BAND and mode != LAND
+            thrust = TAKE_OFF_SHARE * hover if takes_off else 0
         else:
             thrust = _from_stick(throttle, hover, most)
         # On the ground, taking over must not lift it off.

@@ -25,13 +25,29 @@ class GuidanceSettings(NamedTuple):
     modes: tuple[int, ...]
 
 
-def _tilt_rad(radio: Radio, settings: GuidanceSettings) -> tuple[float, float]:
-    """Forward and right. In its corners, the stick tilts it no further than at its sides."""
-    forward, right = radio.pitch_stick, radio.roll_stick
+def tilt_rad(forward: float, right: float, settings: GuidanceSettings) -> tuple[float, float]:
+    """For a stick so far each way. In its corners, it tilts no further than at its sides."""
     beyond = coarse(max(forward**2 + right**2 - 1, 0), 1e-3)
     # Within 0.4% of 1 / sqrt(1 + beyond).
     per_stick = coarse(settings.max_tilt_rad * (1 - beyond * (0.45 - 0.16 * beyond)), _STEP)
     return forward * per_stick, right * per_stick
+
+
+def brake(motion: Motion, settings: GuidanceSettings) -> tuple[float, float]:
+    """The tilt against its airspeed, forward and right, in radians."""
+    braking = coarse(motion.velocity_m_s, 0.01) * -BRAKING_RAD_PER_M_S
+    forward, right, _ = braking.clamped(min(MAX_BRAKING_RAD, settings.max_tilt_rad))
+    return forward, right
+
+
+def lean(setpoint: Setpoint, forward_rad: float, right_rad: float) -> None:
+    """Asks for this tilt."""
+    forward, right = coarse(forward_rad, _STEP), coarse(right_rad, _STEP)
+    # The series for sin(x) / x and cos(x).
+    square = coarse(forward**2 + right**2, 2 * _STEP)
+    sine_per_rad = coarse(1 - square * 0.163, _STEP)
+    cosine = 1 - square * coarse(0.5 - square / 24, 2 * _STEP)
+    setpoint.wanted_down = Vector(forward * sine_per_rad, right * sine_per_rad, cosine)
 
 
 def guide(
@@ -49,15 +65,9 @@ def guide(
     setpoint.wanted_roll_rate_rad_s = radio.roll_stick * settings.max_rate_rad_s
     setpoint.wanted_pitch_rate_rad_s = radio.pitch_stick * -settings.max_rate_rad_s
     if flight.failsafe & RADIO_LOST:
-        braking = coarse(motion.velocity_m_s, 0.01) * -BRAKING_RAD_PER_M_S
-        forward, right, _ = braking.clamped(min(MAX_BRAKING_RAD, settings.max_tilt_rad))
+        forward, right = brake(motion, settings)
         setpoint.wanted_yaw_rate_rad_s = 0
     else:
-        forward, right = _tilt_rad(radio, settings)
+        forward, right = tilt_rad(radio.pitch_stick, radio.roll_stick, settings)
         setpoint.wanted_yaw_rate_rad_s = radio.yaw_stick * settings.max_yaw_rate_rad_s
-    forward, right = coarse(forward, _STEP), coarse(right, _STEP)
-    # The series for sin(x) / x and cos(x).
-    square = coarse(forward**2 + right**2, 2 * _STEP)
-    sine_per_rad = coarse(1 - square * 0.163, _STEP)
-    cosine = 1 - square * coarse(0.5 - square / 24, 2 * _STEP)
-    setpoint.wanted_down = Vector(forward * sine_per_rad, right * sine_per_rad, cosine)
+    lean(setpoint, forward, right)

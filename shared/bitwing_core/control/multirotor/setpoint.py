@@ -2,7 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
-from bitwing_core.control.modes import ANGLE, LAND, RATE
+from bitwing_core.control.modes import ANGLE, RATE, RETURN
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.state import State
@@ -25,7 +25,7 @@ class Setpoint(State):
     The yaw rate is then about the vertical.
     """
 
-    flight_mode: Annotated[int, Between(RATE, LAND)] = ANGLE
+    flight_mode: Annotated[int, Between(RATE, RETURN)] = ANGLE
     wanted_down: Annotated[Vector, Real(-1, 1, step=3e-4, within=0.002)] = Vector(0, 0, 1)
     wanted_roll_rate_rad_s: StickRate
     wanted_pitch_rate_rad_s: StickRate

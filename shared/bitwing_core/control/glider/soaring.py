@@ -1,0 +1,125 @@
+"""Finds thermals, centres them, and keeps between a floor and a ceiling and in reach of home."""
+
+from typing import Annotated, NamedTuple
+
+from bitwing_core.control.glider.records import Curve
+from bitwing_core.control.glider.variometer import Variometer
+from bitwing_core.control.height import Height
+from bitwing_core.control.navigation.heading import Heading
+from bitwing_core.control.navigation.plane import Bearing, Flat
+from bitwing_core.fixed.formats import Real
+from bitwing_core.fixed.functions import clamp, coarse
+from bitwing_core.fixed.state import State
+from bitwing_core.fixed.words import Between
+
+# It glides straight, circles in a thermal, makes for home, or flies fast out of lift.
+SEARCHING, CENTRING, RETREATING, ESCAPING = range(4)
+# The air's climb is smoothed at the first bandwidth, and its mean round a circle at the second.
+LIFT_BANDWIDTH_RAD_S, MEAN_BANDWIDTH_RAD_S = 1, 0.1
+# It begins to circle once the lift has fallen this far from its peak.
+PAST_PEAK_M_S = 0.1
+# It gives a thermal so long to prove itself, and after one glides so long before it tries another.
+TRYING_US, LEAVING_US = 40_000_000, 8_000_000
+# The circle moves towards better lift, at this speed for each m/s of it, up to a limit.
+CENTRING_GAIN, MOST_CENTRING_M_S = 3, 4
+# The variometer is late by about this.
+VARIOMETER_LAG_S = 1
+# It leaves a thermal this long before it would reach the ceiling.
+FORESIGHT_S = 5
+# What has made it retreat or escape must be past by this height, or this share of its range.
+CLEAR_M, CLEAR_SHARE = 10, 0.7
+# Against any wind, it hopes for this share of its speed.
+LEAST_PROGRESS = 0.2
+_STEP = 4e-3
+
+Climb = Annotated[float, Real(-16, 16, step=2e-5)]
+
+
+class SoaringSettings(NamedTuple):
+    """`useful_m_s` is the least climb of the air that is worth a circle, which sinks by the next.
+
+    `speeds` are by the air's climb: the speed to fly. It plans its way home at `homeward_m_s`.
+    """
+
+    floor_m: float
+    ceiling_m: float
+    range_m: float
+    useful_m_s: float
+    circling_sink_m_s: float
+    homeward_m_s: float
+    homeward_sink_m_s: float
+    speeds: Curve
+
+
+class Soaring(State):
+    """`lift_m_s` is the air's climb. `spare_m` is its height above a glide to the floor at home."""
+
+    task: Annotated[int, Between(SEARCHING, ESCAPING)]
+    task_us: Annotated[int, Between(0, TRYING_US)] = LEAVING_US
+    lift_m_s: Climb
+    mean_lift_m_s: Climb
+    peak_lift_m_s: Climb
+    spare_m: Annotated[float, Real(-1000, 1000, step=0.06)]
+
+
+def feel_lift(state: Soaring, variometer: Variometer, step_s: float) -> None:
+    """Smooths the netto climb, in m/s."""
+    netto_m_s = clamp(variometer.netto_m_s, -16, 16)
+    lift_m_s, mean_m_s = state.lift_m_s, state.mean_lift_m_s
+    lift_m_s += coarse(netto_m_s - lift_m_s, _STEP) * (LIFT_BANDWIDTH_RAD_S * step_s)
+    mean_m_s += coarse(netto_m_s - mean_m_s, _STEP) * coarse(MEAN_BANDWIDTH_RAD_S * step_s, 4e-6)
+    state.lift_m_s = clamp(lift_m_s, -16, 16)
+    state.mean_lift_m_s = clamp(mean_m_s, -16, 16) if state.task == CENTRING else state.lift_m_s
+
+
+def reckon_reach(
+    state: Soaring, home: Bearing, headwind_m_s: float, height: Height, settings: SoaringSettings
+) -> None:
+    """For one at this place from home, and with this wind against its way there."""
+    speed_m_s = settings.homeward_m_s
+    ground_m_s = clamp(speed_m_s - headwind_m_s, LEAST_PROGRESS * speed_m_s, speed_m_s)
+    slope = coarse(settings.homeward_sink_m_s / ground_m_s, 2e-4)
+    lost_m = coarse(coarse(home.distance_m, 0.5) * slope, 0.06)
+    state.spare_m = clamp(height.height_m - settings.floor_m - lost_m, -1000, 1000)
+
+
+def choose_task(
+    state: Soaring,
+    distance_m: float,
+    may_circle: bool,
+    height: Height,
+    waited_us: int,
+    settings: SoaringSettings,
+) -> None:
+    """Getting home comes first, then the ceiling, and then the climb."""
+    task = state.task
+    state.peak_lift_m_s = max(state.peak_lift_m_s, state.lift_m_s)
+    if task != SEARCHING or state.task_us < LEAVING_US or state.lift_m_s < settings.useful_m_s:
+        state.peak_lift_m_s = state.lift_m_s
+    foreseen_m = height.height_m + coarse(max(state.lift_m_s, 0), 0.01) * FORESIGHT_S
+    if state.spare_m < 0 or distance_m > settings.range_m:
+        task = RETREATING
+    elif task == RETREATING:
+        if state.spare_m > CLEAR_M and distance_m < CLEAR_SHARE * settings.range_m:
+            task = SEARCHING
+    elif foreseen_m > settings.ceiling_m - (CLEAR_M if task == ESCAPING else 0):
+        task = ESCAPING
+    elif task == CENTRING:
+        is_spent = state.task_us == TRYING_US and state.mean_lift_m_s < settings.circling_sink_m_s
+        task = SEARCHING if is_spent or not may_circle else CENTRING
+    else:
+        has_peaked = state.lift_m_s < state.peak_lift_m_s - PAST_PEAK_M_S
+        task = CENTRING if has_peaked and may_circle else SEARCHING
+    state.task_us = min(state.task_us + waited_us, TRYING_US) if task == state.task else 0
+    state.task = task
+
+
+def centring_m_s(
+    state: Soaring, outward: Flat, per_radius_m: float, heading: Heading, variometer: Variometer
+) -> Flat:
+    """How the circle moves through the air, for one that is now this way from its centre."""
+    earlier = coarse(outward - heading.air_m_s * (VARIOMETER_LAG_S * per_radius_m), 2e-3).clamped(
+        1.5
+    )
+    better_m_s = coarse(variometer.netto_m_s - state.mean_lift_m_s, _STEP) * CENTRING_GAIN
+    return earlier * clamp(better_m_s, -MOST_CENTRING_M_S, MOST_CENTRING_M_S)

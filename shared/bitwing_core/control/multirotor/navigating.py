@@ -1,0 +1,30 @@
+"""The tick of a multirotor with `navigation`: its usual stages, and these among them."""
+
+from bitwing_core.control import multirotor, navigation
+from bitwing_core.control.multirotor.collective import control_height, learn_hover_thrust
+from bitwing_core.control.multirotor.contact import feel_contact
+from bitwing_core.control.multirotor.endurance import keep_reserve, reckon_endurance
+from bitwing_core.control.multirotor.gauge import gauge_battery
+from bitwing_core.control.multirotor.guidance import guide
+from bitwing_core.control.multirotor.route import (
+    feel_airflow,
+    plan_route,
+    stay_down,
+    wait_for_heading,
+)
+from bitwing_core.control.multirotor.steering import follow_route, steer
+from bitwing_core.control.multirotor.supervision import supervise
+from bitwing_core.control.navigation.arming import wait_for_home
+from bitwing_core.control.supervisor import watch
+
+SENSE = multirotor.SENSE
+ESTIMATE = (*multirotor.ESTIMATE, feel_airflow, *navigation.ESTIMATE)
+GUIDE = (
+    *(watch, wait_for_home, wait_for_heading),
+    *(gauge_battery, reckon_endurance, keep_reserve),
+    *(feel_contact, stay_down, supervise),
+    *(plan_route, steer, guide, follow_route),
+    *(control_height, learn_hover_thrust),
+)
+CONTROL = multirotor.CONTROL
+STAGES = (*SENSE, *ESTIMATE, *GUIDE, *CONTROL)

@@ -1,0 +1,196 @@
+"""Where a multirotor that navigates is to go: nowhere, home, or down."""
+
+from typing import Annotated, NamedTuple
+
+from bitwing_core import refusals as why
+from bitwing_core.control.gauge import Gauge, GaugeSettings
+from bitwing_core.control.height import Height, Metres, Rising
+from bitwing_core.control.inputs import RadioSample
+from bitwing_core.control.modes import LAND, POSITION, RETURN, chosen
+from bitwing_core.control.multirotor.contact import Evidence
+from bitwing_core.control.multirotor.guidance import GuidanceSettings
+from bitwing_core.control.multirotor.motion import Motion
+from bitwing_core.control.multirotor.setpoint import Setpoint
+from bitwing_core.control.navigation.arming import ArmingSettings
+from bitwing_core.control.navigation.compass import SOUND, Compass
+from bitwing_core.control.navigation.gps import Fix, Home, Place
+from bitwing_core.control.navigation.heading import Airflow, Heading
+from bitwing_core.control.navigation.pace import Pace
+from bitwing_core.control.navigation.plane import NOWHERE, by_bearing
+from bitwing_core.control.navigation.position import Position
+from bitwing_core.control.phase import RADIO_LOST, Flight
+from bitwing_core.control.radio import Radio, RadioSettings
+from bitwing_core.control.supervisor import Events, bits_of
+from bitwing_core.fixed.formats import Real
+from bitwing_core.fixed.state import State
+from bitwing_core.fixed.words import Between
+
+# The legs of a route. It is FLOWN by the pilot, or stops, holds, climbs, flies home and descends.
+FLOWN, HOLDING, CLIMBING, HOMING, DESCENDING = range(5)
+# Why it lands where it is. Each is a bit of `landing_causes`.
+NO_HOME, NO_FIX, NO_HEADING, NO_HEIGHT, NO_CHARGE, BLOWN_AWAY = (1 << bit for bit in range(6))
+# It flies on for this long with no fix, or with a heading that the GPS does not bear out.
+BRIDGED_US = 5_000_000
+# The sticks are centred within this.
+DEAD_BAND = 0.08
+# Slower than this, it has stopped. It has stopped as far as it can after this long.
+STOPPED_M_S, STOPPING_US = 0.5, 8_000_000
+# From further away than the first, it climbs until within the second of its height, or for so long.
+NEAR_M, HIGH_ENOUGH_M, CLIMBING_US = 8, 1.5, 30_000_000
+ARRIVED_M = 1.5
+# It gives up if it goes this far the wrong way.
+MOST_STRAYED_M = 30
+
+
+class RouteSettings(NamedTuple):
+    return_height_m: float
+
+
+class Route(State):
+    """`strayed_m` is how far it has gone away from its target. It `is_blind` with no heading."""
+
+    leg: Annotated[int, Between(FLOWN, DESCENDING)]
+    leg_us: Annotated[int, Between(0, CLIMBING_US)]
+    route_mode: Annotated[int, Between(0, RETURN)]
+    has_target: bool
+    target_m: Annotated[Place, by_bearing("target_{}_m")]
+    return_height_m: Metres
+    strayed_m: Annotated[float, Real(0, MOST_STRAYED_M, step=1e-4)]
+    unsure_us: Annotated[int, Between(0, BRIDGED_US)]
+    landing_causes: Annotated[int, Between(0, 2 * BLOWN_AWAY - 1)]
+
+    @property
+    def is_blind(self) -> bool:
+        return self.unsure_us == BRIDGED_US
+
+
+def feel_airflow(motion: Motion) -> Airflow:
+    """By the rotors' drag."""
+    return Airflow(motion.velocity_m_s)
+
+
+def wait_for_heading(
+    events: Events,
+    compass: Compass,
+    sample: RadioSample,
+    channels: RadioSettings,
+    guidance: GuidanceSettings,
+    settings: ArmingSettings,
+) -> Events:
+    """It cannot come home with no compass, and must not start by doing so."""
+    reasons = (
+        (settings.needs_gps and compass.compass_fault != SOUND, why.NO_COMPASS),
+        (chosen(sample.mode_channel, channels.mode, guidance.modes) == RETURN, why.RETURN_SELECTED),
+    )
+    return events._replace(refusals=events.refusals | bits_of(reasons))
+
+
+def stay_down(evidence: Evidence, setpoint: Setpoint) -> Evidence:
+    """Once it has landed by itself, it disarms at once."""
+    return evidence._replace(has_stayed=evidence.has_stayed or setpoint.flight_mode == LAND)
+
+
+def hindrances(route: Route, home: Home, fix: Fix, compass: Compass, rising: Rising) -> int:
+    """The causes for which it could not fly home, or zero."""
+    causes = (
+        (not home.has_home, NO_HOME),
+        (fix.gps_age_us > BRIDGED_US, NO_FIX),
+        (compass.compass_fault != SOUND or route.is_blind, NO_HEADING),
+        (not rising.has_barometer, NO_HEIGHT),
+    )
+    return bits_of(causes)
+
+
+def _begin(route: Route, leg: int) -> None:
+    if leg != route.leg:
+        route.leg_us = 0
+    route.leg = leg
+
+
+def _next_leg(route: Route, returns: bool, position: Position, height: Height) -> int:
+    """Of one that flies by itself. A return that is broken off begins again with its climb."""
+    away_m = position.position_m.size
+    leg = route.leg
+    if not returns:
+        leg = HOLDING
+    elif leg < CLIMBING:
+        leg = CLIMBING
+        least_m = route.return_height_m
+        route.return_height_m = (
+            max(height.height_m, least_m) if away_m > NEAR_M else height.height_m
+        )
+    elif leg == CLIMBING:
+        is_high = height.height_m > route.return_height_m - HIGH_ENOUGH_M
+        leg = HOMING if is_high or route.leg_us == CLIMBING_US else CLIMBING
+    elif away_m < ARRIVED_M:
+        leg = DESCENDING
+    return leg
+
+
+def _aim(route: Route, position: Position) -> None:
+    """It holds where it comes to a stop."""
+    if route.leg >= HOMING:
+        route.has_target = True
+        route.target_m = NOWHERE
+    elif route.leg == FLOWN or not route.has_target:
+        has_stopped = position.velocity_m_s.size < STOPPED_M_S or route.leg_us > STOPPING_US
+        route.has_target = route.leg != FLOWN and has_stopped
+        route.target_m = position.position_m
+        route.strayed_m = 0
+
+
+def plan_route(
+    route: Route,
+    flight: Flight,
+    radio: Radio,
+    sample: RadioSample,
+    home: Home,
+    fix: Fix,
+    compass: Compass,
+    heading: Heading,
+    position: Position,
+    height: Height,
+    rising: Rising,
+    gauge: Gauge,
+    pace: Pace,
+    channels: RadioSettings,
+    guidance: GuidanceSettings,
+    battery: GaugeSettings,
+    settings: RouteSettings,
+) -> None:
+    """Sets the flight mode, the leg and the target. A stick that is moved takes over."""
+    if not pace.is_due:
+        return
+    asked = chosen(sample.mode_channel, channels.mode, guidance.modes)
+    if flight.failsafe:
+        asked = RETURN
+    unsure_us = route.unsure_us + pace.waited_us if flight.aloft else 0
+    route.unsure_us = 0 if heading.heading_is_sure else min(unsure_us, BRIDGED_US)
+
+    causes = 0
+    if asked >= POSITION:
+        lasting = (
+            (gauge.resting_ratio < battery.spent_ratio, NO_CHARGE),
+            (route.strayed_m == MOST_STRAYED_M, BLOWN_AWAY),
+        )
+        causes = hindrances(route, home, fix, compass, rising) | bits_of(lasting)
+        causes |= route.landing_causes & (NO_CHARGE | BLOWN_AWAY) if flight.aloft else 0
+        if asked == POSITION:
+            causes &= ~(NO_HOME | NO_HEIGHT)
+    route.landing_causes = causes
+    returns = asked == RETURN and not causes
+
+    is_steered = max(abs(radio.roll_stick), abs(radio.pitch_stick)) > DEAD_BAND
+    is_piloted = is_steered and not flight.failsafe & RADIO_LOST
+    leg = FLOWN
+    if route.leg < CLIMBING:
+        route.return_height_m = settings.return_height_m
+    if asked >= POSITION and flight.aloft and not is_piloted:
+        leg = _next_leg(route, returns, position, height)
+    if route.leg >= HOMING and leg < HOMING:
+        route.has_target = False
+    route.leg_us = min(route.leg_us + pace.waited_us, CLIMBING_US)
+    _begin(route, leg)
+    _aim(route, position)
+    lands = bool(causes) or leg == DESCENDING or (asked == RETURN and not flight.aloft)
+    route.route_mode = LAND if lands else asked

@@ -1,0 +1,126 @@
+"""A multirotor's laws for position: from a target to a velocity, and from that to a tilt."""
+
+from typing import Annotated, NamedTuple
+
+from bitwing_core.control.modes import POSITION, RETURN
+from bitwing_core.control.multirotor.collective import HeightLoop
+from bitwing_core.control.multirotor.guidance import GuidanceSettings, brake, lean, tilt_rad
+from bitwing_core.control.multirotor.motion import Motion, MotionSettings
+from bitwing_core.control.multirotor.route import CLIMBING, FLOWN, MOST_STRAYED_M, Route
+from bitwing_core.control.multirotor.setpoint import Setpoint
+from bitwing_core.control.navigation.heading import Heading
+from bitwing_core.control.navigation.pace import Pace
+from bitwing_core.control.navigation.plane import NOWHERE, Flat, bearing_of, by_bearing
+from bitwing_core.control.navigation.position import Position
+from bitwing_core.control.phase import Flight
+from bitwing_core.control.radio import Stick
+from bitwing_core.fixed.formats import Real
+from bitwing_core.fixed.functions import clamp, coarse
+from bitwing_core.fixed.state import State
+
+# As shares of the velocity's gain: the position's, the same from afar, and the integral's.
+POSITION_SHARE, APPROACH_SHARE, INTEGRAL_SHARE = 0.4, 0.15, 0.25
+APPROACH_M_S = 0.6
+# The velocity that it asks for changes no faster than this share of what its tilt can give.
+GENTLE_SHARE = 0.5
+# No more than this error is integrated.
+INTEGRATED_M_S = 1
+_MOST_M_S, _MOST_PUSH_M_S2 = 32, 4
+_STEP = 4e-3
+
+
+class SteeringSettings(NamedTuple):
+    """`most_m_s2` is the acceleration of the greatest tilt."""
+
+    velocity_gain_per_s: float
+    return_m_s: float
+    most_m_s2: float
+
+
+class Steering(State):
+    """It steers as a pilot would, by a stick. `push_m_s2` is the integral."""
+
+    wanted_m_s: Annotated[Flat, Real(-_MOST_M_S, _MOST_M_S, step=2e-4), by_bearing("wanted_{}_m_s")]
+    push_m_s2: Annotated[
+        Flat, Real(-_MOST_PUSH_M_S2, _MOST_PUSH_M_S2, step=2e-5), by_bearing("{}_push_m_s2")
+    ]
+    forward_stick: Stick
+    right_stick: Stick
+
+
+def _approach_m_s(route: Route, position: Position, pace: Pace, settings: SteeringSettings) -> Flat:
+    """Towards the target. It also counts how far it goes the wrong way."""
+    distance_m, _, direction = bearing_of(route.target_m - position.position_m)
+    gain, near_m = settings.velocity_gain_per_s, min(distance_m, 250)
+    speed_m_s = min(
+        POSITION_SHARE * gain * max(near_m, 1),
+        APPROACH_SHARE * gain * near_m + APPROACH_M_S,
+        settings.return_m_s,
+    )
+    closing_m_s = coarse(coarse(position.velocity_m_s, 0.01).along(direction), 0.01)
+    route.strayed_m = clamp(route.strayed_m - closing_m_s * pace.step_s, 0, MOST_STRAYED_M)
+    return direction * coarse(speed_m_s, _STEP)
+
+
+def steer(
+    state: Steering,
+    route: Route,
+    position: Position,
+    heading: Heading,
+    pace: Pace,
+    drag: MotionSettings,
+    settings: SteeringSettings,
+) -> None:
+    """Leans against the rotors' drag before the error shows it, so a gust moves it little."""
+    if not pace.is_due:
+        return
+    velocity = coarse(position.velocity_m_s, _STEP).clamped(_MOST_M_S)
+    if route.leg == FLOWN or route.is_blind:
+        state.wanted_m_s = velocity
+        state.push_m_s2 = NOWHERE
+        return
+    gain, step_s = settings.velocity_gain_per_s, pace.step_s
+    goal_m_s = _approach_m_s(route, position, pace, settings) if route.has_target else NOWHERE
+    most_m_s = coarse(GENTLE_SHARE * settings.most_m_s2 * step_s, 2e-4)
+    wanted_m_s = state.wanted_m_s + (goal_m_s - state.wanted_m_s).clamped(most_m_s)
+    state.wanted_m_s = (wanted_m_s if route.has_target else NOWHERE).clamped(_MOST_M_S)
+
+    error_m_s = coarse(state.wanted_m_s - velocity, _STEP)
+    dragged_m_s2 = heading.air_m_s * drag.rotor_drag_per_s
+    wanted_m_s2 = coarse(error_m_s * gain + dragged_m_s2 + state.push_m_s2, _STEP)
+    stick = coarse(wanted_m_s2 * (1 / settings.most_m_s2), 1e-3)
+    if stick.size < 1:
+        per_s = error_m_s.clamped(INTEGRATED_M_S) * coarse(
+            INTEGRAL_SHARE * gain * gain * step_s, 4e-5
+        )
+        state.push_m_s2 = (state.push_m_s2 + per_s).clamped(_MOST_PUSH_M_S2)
+    forward, right = (
+        coarse(stick.along(heading.nose), 1e-3),
+        coarse(stick.along(heading.right), 1e-3),
+    )
+    # At the end of its travel, the stick keeps its direction.
+    share = coarse(1 / max(abs(forward), abs(right), 1), 2e-4)
+    state.forward_stick = clamp(forward * share, -1, 1)
+    state.right_stick = clamp(right * share, -1, 1)
+
+
+def follow_route(
+    setpoint: Setpoint,
+    loop: HeightLoop,
+    route: Route,
+    steering: Steering,
+    motion: Motion,
+    flight: Flight,
+    settings: GuidanceSettings,
+) -> None:
+    """Stands in for the pilot. With no heading to steer by, it leans against its airspeed."""
+    if flight.failsafe or setpoint.flight_mode >= POSITION:
+        setpoint.flight_mode = route.route_mode
+    if route.leg != FLOWN:
+        if route.is_blind:
+            forward, right = brake(motion, settings)
+        else:
+            forward, right = tilt_rad(steering.forward_stick, steering.right_stick, settings)
+        lean(setpoint, forward, right)
+    if setpoint.flight_mode == RETURN and route.leg >= CLIMBING:
+        loop.wanted_height_m = route.return_height_m

@@ -1,0 +1,26 @@
+"""What an aircraft that navigates needs before it arms."""
+
+from typing import NamedTuple
+
+from bitwing_core import refusals as why
+from bitwing_core.control.navigation.gps import OUTAGE_US, Fix, Home
+from bitwing_core.control.outputs import DISARMED, Outputs
+from bitwing_core.control.phase import Flight
+from bitwing_core.control.supervisor import Events
+
+
+class ArmingSettings(NamedTuple):
+    needs_gps: bool
+
+
+def wait_for_home(
+    events: Events, home: Home, fix: Fix, flight: Flight, outputs: Outputs, settings: ArmingSettings
+) -> Events:
+    """With no fix it refuses, unless it is in the air. One that arms all the same has no home."""
+    if outputs.mode != DISARMED or flight.aloft or fix.gps_age_us < OUTAGE_US:
+        return events
+    # It may have been carried anywhere since its last fix.
+    home.has_origin = home.has_home = False
+    return events._replace(
+        refusals=events.refusals | why.NO_GPS if settings.needs_gps else events.refusals
+    )
