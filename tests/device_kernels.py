@@ -11,6 +11,7 @@ from bitwing.compiler.source import is_kernel
 from bitwing_core.control import layout as at
 from bitwing_core.devices import (
     barometers,
+    compass,
     crsf,
     dshot,
     framing,
@@ -20,6 +21,7 @@ from bitwing_core.devices import (
     sbus,
     sticks,
     telemetry,
+    ubx,
     variometer,
 )
 
@@ -30,6 +32,9 @@ KERNELS = {
     barometers.bmp280_sample: (barometers.BAROMETER_WORDS, at.STATE),
     barometers.dps310_sample: (barometers.BAROMETER_WORDS, at.STATE),
     pitot.ms4525do_sample: (pitot.PITOT_WORDS, at.STATE),
+    compass.qmc5883l_sample: (compass.COMPASS_WORDS, at.STATE),
+    ubx.has_stalled: (ubx.UBX_WORDS, at.STATE),
+    ubx.ubx_frames: (ubx.CHUNK_BYTES // 4, ubx.UBX_WORDS, at.STATE),
     sticks.is_stale: (sticks.STICK_WORDS, at.STATE, 0),
     sbus.sbus_channels: (sbus.FRAME_WORDS, sticks.STICK_WORDS, at.STATE),
     framing.keep_tail: (framing.BUFFER_WORDS, framing.FRAMING_WORDS),
@@ -92,11 +97,34 @@ def ibus_frame(channels):
     return body + struct.pack("<H", 0xFFFF - sum(body))
 
 
+def ubx_frame(kind, number, payload):
+    """Its second sum weighs each byte by how many there are from it on."""
+    body = struct.pack("<BBH", kind, number, len(payload)) + payload
+    weighted = sum(byte * (len(body) - n) for n, byte in enumerate(body))
+    return b"\xb5\x62" + body + bytes([sum(body) % 256, weighted % 256])
+
+
+def nav_pvt(
+    time_ms, lat=0, lon=0, msl_mm=0, accuracy_mm=0, north=0, east=0, fix=3, ok=1, satellites=9
+):
+    """The fields that it does not name are all 0x55."""
+    payload = bytearray(b"\x55" * 92)
+    struct.pack_into("<I", payload, 0, time_ms)
+    struct.pack_into("<BB", payload, 20, fix, ok)
+    struct.pack_into("<Bii", payload, 23, satellites, lon, lat)
+    struct.pack_into("<iI", payload, 36, msl_mm, accuracy_mm)
+    struct.pack_into("<ii", payload, 48, north, east)
+    return ubx_frame(0x01, 0x07, payload)
+
+
 def _likely_first(kernel, chooser):
     """Bytes that get past the kernel's checks, where random ones would not."""
     channels = [chooser.randrange(1000, 2000) for _ in range(16)]
     raw = chooser.randrange(50_000, 90_000)
+    place = [chooser.randrange(-most, most) for most in (9 * 10**8, 18 * 10**8, 10**6)]
+    solution = nav_pvt(raw, *place, raw // 3, 70_000 - raw, raw - 80_000)
     return {
+        ubx.ubx_frames: b"$" + solution + ubx_frame(0x05, 0x01, b"\x06\x8a"),
         barometers.bmp280_sample: bytes(bmp280_words(BOSCH_TRIM, 450_000 + raw, 5 * raw)),
         barometers.dps310_sample: bytes(dps310_words(INFINEON_TRIM, raw, 40_000 - raw)),
         crsf.crsf_frames: b"\x18" + crsf_frame(eleven_bits(channels)) * 4,
@@ -121,4 +149,9 @@ def cases(kernel, count):
             crsf.fill_crc_table(own)
             own[framing.END] = 110
             arguments[1] = own[: KERNELS[kernel][1]]
+        if number % 2 and kernel is ubx.ubx_frames:
+            arguments[1] = words_of(b"", ubx.UBX_WORDS)
+            arguments[1][ubx.END] = 120
+        if number % 2 and kernel is ubx.has_stalled:
+            arguments[0][ubx.WAIT_US] = arguments[1][at.TIME] = chooser.randrange(60_000)
         yield arguments

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from airframe_files import bundled, edited
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.wiring import wired
 from bitwing.deploy.wired_pico import Parts, wired_pico
@@ -12,6 +13,11 @@ from bitwing_core.control import layout as at
 from support import Signals
 
 CHANNELS = "roll", "pitch", "throttle", "yaw", "arm", "mode"
+GPS = {"part": "ublox", "rx": 1, "tx": 28}
+COMPASS = {"part": "qmc5883l", "sda": 20, "scl": 21}
+NAVIGATING_QUAD = edited(
+    bundled("five-inch"), {"control.rate_hz": 500, "board.gps": GPS, "board.compass": COMPASS}
+)
 LOCKED = b"""
 import micropython
 from bitwing_board.wiring import flight_loop

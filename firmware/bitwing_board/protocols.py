@@ -52,6 +52,27 @@ class LogPort(Protocol):
         """Takes up to `count` bytes from `start` on, and returns how many."""
 
 
+class TunedPort(Protocol):
+    """A serial port whose baud can change."""
+
+    def any(self) -> int:
+        """How many bytes wait."""
+
+    def readinto(self, buffer: "array[int]", count: int, /) -> int:
+        """Gives that many of them, and returns how many."""
+
+    def write(self, message: bytes, start: int, count: int, /) -> int:
+        """Takes up to `count` bytes from `start` on, and returns how many."""
+
+    def txdone(self) -> bool:
+        """Whether the last byte has left."""
+
+    def tune(self, baud: int, /) -> None: ...
+
+    def hush(self) -> None:
+        """Called whenever the loop stands still."""
+
+
 class Device(Protocol):
     """One chip on a bus. A transfer is asked for again and again, until it is no longer BUSY."""
 

@@ -33,9 +33,14 @@ _TAKEN = 2
 _IS_RUNNING = 3
 
 
-def _channel(number: int, receives: bool) -> "tuple[Any, int]":
-    """A DMA channel that this UART paces, and the UART's data register."""
+def uart_of(number: int) -> tuple[int, int]:
+    """Its data register, and its DREQ for sending. That for receiving is the next."""
     first, apart, request = _UARTS[chip_name()]
+    return first + number * apart, request + 2 * number
+
+
+def _channel(request: int, receives: bool) -> Any:
+    """A DMA channel that this DREQ paces."""
     dma = DMA()
     # MicroPython does not stop a channel that it takes back.
     dma.active(0)
@@ -44,12 +49,12 @@ def _channel(number: int, receives: bool) -> "tuple[Any, int]":
         size=0,
         inc_read=not receives,
         inc_write=receives,
-        treq_sel=request + 2 * number + receives,
+        treq_sel=request,
         ring_size=_RING_BITS if receives else 0,
         ring_sel=receives,
         chain_to=dma.channel,
     )
-    return dma, first + number * apart
+    return dma
 
 
 @micropython.viper
@@ -69,13 +74,13 @@ def _send(channel: "ptr32", burst: "ptr32", source: "ptr32", start: int, count: 
     return count
 
 
-class PicoLog:
-    """For a serial logger. `number` is that of a `machine.UART` which has been set up."""
+class PacedLog:
+    """For a serial logger: DMA writes each byte to the register `data`, at this DREQ."""
 
     burst_bytes = _BURST_BYTES
 
-    def __init__(self, number: int) -> None:
-        self._dma, data = _channel(number, False)
+    def __init__(self, data: int, request: int) -> None:
+        self._dma = _channel(request, False)
         self._dma.write = data
         self._is_busy, self._registers = self._dma.active, self._dma.registers
         self._burst = bytearray(_BURST_BYTES + 4)
@@ -85,6 +90,13 @@ class PicoLog:
         return 0 if self._is_busy() else _send(self._registers, self._burst, buffer, start, count)
 
 
+class PicoLog(PacedLog):
+    """`number` is that of a `machine.UART` which has been set up."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(*uart_of(number))
+
+
 class PicoListener:
     """For a receiver, in place of the `machine.UART` of this number, which can then only write.
 
@@ -92,7 +104,8 @@ class PicoListener:
     """
 
     def __init__(self, number: int) -> None:
-        self._dma, data = _channel(number, True)
+        data, request = uart_of(number)
+        self._dma = _channel(request + 1, True)
         mem32[data + _CLEAR_MASK] = _RECEIVE_INTERRUPTS
         # DMA wraps only within a ring that starts at a multiple of its size.
         self._room = bytearray(2 * _RING_MASK + 1)

@@ -39,10 +39,10 @@ class WingTelemetry(Telemetry):
         self._pitot_faults = texts[2:]
         self._was_stalling = 0
         # What the pilot listens to goes out twice in each round. The last sender is the climb's.
-        climbs = [self._senders.pop()] if self._climb[0] else []
+        climbs = [self.senders.pop()] if self._climb[0] else []
         climbs += [self._send_netto] if self._netto[0] else []
-        others = self._senders + ([self._send_airspeed] if self._airspeed[0] else [])
-        self._senders = others[:2] + climbs + others[2:] + climbs
+        others = self.senders + ([self._send_airspeed] if self._airspeed[0] else [])
+        self.senders = others[:2] + climbs + others[2:] + climbs
 
     def report(self, block: "array[int]") -> None:
         """The start or the end of a stall warning does not wait for the text's turn."""
@@ -74,12 +74,12 @@ class WingTelemetry(Telemetry):
     def _send_netto(self, block: "array[int]") -> None:
         if block[PRESSURE]:
             netto = self._reading(block, self._netto, _DM_PER_M)
-            pack_into(">Bh", self._frame, 3, _NETTO_SOURCE, netto)
-            self._send(self._frame, self._sealed(_TEMPERATURE, 3))
+            pack_into(">Bh", self.frame, 3, _NETTO_SOURCE, netto)
+            self.send(_TEMPERATURE, 3)
 
     def _send_airspeed(self, block: "array[int]") -> None:
         """An estimate is not sent, so the transmitter shows the sensor as lost."""
         if not block[STATUS] & NO_AIRSPEED:
             airspeed = self._reading(block, self._airspeed, _HM_H_PER_M_S)
-            pack_into(">H", self._frame, 3, airspeed)
-            self._send(self._frame, self._sealed(_AIRSPEED, 2))
+            pack_into(">H", self.frame, 3, airspeed)
+            self.send(_AIRSPEED, 2)

@@ -115,11 +115,16 @@ class ControlSection(Section):
     radio: RadioSection = Field(default_factory=RadioSection)
     sensors: SensorSection = Field(default_factory=SensorSection)
 
-    def scaled(self, scales: Mapping[str, Fraction]) -> Self:
-        """A copy with these keys of `[control.sensors]`, where the file leaves them out."""
+    def scaled(self, scales: Mapping[str, Fraction], has_gps: bool = False) -> Self:
+        """A copy with these keys of `[control.sensors]`, where the file leaves them out.
+
+        If it `has_gps`, it navigates, unless the file says otherwise.
+        """
         left_out = scales.keys() - self.sensors.model_fields_set
         sensors = self.sensors.model_copy(update={key: Fix128(scales[key]) for key in left_out})
-        return self.model_copy(update={"sensors": sensors.checked()})
+        is_implied = has_gps and "navigation" not in self.model_fields_set
+        implied = {"navigation": True} if is_implied else {}
+        return self.model_copy(update={"sensors": sensors.checked(), **implied})
 
     def switch(self, usual: Modes) -> Positions:
         """The mode in each position of the switch, for a vehicle with these modes."""

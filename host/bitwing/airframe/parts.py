@@ -5,6 +5,8 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import NamedTuple
 
+from bitwing_core.devices import ubx_commands
+
 
 class Part(NamedTuple):
     """`driver` is a class in the module of the same name as the part.
@@ -36,12 +38,16 @@ BAROMETERS = {
     "dps310": Part("DPS310", 160, address=0x77),
 }
 PITOTS = {"ms4525do": Part("MS4525DO", 170, _ONE_PSI, address=0x28)}
+COMPASSES = {"qmc5883l": Part("QMC5883L", 170, address=0x0D)}
+# At the range of 8 gauss that its driver sets.
+COMPASS_COUNTS_PER_UT = 30
+GPSES = {"ublox": Part("UBlox", 200, baud=ubx_commands.BAUD)}
 RECEIVERS = {
     "crsf": Part("CRSF", 210, _ELEVEN_BITS, baud=420_000),
     "sbus": Part("SBUS", 450, _ELEVEN_BITS, baud=100_000),
     "ibus": Part("IBus", 210, _MICROSECONDS, baud=115_200),
 }
-PARTS = IMUS | BAROMETERS | PITOTS | RECEIVERS
+PARTS = IMUS | BAROMETERS | PITOTS | COMPASSES | GPSES | RECEIVERS
 # In thousands of bits a second.
 DSHOT_RATES = {"dshot150": 150, "dshot300": 300, "dshot600": 600}
 # A Pico's converter reads 3.3 V as 65,535.

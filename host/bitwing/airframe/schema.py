@@ -134,15 +134,16 @@ class Airframe(Section):
         return [surface, surface + MIRROR_SUFFIX] if self.surface[surface].mirrored else [surface]
 
     def with_board(self, board: BoardSection) -> Self:
-        """A copy with this wiring, and the scales that follow from it."""
-        return self.model_copy(
-            update={"board": board, "control": self.control.scaled(board.scales)}
-        )
+        """A copy with this wiring, and the settings that follow from it."""
+        return self.model_copy(update={"board": board, "control": self._control_on(board)})
+
+    def _control_on(self, board: BoardSection) -> ControlSection:
+        return self.control.scaled(board.scales, has_gps=bool(board.gps))
 
     @model_validator(mode="after")
     def _scale_by_parts(self) -> Self:
         if self.board:
-            self.__dict__["control"] = self.control.scaled(self.board.scales)
+            self.__dict__["control"] = self._control_on(self.board)
         return self
 
     @model_validator(mode="after")

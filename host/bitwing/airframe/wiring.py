@@ -68,6 +68,18 @@ class PitotWiring(SensorWiring):
     reversed: StrictBool = False
 
 
+class CompassWiring(SensorWiring):
+    part: Annotated[str, one_of(*parts.COMPASSES)]
+
+
+class GpsWiring(Section):
+    """The pins are the board's own: it listens on `rx`, and sets the GPS up on `tx`."""
+
+    part: Annotated[str, one_of(*parts.GPSES)]
+    rx: Pin
+    tx: Pin
+
+
 class ReceiverWiring(Section):
     """The pins are the board's own: it listens on `rx`, and sends CRSF's telemetry on `tx`."""
 
@@ -132,6 +144,8 @@ class BoardSection(Section):
     imu: ImuWiring | None = None
     barometer: BarometerWiring | None = None
     pitot: PitotWiring | None = None
+    compass: CompassWiring | None = None
+    gps: GpsWiring | None = None
     receiver: ReceiverWiring | None = None
     motors: MotorWiring | None = None
     servos: ServoWiring | None = None
@@ -141,9 +155,14 @@ class BoardSection(Section):
 
     @property
     def sensors(self) -> dict[str, SensorWiring]:
-        """Those that it has, by their keys, in the order in which the loop reads them."""
-        found = {"imu": self.imu, "barometer": self.barometer, "pitot": self.pitot}
-        return {key: each for key, each in found.items() if each}
+        """Those that it has on a bus, by their keys, in the order in which the loop reads them."""
+        return {key: each for key, each in self if isinstance(each, SensorWiring)}
+
+    @property
+    def input_parts(self) -> list[parts.Part]:
+        """Those that the loop reads, but for the battery."""
+        wirings = *self.sensors.values(), self.gps, self.receiver
+        return [parts.PARTS[each.part] for each in wirings if each]
 
     @property
     def pins(self) -> dict[tuple[str, str], int]:
@@ -165,8 +184,7 @@ class BoardSection(Section):
     @property
     def scales(self) -> dict[str, Fraction]:
         """The keys of `[control.sensors]` that follow from its parts."""
-        named = [each.part for each in (*self.sensors.values(), self.receiver) if each]
-        scales = {key: value for part in named for key, value in parts.PARTS[part].scales.items()}
+        scales = {key: value for part in self.input_parts for key, value in part.scales.items()}
         per_v = self.battery and parts.ADC_COUNTS_PER_V / fraction(self.battery.divider)
         return scales | {"battery_counts_per_v": per_v or Fraction(0)}
 
@@ -203,4 +221,7 @@ def _example(airframe: "Airframe", by_hand: bool) -> BoardSection:
         table["beeper"] = {"pin": 22, "tone_hz": 2700}
         if motors:
             table["motors"] = {"part": "pwm", "pins": list(_WING_MOTOR_PINS[:motors])}
+    if airframe.control.navigation:
+        table["gps"] = {"part": "ublox", "rx": 1, "tx": 28}
+        table["compass"] = {"part": "qmc5883l", "sda": 2, "scl": 3}
     return BoardSection.model_validate(table)

@@ -20,6 +20,8 @@ from bitwing.profiles import VIRTUAL_PICO, profile
 from bitwing.vehicles.flyable import Aircraft
 from bitwing.virtual.devices.barometers import Barometer, Bmp280, Dps310
 from bitwing.virtual.devices.battery import Divider
+from bitwing.virtual.devices.compass import Qmc5883l
+from bitwing.virtual.devices.gps import Ublox
 from bitwing.virtual.devices.imus import Icm42688, Imu, Mpu6050
 from bitwing.virtual.devices.loads import Beeper, Servo
 from bitwing.virtual.devices.pitot import Ms4525do
@@ -53,6 +55,8 @@ class Parts:
         self.imu = _IMUS[board.imu.part](seed) if board.imu else None
         self.barometer = _BAROMETERS[board.barometer.part](seed) if board.barometer else None
         self.pitot = Ms4525do(seed, board.pitot.reversed, zero_counts) if board.pitot else None
+        self.compass = Qmc5883l(seed) if board.compass else None
+        self.gps = Ublox(seed) if board.gps else None
         self.receiver = _RECEIVERS[board.receiver.part](seed) if board.receiver else None
         self.battery = Divider(float(board.battery.divider), seed) if board.battery else None
         self.beeper = Beeper(is_active=not board.beeper.tone_hz) if board.beeper else None
@@ -73,6 +77,8 @@ class Parts:
             harness.senders[board.receiver.rx] = self.receiver
             if board.receiver.tx is not None and isinstance(self.receiver, Crsf):
                 harness.listeners[board.receiver.tx] = self.receiver.telemetry
+        if board.gps and self.gps:
+            harness.senders[board.gps.rx] = harness.listeners[board.gps.tx] = self.gps
         if board.battery and self.battery:
             harness.dividers[board.battery.pin] = self.battery
         if board.beeper and self.beeper:

@@ -66,7 +66,7 @@ class _Wiring:
     def source(self) -> str:
         # A UART takes two pins, whether it uses them or not, so those come first.
         log = self._log()
-        sensors = [*self._receiver(), *self._battery()]
+        sensors = [*self._gps(), *self._receiver(), *self._battery()]
         outputs = self._outputs()
         sensors[:0] = map(self._sensor, self._board.sensors.values())
         watchdog = self._driver("watchdog", "Watchdog")
@@ -104,8 +104,20 @@ class _Wiring:
         log = self._board.log
         if not log:
             return ""
+        if self._board.gps:
+            # This comes last, when no UART will borrow its pin.
+            return f", {self._driver('pio_log', 'PioLog')}({log.tx}, {log.baud}), {log.baud}"
         self._uart("log", log.baud, _USUAL_FORMAT, tx=log.tx, rx=None)
         return f", {self._driver('pico_uart', 'PicoLog')}({pinout.uart_of(log.tx)}), {log.baud}"
+
+    def _gps(self) -> list[str]:
+        gps = self._board.gps
+        if not gps:
+            return []
+        part = PARTS[gps.part]
+        self._uart("gps", part.baud, _USUAL_FORMAT, tx=gps.tx, rx=gps.rx)
+        port = f"{self._driver('pico_port', 'PicoPort')}({pinout.uart_of(gps.rx)}, {part.baud})"
+        return [f"{self._driver(gps.part, part.driver)}({port})"]
 
     def _receiver(self) -> list[str]:
         receiver = self._board.receiver
@@ -164,7 +176,10 @@ class _Wiring:
         if board.receiver and board.receiver.tx is not None:
             counts_per_v = whole(self._control.sensors.battery_counts_per_v)
             arguments = f"radio, loop, {counts_per_v}"
-            reporters.append(self._reporter("telemetry", "Telemetry", arguments))
+            telemetry = self._reporter("telemetry", "Telemetry", arguments)
+            if board.gps:
+                telemetry = f"{self._driver('gps_telemetry', 'with_gps')}({telemetry})"
+            reporters.append(telemetry)
         if beeper := board.beeper:
             output = f"Pin({beeper.pin}, Pin.OUT, value=0)"
             if beeper.tone_hz:

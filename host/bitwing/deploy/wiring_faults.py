@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import combinations
 
 from bitwing import pinout
-from bitwing.airframe.parts import DSHOT_RATES, PARTS
+from bitwing.airframe.parts import COMPASS_COUNTS_PER_UT, DSHOT_RATES
 from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
 from bitwing.airframe.wiring import BoardSection
@@ -29,6 +29,10 @@ _BATTERY_US = 30
 # A wing's tick is longer, and its beeper does not wait.
 _WING_US = 50
 _WING_BEEPER_US = 150
+# A tick that navigates is longer too.
+_NAVIGATION_US = 200
+# PIO's state machines.
+_MACHINES = 8
 # A speed controller or a servo must see the pulse end.
 _LEAST_PULSE_GAP_US = 30
 # A file may trim a part's scale by this much.
@@ -51,7 +55,12 @@ def wiring_faults(aircraft: Aircraft) -> list[str]:
 def _pin_faults(board: BoardSection) -> list[str]:
     """Pins that are not there, cannot do their job, or have two."""
     faults = list(_unable_pins(board))
-    return faults or [*_shared_pins(board), *_shared_units(board), *_shared_slices(board)]
+    return faults or [
+        *_shared_pins(board),
+        *_shared_buses(board),
+        *_shared_uarts(board),
+        *_shared_slices(board),
+    ]
 
 
 def _listed(pins: list[int] | tuple[int, ...]) -> str:
@@ -62,6 +71,8 @@ def _unable_pins(board: BoardSection) -> Iterator[str]:
     units: dict[str, int] = {}
     for (table, key), pin in board.pins.items():
         function, named = pinout.FUNCTIONS.get(key), f"[board.{table}] {key} is GP{pin}"
+        if table == "log" and board.gps:
+            function = None  # PIO sends it.
         if pin not in pinout.PINS:
             yield f"{named}, which is not on a Pico's edge; use 0 to 22, or 26 to 28"
         elif table == "battery" and pin not in pinout.ADC_PINS:
@@ -79,7 +90,7 @@ def _shared_pins(board: BoardSection) -> Iterator[str]:
             yield f"GP{pin} is both [board.{table}] {key} and [board.{other}] {other_key}"
 
 
-def _shared_units(board: BoardSection) -> Iterator[str]:
+def _shared_buses(board: BoardSection) -> Iterator[str]:
     on_i2c = [
         (name, each, each.sda) for name, each in board.sensors.items() if each.sda is not None
     ]
@@ -89,11 +100,24 @@ def _shared_units(board: BoardSection) -> Iterator[str]:
             yield f"{both} are on I2C{unit}, so they need the same sda and scl"
         elif sda == other_sda and one.address == other.address:
             yield f"{both} are on one bus, and both at address {one.address:#x}"
-    if board.receiver and board.log:
-        unit = pinout.uart_of(board.log.tx)
-        if unit == pinout.uart_of(board.receiver.rx):
-            free = _listed(pinout.FUNCTIONS["tx"].pins(1 - unit))
-            yield f"[board.receiver] and [board.log] are both on UART{unit}; log on tx {free}"
+
+
+def _shared_uarts(board: BoardSection) -> Iterator[str]:
+    """A GPS takes the one that the receiver leaves, and the log then takes a state machine."""
+    gps, log, motors = board.gps, board.log, board.motors
+    if board.receiver:
+        unit = pinout.uart_of(board.receiver.rx)
+        rx, tx = (_listed(pinout.FUNCTIONS[key].pins(1 - unit)) for key in ("rx", "tx"))
+        both = f"are both on UART{unit}"
+        if gps and pinout.uart_of(gps.rx) == unit:
+            yield f"[board.receiver] and [board.gps] {both}; put the GPS on rx {rx} and tx {tx}"
+        elif log and not gps and pinout.uart_of(log.tx) == unit:
+            yield f"[board.receiver] and [board.log] {both}; log on tx {tx}"
+    if gps and log and motors and motors.part in DSHOT_RATES and len(motors.pins) >= _MACHINES:
+        yield (
+            "beside a GPS, [board.log] needs one of PIO's state machines, and DShot has them all; "
+            'remove the log, or set [board.motors] part to "pwm"'
+        )
 
 
 def _pwm_rates_hz(board: BoardSection) -> dict[int, int]:
@@ -132,6 +156,7 @@ def _part_faults(board: BoardSection, aircraft: Aircraft) -> Iterator[str]:
     for table in ("imu", "receiver"):
         if not getattr(board, table):
             yield f"[board] needs [board.{table}]"
+    yield from _navigation_faults(board, aircraft.vehicle.airframe)
     yield from count_faults(board, aircraft.vehicle)
     yield from _pulse_faults(board, aircraft.vehicle)
     has_key = board.beeper and "variometer" in board.beeper.model_fields_set
@@ -140,6 +165,16 @@ def _part_faults(board: BoardSection, aircraft: Aircraft) -> Iterator[str]:
     is_ibus = board.receiver and board.receiver.part == "ibus"
     if is_ibus and max(control.radio.numbers) > CHANNEL_COUNT:
         yield f"[control.radio] uses a channel beyond the {CHANNEL_COUNT} of iBus"
+
+
+def _navigation_faults(board: BoardSection, airframe: Airframe) -> Iterator[str]:
+    if not airframe.control.navigation:
+        return
+    remedy = "wire one, or set [control] navigation = false"
+    if not board.gps:
+        yield f"to navigate, it needs [board.gps]; {remedy}"
+    if airframe.is_multirotor and not board.compass:
+        yield f"to navigate, a multirotor needs [board.compass]; {remedy}"
 
 
 def count_faults(board: BoardSection, vehicle: Vehicle) -> Iterator[str]:
@@ -167,8 +202,13 @@ def _pulse_faults(board: BoardSection, vehicle: Vehicle) -> Iterator[str]:
 
 def scale_faults(airframe: Airframe) -> list[str]:
     """Where `[control.sensors]` contradicts the range that a part's driver sets."""
-    scales = airframe.board.scales if airframe.board else {}
-    given = {key: getattr(airframe.control.sensors, key) for key in _TRIMMED if key in scales}
+    board, sensors = airframe.board, airframe.control.sensors
+    scales = board.scales if board else {}
+    given = {key: getattr(sensors, key) for key in _TRIMMED if key in scales}
+    if board and board.compass:
+        # Iron near it may stretch one axis by more than this, but not all three.
+        scales["compass_counts_per_ut"] = Fraction(COMPASS_COUNTS_PER_UT)
+        given["compass_counts_per_ut"] = sorted(sensors.compass_counts_per_ut)[1]
     return [
         f"[control.sensors] {key} is {value:.4g}, but the part in [board] gives "
         f"{float(scales[key]):.4g}; leave the key out"
@@ -179,8 +219,9 @@ def scale_faults(airframe: Airframe) -> list[str]:
 
 def worst_pass_us(board: BoardSection) -> int:
     """With every sensor due, a new page of the log, and an I2C IMU's time on the wire."""
-    parts = [PARTS[each.part] for each in (*board.sensors.values(), board.receiver) if each]
-    total_us = _LOOP_US + sum(part.worst_us for part in parts)
+    total_us = _LOOP_US + sum(part.worst_us for part in board.input_parts)
+    if board.gps:
+        total_us += _NAVIGATION_US
     if board.imu and board.imu.sda is not None:
         total_us += I2C_OVERHEAD_US + SAMPLE_BYTES * I2C_BYTE_US
     if board.servos:

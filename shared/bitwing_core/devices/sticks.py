@@ -35,23 +35,23 @@ _KEPT_MASK = 2 * _HEARD - 1
 # Shorter than the least `radio_timeout_s`, so the switches start afresh whenever the tick's do.
 _BREAK_US = 100_000
 # After a stall this long, or with this much waiting, the UART's bytes are old and may have a hole.
-_STALL_US = 50_000
+STALL_US = 50_000
 _BACKLOG_BYTES = 160
 
 
-def _since_us(block: Words, then: int) -> int:
+def since_us(block: Words, then: int) -> int:
     return (block[TIME] & TIME_MASK) - (then & TIME_MASK) & TIME_MASK
 
 
 @kernel
 def is_stale(own: Words, block: Words, waiting: int) -> int:
     """For each poll: whether to drop what waits. A loop that is always late hears some."""
-    if _since_us(block, own[_FRAME_AT]) > _BREAK_US:
+    if since_us(block, own[_FRAME_AT]) > _BREAK_US:
         # An old "off" followed by a new "on" would arm.
         for place in (_SETTLED, _LAST_ARM, _ARM_BEFORE_LAST, _LAST_THROTTLE, _LAST_MODE):
             own[place] = 0
         own[_FRAME_AT] = block[TIME]
-    stalled = own[_WAS_POLLED] != 0 and _since_us(block, own[_POLLED_AT]) >= _STALL_US
+    stalled = own[_WAS_POLLED] != 0 and since_us(block, own[_POLLED_AT]) >= STALL_US
     late = waiting > _BACKLOG_BYTES or stalled
     was_late = own[_WAS_LATE]
     own[_WAS_LATE] = late

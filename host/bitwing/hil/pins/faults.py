@@ -49,5 +49,5 @@ def _missing_parts(event: Event, parts: Parts) -> Iterator[tuple[str, str]]:
         yield "lost_bytes", "receiver"
     if event.stuck_bus and not parts.harness().i2c:
         yield "stuck_bus", "sensor on I2C"
-    if event.brown_out not in ("", WHOLE_BOARD, *parts.wiring.sensors):
+    if event.brown_out not in ("", WHOLE_BOARD) and not getattr(parts, event.brown_out):
         yield "brown_out", event.brown_out

@@ -10,7 +10,9 @@ _ADDRESS = 0xC8
 _ADDRESSES = _ADDRESS, 0x00, 0xEA, 0xEC, 0xEE
 _LENGTHS = range(2, 63)
 _VARIO, _BATTERY, _AIRSPEED, _TEMPERATURE, _ATTITUDE, _MODE = 0x07, 0x08, 0x0A, 0x0D, 0x1E, 0x21
+_GPS = 0x02
 _LEAST_BYTES = {_VARIO: 2, _BATTERY: 8, _AIRSPEED: 2, _TEMPERATURE: 3, _ATTITUDE: 6, _MODE: 1}
+_LEAST_BYTES[_GPS] = 15
 
 
 def crc8(data: bytes) -> int:
@@ -40,6 +42,15 @@ class Attitude(NamedTuple):
     yaw_rad: float
 
 
+class Position(NamedTuple):
+    latitude_deg: float
+    longitude_deg: float
+    speed_m_s: float
+    course_deg: float
+    altitude_m: int
+    satellites: int
+
+
 class Telemetry:
     """The latest of each kind of frame, or None. `bad_frames` counts each run of bad bytes.
 
@@ -50,6 +61,7 @@ class Telemetry:
         self.format = form
         self.battery: Battery | None = None
         self.attitude: Attitude | None = None
+        self.position: Position | None = None
         self.climb_m_s: float | None = None
         self.airspeed_m_s: float | None = None
         self.temperatures: dict[int, float] = {}
@@ -81,6 +93,10 @@ class Telemetry:
             self.battery = Battery(volts / 10, amps / 10, int.from_bytes(used), left)
         elif kind == _ATTITUDE:
             self.attitude = Attitude(*(each / 1e4 for each in struct.unpack_from(">3h", payload)))
+        elif kind == _GPS:
+            north, east, speed, course, height, count = struct.unpack_from(">iiHHHB", payload)
+            angles_deg = north / 1e7, east / 1e7
+            self.position = Position(*angles_deg, speed / 36, course / 100, height - 1000, count)
         elif kind == _VARIO:
             self.climb_m_s = int.from_bytes(payload[:2], signed=True) / 100
         elif kind == _AIRSPEED:

@@ -11,7 +11,7 @@ from bitwing.pinout import ADC_PINS, FUNCTIONS
 from bitwing.virtual.devices.battery import Divider
 from bitwing.virtual.devices.loads import Load
 from bitwing.virtual.devices.sensor import I2cSensor, SpiSensor
-from bitwing.virtual.devices.serial import Format, Listener, Sender
+from bitwing.virtual.devices.serial import BAUD_TOLERANCE, Format, Listener, Sender, TouchyListener
 from bitwing.virtual.pico.bridge import Call, Handlers
 
 
@@ -37,7 +37,8 @@ def _unit(**pins: int) -> int | None:
 
 
 def _line(signal: str, pin: int, form: Format) -> dict[str, object]:
-    return {"pin": pin, "unit": _unit(**{signal: pin}), "byte_ns": form.byte_ns, **form._asdict()}
+    timing = {"byte_ns": form.byte_ns, "tolerance": BAUD_TOLERANCE}
+    return {"pin": pin, "unit": _unit(**{signal: pin}), **timing, **form._asdict()}
 
 
 @dataclass
@@ -83,9 +84,16 @@ class Harness:
             "transferred": self._transferred,
             "selected": self._selected,
             "deselected": self._deselected,
-            "heard": lambda pin, text: self.listeners[pin].hear(bytes.fromhex(text)),
+            "heard": self._heard,
             "edges": lambda pin, times_ns: self.loads[pin].follow(times_ns),
         }
+
+    def _heard(self, pin: int, text: str, baud: float) -> None:
+        listener = self.listeners[pin]
+        if abs(baud / listener.format.baud - 1) < BAUD_TOLERANCE:
+            listener.hear(bytes.fromhex(text))
+        elif isinstance(listener, TouchyListener):
+            listener.mishear(len(text) // 2, baud)
 
     def _on_i2c(self, sda: int | None, address: int) -> I2cSensor | None:
         found = (each for at, each in self.i2c.items() if (at.sda, at.address) == (sda, address))

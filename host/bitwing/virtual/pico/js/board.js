@@ -3,6 +3,7 @@
 const fs = require('fs');
 const { Flash } = require('./flash');
 const { I2c } = require('./i2c');
+const { Line } = require('./lines');
 const { Pins } = require('./pins');
 const { clockPio } = require('./pio');
 const { timeSpi } = require('./spi');
@@ -65,6 +66,7 @@ class Board {
     this.romRoutines = this.flash.fit(chip, this.rom);
     this.pins = new Pins(this);
     this.usb = new Usb(this);
+    this.lines = this.wires.listeners.map((wire) => new Line(this, wire));
     this.uarts = UARTS.map((key, unit) => (chip.peripherals[key] = new Uart(this, unit)));
     this.i2cs = I2CS.map((key, unit) => (chip.peripherals[key] = new I2c(this, unit)));
     chip.spi.forEach((_, unit) => timeSpi(this, unit));
@@ -153,7 +155,7 @@ class Board {
   }
 
   report() {
-    for (const each of [this.pins, this.usb, ...this.uarts]) each.report();
+    for (const each of [this.pins, this.usb, ...this.lines]) each.report();
     if (this.snapshot) this.host.tell('snapshot', Buffer.from(this.snapshot).toString('hex'));
     this.snapshot = null;
   }

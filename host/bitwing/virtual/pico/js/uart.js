@@ -10,15 +10,13 @@ const SENDS = 0x101, RECEIVES = 0x201;
 const TRIGGER_LEVELS = [4, 8, 16, 24, 28];
 const TIMEOUT_BITS = 32;
 const UART_FUNCTION = 2;
-const BAUD_TOLERANCE = 0.03;
 
 class Uart extends Registers {
-  constructor({ chip, host, wires }, unit) {
+  constructor({ chip, lines }, unit) {
     super();
     const { irq, dreq } = chip.uart[unit];
-    Object.assign(this, { chip, host, irq, dreq });
-    const own = wires.listeners.filter((line) => line.unit === unit);
-    this.listeners = own.map((line) => ({ line, heard: [] }));
+    Object.assign(this, { chip, irq, dreq });
+    this.lines = lines.filter(({ wire }) => wire.unit === unit);
     this.byteSent = chip.clock.createAlarm(() => this.finishByte());
     this.timeout = chip.clock.createAlarm(() => this.raise(this.rx.length && TIMEOUT_INTERRUPT));
     this.reset();
@@ -53,14 +51,13 @@ class Uart extends Registers {
     return Math.min(TRIGGER_LEVELS[this.stored[IFLS] & 7], this.depth - 1);
   }
 
-  // Whether both ends of a line agree. Neither looks for a second stop bit.
+  // Whether both ends of a line agree, but for the baud. Neither looks for a second stop bit.
   suits(line, override) {
     const pin = this.chip.gpio[line.pin];
     const { dataBits, parity } = this.format;
     return (
       pin.functionSelect === UART_FUNCTION &&
       pin[override] === Number(line.inverted) &&
-      Math.abs((line.baud * this.bitNs) / 1e9 - 1) < BAUD_TOLERANCE &&
       dataBits === 8 &&
       parity === line.parity
     );
@@ -71,7 +68,8 @@ class Uart extends Registers {
     let next = 0;
     const arrival = this.chip.clock.createAlarm(() => {
       const byte = bytes[next++];
-      if (byte !== null && this.suits(line, 'inputOverride')) this.accept(byte);
+      const isInTune = Math.abs((line.baud * this.bitNs) / 1e9 - 1) < line.tolerance;
+      if (byte !== null && isInTune && this.suits(line, 'inputOverride')) this.accept(byte);
       if (next < bytes.length) arrival.schedule(line.byte_ns);
     });
     arrival.schedule(Math.max(delay + line.byte_ns, 0));
@@ -89,13 +87,16 @@ class Uart extends Registers {
     if (this.sending !== null || !this.tx.length || (this.stored[CR] & SENDS) !== SENDS) return;
     const { dataBits, parity, stopBits } = this.format;
     this.sending = this.tx.shift();
+    this.sendingBitNs = this.bitNs;
     this.byteSent.schedule((1 + dataBits + (parity !== 'N') + stopBits) * this.bitNs);
     this.raise(this.tx.length === this.txLevel && TX_INTERRUPT);
   }
 
   finishByte() {
-    for (const { line, heard } of this.listeners) {
-      if (this.suits(line, 'outputOverride')) heard.push(this.sending);
+    // A change of baud spoils the byte that is leaving.
+    const baud = this.bitNs === this.sendingBitNs ? 1e9 / this.bitNs : 0;
+    for (const line of this.lines) {
+      if (this.suits(line.wire, 'outputOverride')) line.hear(this.sending, baud);
     }
     this.sending = null;
     this.startByte();
@@ -152,13 +153,6 @@ class Uart extends Registers {
     }
     this.startByte();
     this.update();
-  }
-
-  report() {
-    for (const { line, heard } of this.listeners) {
-      if (!heard.length) continue;
-      this.host.tell('heard', line.pin, Buffer.from(heard.splice(0)).toString('hex'));
-    }
   }
 }
 
