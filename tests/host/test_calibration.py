@@ -1,8 +1,6 @@
 """What `bitwing check` makes of a person's rough poses and typing."""
 
 import io
-import math
-import tomllib
 
 import numpy as np
 import pytest
@@ -14,17 +12,9 @@ from bitwing.check.imu import fit_accelerometer, fit_gyro
 from bitwing.check.sticks import fit_sticks
 from bitwing.deploy.setup import setup_of
 from bitwing.errors import InputError
+from rotations import keys, mounted
 
 SETUP = setup_of(load_airframe("five-inch"))
-
-
-def turn(axis, degrees):
-    cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    return np.roll([[1, 0, 0], [0, cosine, -sine], [0, sine, cosine]], (axis, axis), (0, 1))
-
-
-def mounted(roll, pitch, yaw):
-    return turn(2, yaw) @ turn(1, pitch) @ turn(0, roll)
 
 
 def counts_in_poses(angles, bias, per_g):
@@ -34,10 +24,6 @@ def counts_in_poses(angles, bias, per_g):
         slip = mounted(*chooser.uniform(-6, 6, 3) * (name != "level"))
         counts[name] = mounted(*angles).T @ slip @ force * per_g + bias
     return counts
-
-
-def keys(found):
-    return tomllib.loads(found.toml)["control"]["sensors"]
 
 
 @pytest.mark.parametrize(

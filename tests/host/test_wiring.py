@@ -1,11 +1,12 @@
 """`[board]`: what follows from its parts, what `flash` refuses, and what it installs."""
 
+import re
 import sys
 from types import SimpleNamespace
 
 import pytest
 
-from airframe_files import GLIDER, bundled, edited, saved
+from airframe_files import GLIDER, OCTO, QUAD, bundled, edited, saved
 from bitwing.airframe.reader import BUNDLED, load_airframe
 from bitwing.airframe.wiring import wired
 from bitwing.deploy.package import package_files
@@ -14,6 +15,7 @@ from bitwing.link.board import open_board
 from bitwing.link.files import hashes
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_board.drivers.watchdog import Watchdog
+from pico_stand import COMPASS, GPS, NAVIGATING_QUAD
 from support import STORED, installed_port
 
 FIVE_INCH = bundled("five-inch")
@@ -92,6 +94,17 @@ def test_scales_follow_from_the_parts_unless_the_file_gives_them(tmp_path):
         (FIVE_INCH, {"board.receiver.part": "sbus"}, "only crsf takes telemetry"),
         (FIVE_INCH, {"board.motors.rate_hz": 400}, "only pwm takes"),
         (FIVE_INCH, {"board.beeper.pin": "GP15"}, "[board.beeper] pin"),
+        (NAVIGATING_QUAD, {"board.gps.rx": 9, "board.gps.tx": 8}, "both on UART1; put the GPS on rx 1, 13, 17 and tx 0, 12, 16, 28"),
+        (NAVIGATING_QUAD, {"board.gps.tx": 8}, "no tx of UART0"),
+        (NAVIGATING_QUAD, {"board.gps.tx": 0}, "GP0 is both [board.gps] tx and [board.log] tx"),
+        (NAVIGATING_QUAD, {"board.gps.tx": None}, "[board.gps]"),
+        (NAVIGATING_QUAD, {"board.compass": None}, "a multirotor needs [board.compass]"),
+        (NAVIGATING_QUAD, {"board.compass.part": "qmc5883p"}, "it must be qmc5883l"),
+        (NAVIGATING_QUAD, {"board.gps": None, "control.navigation": True}, "it needs [board.gps]"),
+        (NAVIGATING_QUAD, {"control.sensors.compass_counts_per_ut": [120] * 3}, "gives 30; leave"),
+        (NAVIGATING_QUAD, {"control.rate_hz": 1000}, "rate_hz leaves 1,000; set it to"),
+        (NAVIGATING_QUAD, {"board.log.baud": 230_400}, "[board.log] baud is 230400"),
+        (OCTO, {"board": NAVIGATING_QUAD["board"], "board.motors.pins": [2, 3, *range(6, 12)]}, "DShot has them all"),
     ],
 )  # fmt: skip
 def test_wiring_that_cannot_fly_is_refused_before_any_port_is_opened(
@@ -105,6 +118,29 @@ def test_wiring_that_cannot_fly_is_refused_before_any_port_is_opened(
 def test_the_bundled_and_the_examples_wiring_has_no_fault(name):
     aircraft = bake_aircraft(wired(load_airframe(name)))
     assert wiring_faults(aircraft) + scale_faults(aircraft.vehicle.airframe) == []
+
+
+def test_a_wired_gps_implies_navigation_unless_the_file_says_otherwise(tmp_path):
+    navigating = load_airframe(saved(tmp_path, NAVIGATING_QUAD))
+    refusing = load_airframe(saved(tmp_path, NAVIGATING_QUAD, {"control.navigation": False}))
+    quad = load_airframe("quad")
+    airframes = navigating, refusing, wired(quad), wired(quad, like=navigating)
+    assert [each.control.navigation for each in airframes] == [True, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("table", "changes"),
+    [
+        (QUAD, {"control.navigation": True}),
+        (bundled("flying-wing"), {"control.navigation": True}),
+        (WING, {"board.gps": GPS}),
+        (WING, {"board.compass": COMPASS}),
+        (NAVIGATING_QUAD, {"board.log.tx": 7}),
+        (NAVIGATING_QUAD, {"board.compass": None, "control.navigation": False}),
+    ],
+)
+def test_wiring_with_a_gps_or_a_compass_that_has_no_fault(tmp_path, table, changes):
+    assert wiring_faults(bake_aircraft(wired(load_airframe(saved(tmp_path, table, changes))))) == []
 
 
 def test_true_wiring_that_swaps_a_servo_for_a_motor_is_not_flown(bitwing, tmp_path):
@@ -127,6 +163,7 @@ def test_a_multirotor_gets_none_of_a_wings_drivers():
     files = package_files("armv6m", bake_aircraft(load_airframe("five-inch")), wired=True)
     assert "bitwing_board/drivers/beeper.mpy" in files
     assert [name for name in files if "/wing_" in name] == []
+    assert [name for name in files if re.search("gps|ublox|qmc|pio_log|pico_port", name)] == []
 
 
 def test_only_the_drivers_that_it_uses_are_packaged(tmp_path):

@@ -19,7 +19,7 @@ from bitwing_core.devices.ubx import (
     has_stalled,
     ubx_frames,
 )
-from bitwing_core.devices.ubx_commands import BAUD, M8_IS_SET, M9_IS_SET, PORT, SETTINGS
+from bitwing_core.devices.ubx_commands import BAUD, CALL, M8_IS_SET, M9_IS_SET, QUESTION, SETTINGS
 
 if TYPE_CHECKING:
     from array import array
@@ -111,7 +111,7 @@ class UBlox:
         """After the last message, and the wait for its answer."""
         state, heard = self._state, self._own[HEARD]
         if state == _CALLING:
-            self._say(_ASKING, PORT)
+            self._say(_ASKING, QUESTION)
             return
         self._own[HEARD] = 0
         if not heard & SOLVED:
@@ -128,13 +128,13 @@ class UBlox:
                 self.fault = "is heard, but does not answer: check the wire from tx"
             elif state == _SETTING:
                 self.fault = "refuses its settings: it must be an M8, M9 or M10"
-            self._say(_ASKING, PORT)
+            self._say(_ASKING, QUESTION)
 
     def _call(self) -> None:
         if self._turn < len(_OTHER_BAUDS):
             self._port.tune(_OTHER_BAUDS[self._turn])
             self._turn += 1
-            self._say(_CALLING, PORT)
+            self._say(_CALLING, CALL)
         else:
             self._turn = 0
             self._state = _RESTING

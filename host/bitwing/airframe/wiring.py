@@ -19,6 +19,7 @@ Pin = Annotated[int, _PIN]
 OptionalPin = Annotated[int | None, _PIN]
 Pins = Annotated[list[Pin], Field(min_length=1, max_length=MAX_OUTPUTS)]
 PulseRate = Annotated[int, Field(strict=True, ge=50, le=490)]
+_MOST_BAUD = 3_000_000
 _I2C_KEYS, _SPI_KEYS = ("sda", "scl"), ("sck", "mosi", "miso", "cs")
 _PIN_KEYS = *_I2C_KEYS, *_SPI_KEYS, "rx", "tx", "pin"
 # The tick's signal for each choice of a beeper's variometer.
@@ -137,7 +138,7 @@ class LogWiring(Section):
     """A serial logger."""
 
     tx: Pin
-    baud: Annotated[int, Field(strict=True, ge=9600, le=3_000_000)]
+    baud: Annotated[int, Field(strict=True, ge=9600, le=_MOST_BAUD)]
 
 
 class BoardSection(Section):
@@ -202,11 +203,14 @@ def wired(
 
 
 def _example(airframe: "Airframe", by_hand: bool) -> BoardSection:
+    # A log that has the GPS and the compass is longer.
+    baud_a_250_hz = 460_800 if airframe.control.navigation else 230_400
+    baud = min(baud_a_250_hz * -(-int(airframe.control.rate_hz) // 250), _MOST_BAUD)
     table: dict[str, object] = {
         "imu": {"part": "mpu6050", "sda": 2, "scl": 3},
         "receiver": {"part": "sbus", "rx": 5},
         "battery": {"pin": 26},
-        "log": {"tx": 0, "baud": 230_400 * -(-int(airframe.control.rate_hz) // 250)},
+        "log": {"tx": 0, "baud": baud},
     }
     motors = min(sum(map(len, airframe.rotors.values())), MAX_OUTPUTS)
     if airframe.is_multirotor:

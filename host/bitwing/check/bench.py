@@ -77,6 +77,11 @@ class Reading(NamedTuple):
         return self.mean[at.ACCEL : at.ACCEL + 3]
 
     @property
+    def compass(self) -> Floats:
+        """The latest counts. All are zero if it gives none."""
+        return self.latest[at.COMPASS : at.COMPASS + 3]
+
+    @property
     def channels(self) -> Floats:
         return self.latest[at.CHANNELS : at.BATTERY]
 
@@ -151,6 +156,13 @@ class Bench:
         self, action: Callable[[], Answer], pulses_us: Sequence[int] = ()
     ) -> tuple[Answer, Reading]:
         """Reads while a person acts. The pulses go on until the next request, or for 0.3 s."""
+        answer, readings = self.readings_during(action, pulses_us)
+        return answer, joined(readings)
+
+    def readings_during(
+        self, action: Callable[[], Answer], pulses_us: Sequence[int] = ()
+    ) -> tuple[Answer, list[Reading]]:
+        """The same, with each reading apart."""
         answer = Future[Answer]()
 
         def act() -> None:
@@ -165,7 +177,7 @@ class Bench:
         readings = []
         while not answer.done():
             readings.append(self._ask(pulses_us))
-        return answer.result(), joined([*readings, self._ask(pulses_us)])
+        return answer.result(), [*readings, self._ask(pulses_us)]
 
     def _ask(self, pulses_us: Sequence[int] = ()) -> Reading:
         reply = self._link.ask(wire.RUN, json.dumps(list(pulses_us)).encode())

@@ -9,10 +9,11 @@ from rich.text import Text
 
 from bitwing.airframe.reader import load_airframe
 from bitwing.check.bench import Bench, Reading, Timing, installed_setup, joined
+from bitwing.check.compass import calibrate_compass
 from bitwing.check.findings import Findings
 from bitwing.check.hands import Hands, Person, confirm_propellers_off
 from bitwing.check.imu import calibrate_imu
-from bitwing.check.live import live_text, reasons_of, refusals_of, sensed
+from bitwing.check.live import is_gps_heard, live_text, reasons_of, refusals_of, sensed
 from bitwing.check.motors import calibrate_speed_controllers, check_motors
 from bitwing.check.sticks import calibrate_sticks
 from bitwing.console import messages
@@ -28,6 +29,8 @@ from bitwing_core.control import layout as at
 MAX_SECONDS = 3600
 _BATTERY_SHARE = 0.03
 _PITOT_PA = 5
+# Time for its driver to try each baud twice.
+_GPS_S = 5
 
 
 @one_command()
@@ -61,12 +64,21 @@ def check(
         bench = Bench(opened, setup)
         if escs:
             calibrate_speed_controllers(bench, hands)
+        if setup.has_gps:
+            _wait_for_gps(bench)
         reading = _watch(bench, seconds)
+        if "no_gps" in refusals_of(reading, setup):
+            unchecked.append("GPS fix")
         found.reasons += [*reasons_of(reading, setup), *_timing_reasons(bench.timing, setup)]
         if is_guided:
             unchecked += _guide(bench, hands, reading, found)
         else:
-            unchecked += ["mounting", "scales", "sticks"]
+            unchecked += [
+                "mounting",
+                "scales",
+                "sticks",
+                *["compass"] * bool(reading.compass.any()),
+            ]
         if motors:
             check_motors(bench, hands, found)
         elif setup.motors:
@@ -103,6 +115,13 @@ def _check_options(setup: Setup, motors: bool, escs: bool) -> None:
         raise InputError(f"--escs is for pwm; {setup.motor_part} has no range to calibrate")
 
 
+def _wait_for_gps(bench: Bench) -> None:
+    """Until it is heard, or its driver has had its chance. No fix is waited for."""
+    for reading in bench.readings(_GPS_S):
+        if is_gps_heard(reading):
+            return
+
+
 def _watch(bench: Bench, seconds: float) -> Reading:
     """Shows it live, on a terminal. It gives the last half second."""
     recent: list[Reading] = []
@@ -128,10 +147,15 @@ def _timing_reasons(timing: Timing, setup: Setup) -> list[str]:
 def _guide(bench: Bench, hands: Hands, reading: Reading, found: Findings) -> list[str]:
     """Each step whose sensor works. It returns what was left unchecked."""
     setup, unchecked = bench.setup, []
+    gyro = None
     if reading.has(at.FRESH_IMU):
-        calibrate_imu(bench, hands, found)
+        gyro = calibrate_imu(bench, hands, found)
     else:
         unchecked.append("mounting")
+    if gyro and reading.compass.any():
+        calibrate_compass(bench, hands, gyro, found)
+    elif reading.compass.any() or setup.compass_part_counts_per_ut:
+        unchecked.append("compass")
     if reading.has(at.FRESH_RADIO):
         calibrate_sticks(bench, hands, found)
     else:

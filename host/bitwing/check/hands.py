@@ -36,6 +36,9 @@ class Hands(Protocol):
     def turn_round(self) -> None:
         """One whole turn to the right."""
 
+    def turn_every_way(self) -> None:
+        """A whole turn in each of the poses. It ends level."""
+
     def move(self, channel: str | None) -> None:
         """This one alone is at its end. The others rest: centred, closed or off."""
 
@@ -79,6 +82,12 @@ class Person:
 
     def turn_round(self) -> None:
         _typed("Turn it, level, through one whole turn to the right, and then press Enter.")
+
+    def turn_every_way(self) -> None:
+        _typed(
+            "Away from steel and magnets, give it one slow, whole turn on each of its six sides. "
+            "Then stand it level, and press Enter."
+        )
 
     def move(self, channel: str | None) -> None:
         if channel:

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from bitwing.airframe.parts import GPSES
 from bitwing.check.bench import Reading
 from bitwing.check.imu import rotation
 from bitwing.console import table_text
 from bitwing.deploy.setup import Setup
 from bitwing_core.control import layout as at
+from bitwing_core.control.inputs import COUNTS_PER_DEGREE
 from bitwing_core.refusals import refusal_names
 
 _REMEDIES = {
@@ -20,8 +22,12 @@ _REMEDIES = {
     "bad_battery": "the battery's reading cannot be true; connect it, or correct its scale",
     "low_battery": "charge the battery",
     "crashed": "switch arming off",
+    "no_gps": "no fix comes from a GPS",
+    "no_compass": "the compass does not read the Earth's field; calibrate it, away from steel",
+    "return_selected": "move the mode's switch off return",
 }
 _SWITCH_ON = 0.5
+_GPS_FAULT = f"the {GPSES['ublox'].driver} "
 
 
 def sticks_of(reading: Reading, setup: Setup) -> dict[str, float]:
@@ -50,7 +56,28 @@ def sensed(reading: Reading, setup: Setup) -> dict[str, Any]:
     if reading.has(at.FRESH_PITOT):
         counts = reading.mean[at.PITOT] - setup.pitot_zero_counts
         facts["pitot_pa"] = counts / setup.pitot_counts_per_pa
+    if reading.compass.any():
+        field_ut = (reading.compass - setup.compass_bias_counts) / setup.compass_counts_per_ut
+        facts["field_ut"] = (rotation(setup.compass_mounting_deg) @ field_ut).tolist()
+    if setup.has_gps:
+        facts |= _gps_facts(reading)
     return facts | {f"{name}_stick": each for name, each in sticks_of(reading, setup).items()}
+
+
+def is_gps_heard(reading: Reading) -> bool:
+    """Whether a u-blox is set up and gives solutions, with a fix or without."""
+    return not any(fault.startswith(_GPS_FAULT) for fault in reading.faults)
+
+
+def _gps_facts(reading: Reading) -> dict[str, Any]:
+    latest, has_fix = reading.latest, reading.has(at.FRESH_GPS)
+    facts: dict[str, Any] = {"gps_heard": is_gps_heard(reading), "gps_fix": has_fix}
+    facts["satellites"] = int(latest[at.SATELLITES])
+    if has_fix:
+        facts["latitude_deg"] = latest[at.LATITUDE] / COUNTS_PER_DEGREE
+        facts["longitude_deg"] = latest[at.LONGITUDE] / COUNTS_PER_DEGREE
+        facts["gps_accuracy_m"] = latest[at.GPS_ACCURACY] / 10
+    return facts
 
 
 def refusals_of(reading: Reading, setup: Setup) -> list[str]:
@@ -60,16 +87,22 @@ def refusals_of(reading: Reading, setup: Setup) -> list[str]:
 
 
 def reasons_of(reading: Reading, setup: Setup) -> list[str]:
-    """Why it will not arm, and each sensor's fault."""
-    return [
-        *(f"{name}: {_REMEDIES[name]}" for name in refusals_of(reading, setup)),
-        *reading.faults,
-    ]
+    """Why it will not arm, and each sensor's fault. A sound GPS may well have no fix indoors."""
+    excused = "no_gps" if setup.has_gps and is_gps_heard(reading) else ""
+    names = (name for name in refusals_of(reading, setup) if name != excused)
+    return [*(f"{name}: {_REMEDIES[name]}" for name in names), *reading.faults]
+
+
+def _shown(name: str, value: float) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    decimals = 0 if isinstance(value, int) else 6 if name.endswith("itude_deg") else 2
+    return f"{value:,.{decimals}f}"
 
 
 def live_text(reading: Reading, setup: Setup) -> str:
     rows = [
-        [name, *(f"{each:,.2f}" for each in (value if isinstance(value, list) else [value]))]
+        [name, *(_shown(name, each) for each in (value if isinstance(value, list) else [value]))]
         for name, value in sensed(reading, setup).items()
     ]
     table = table_text([setup.name, " ", " ", " "], rows)

@@ -1,5 +1,6 @@
 """The bench test on `virtual:pico`: simulated hands move the true aircraft and its sticks."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from bitwing.deploy.wired_pico import Parts, wired_pico
 from bitwing.deploy.wiring import check_wiring
 from bitwing.errors import BoardError, InputError
 from bitwing.link.board import Board, open_board
+from bitwing.output import Floats
 from bitwing.profiles import VIRTUAL_PICO
 from bitwing.userfiles import AnyPath
 from bitwing.vehicles.flyable import bake_aircraft
@@ -23,8 +25,12 @@ from bitwing.virtual.pico.chip import Pico
 from bitwing.virtual.pico.port import served
 
 DEFAULT_AIRFRAME = "five-inch"
-_TURN_DEG_S = 360
+_TURN_DEG_S, _TUMBLE_DEG_S = 360, 540
 _CELL_V = 4.0
+# North, east and down, as in central Europe.
+_EARTHS_FIELD_UT = 21, 0, 43
+# These turn it from each pose to the next, and the last brings it back to level. In degrees.
+_TO_NEXT_SIDE = (90, 0, 0), (90, 0, 0), (0, 90, 0), (0, 0, 90), (0, 0, 90), (0, -90, 0)
 _RESTING_LOW = "throttle", "arm", "mode"
 
 
@@ -34,21 +40,26 @@ class VirtualHands:
     def __init__(self, pico: Pico, parts: Parts, true: Setup, battery_v: float) -> None:
         self._pico, self._parts, self._true, self._battery_v = pico, parts, true, battery_v
         self._to_chip = rotation(true.mounting_deg).T
+        self._to_compass = rotation(true.compass_mounting_deg).T
         self.hold("level")
+        self._feel(np.array(_EARTHS_FIELD_UT))
         self.move(None)
         if parts.battery:
             parts.battery.voltage_v = battery_v
 
     def hold(self, pose: str) -> None:
-        if imu := self._parts.imu:
-            bias_g = np.divide(self._true.accel_bias_counts, self._true.accel_counts_per_g)
-            imu.force_g = (self._to_chip @ POSES[pose] + bias_g).tolist()
-        self._turn(0)
+        self._weigh(np.array(POSES[pose]))
+        self._turn(np.zeros(3))
 
     def turn_round(self) -> None:
-        self._turn(_TURN_DEG_S)
-        self._wait(360 / _TURN_DEG_S)
-        self._turn(0)
+        self._rotate(np.eye(3), np.array([0, 0, 360]), _TURN_DEG_S)
+
+    def turn_every_way(self) -> None:
+        attitude = np.eye(3)
+        for turn_deg in _TO_NEXT_SIDE:
+            attitude = self._rotate(attitude, 360 * attitude[2])
+            attitude = self._rotate(attitude, np.array(turn_deg))
+        self.hold("level")
 
     def move(self, channel: str | None) -> None:
         low, high = self._true.channel_low_counts, self._true.channel_high_counts
@@ -85,10 +96,42 @@ class VirtualHands:
         nearest = np.linalg.norm(np.subtract(places, true.position_m), axis=1).argmin()
         return int(nearest), true.spin
 
-    def _turn(self, rate_deg_s: float) -> None:
+    def _rotate(
+        self, attitude: Floats, turn_deg: Floats, rate_deg_s: float = _TUMBLE_DEG_S
+    ) -> Floats:
+        """About the body's axes. An attitude's matrix turns those into north, east and down."""
+        angle_deg, started_s = float(np.linalg.norm(turn_deg)), self._pico.now_s
+        across = np.cross(np.eye(3), turn_deg / angle_deg)
+        self._turn(turn_deg / angle_deg * rate_deg_s)
+        turned_deg = 0.0
+        while turned_deg < angle_deg:
+            self._wait(0.001)
+            turned_deg = (self._pico.now_s - started_s) * rate_deg_s
+            angle = math.radians(min(turned_deg, angle_deg))
+            now: Floats = attitude @ (
+                np.eye(3) + math.sin(angle) * across + (1 - math.cos(angle)) * across @ across
+            )
+            self._weigh(-now[2])
+            self._feel(now.T @ _EARTHS_FIELD_UT)
+        self._turn(np.zeros(3))
+        return now
+
+    def _weigh(self, force_g: Floats) -> None:
+        if imu := self._parts.imu:
+            bias_g = np.divide(self._true.accel_bias_counts, self._true.accel_counts_per_g)
+            imu.force_g = (self._to_chip @ force_g + bias_g).tolist()
+
+    def _feel(self, field_ut: Floats) -> None:
+        """The true aircraft's own iron shifts and stretches it."""
+        if compass := self._parts.compass:
+            counts = self._to_compass @ field_ut * self._true.compass_counts_per_ut
+            counts += self._true.compass_bias_counts
+            compass.field_ut = (counts / compass.WIDE_COUNTS_PER_UT).tolist()
+
+    def _turn(self, rate_deg_s: Floats) -> None:
         if imu := self._parts.imu:
             bias = np.divide(self._true.gyro_bias_counts, self._true.gyro_counts_per_deg_s)
-            imu.rate_deg_s = (self._to_chip @ (0, 0, rate_deg_s) + bias).tolist()
+            imu.rate_deg_s = (self._to_chip @ rate_deg_s + bias).tolist()
 
     def _wait(self, seconds: float) -> None:
         """By the chip's clock."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from bitwing.airframe.parts import COMPASS_COUNTS_PER_UT
 from bitwing.airframe.radio import CHANNEL_NAMES
 from bitwing.airframe.schema import Airframe
 from bitwing.physics.vector import Vector
@@ -42,6 +43,11 @@ class Setup(BaseModel):
     battery_counts_per_v: float
     pitot_counts_per_pa: float
     pitot_zero_counts: float
+    compass_mounting_deg: Triple
+    compass_bias_counts: Triple
+    compass_counts_per_ut: Triple
+    compass_part_counts_per_ut: float
+    has_gps: bool
     channel_low_counts: float
     channel_high_counts: float
     channels: dict[str, Channel]
@@ -58,11 +64,13 @@ def setup_of(airframe: Airframe) -> Setup:
     scales: dict[str, Any] = {
         key: _floats(value) if isinstance(value, Vector) else float(value) for key, value in sensors
     }
-    scales["mounting_deg"] = [round(math.degrees(each), 6) for each in scales.pop("mounting_rad")]
+    for key in ("mounting", "compass_mounting"):
+        scales[f"{key}_deg"] = [round(math.degrees(each), 6) for each in scales.pop(f"{key}_rad")]
     channels = zip(CHANNEL_NAMES, radio.channels, radio.numbers, strict=True)
     rotors = [each.model for kind in airframe.rotors.values() for each in kind]
     mounts = [mount for section in airframe.rotor.values() for mount in section.mounts]
-    wiring = airframe.board and airframe.board.motors
+    board = airframe.board
+    wiring = board and board.motors
     return Setup(
         name=airframe.name,
         rate_hz=float(control.rate_hz),
@@ -85,6 +93,8 @@ def setup_of(airframe: Airframe) -> Setup:
         ],
         motor_part=wiring.part if wiring else "",
         motor_pins=wiring.pins if wiring else [],
+        compass_part_counts_per_ut=COMPASS_COUNTS_PER_UT if board and board.compass else 0,
+        has_gps=bool(board.gps) if board else control.navigation,
         **scales,
     )
 

@@ -20,7 +20,7 @@ from bitwing.profiles import VIRTUAL_PICO, profile
 from bitwing.vehicles.flyable import Aircraft
 from bitwing.virtual.devices.barometers import Barometer, Bmp280, Dps310
 from bitwing.virtual.devices.battery import Divider
-from bitwing.virtual.devices.compass import Qmc5883l
+from bitwing.virtual.devices.compass import Qmc5883l, Qmc5883p
 from bitwing.virtual.devices.gps import Ublox
 from bitwing.virtual.devices.imus import Icm42688, Imu, Mpu6050
 from bitwing.virtual.devices.loads import Beeper, Servo
@@ -99,7 +99,9 @@ def _wire_sensor(harness: Harness, wiring: SensorWiring, sensor: Sensor | None) 
     if isinstance(sensor, SpiSensor):
         harness.spi[SpiPlace(*(getattr(wiring, key) for key in SpiPlace._fields))] = sensor
     elif isinstance(sensor, I2cSensor):
-        harness.i2c[I2cPlace(*(getattr(wiring, key) for key in I2cPlace._fields))] = sensor
+        place = I2cPlace(*(getattr(wiring, key) for key in I2cPlace._fields))
+        is_look_alike = isinstance(sensor, Qmc5883p)
+        harness.i2c[place._replace(address=Qmc5883p.ADDRESS) if is_look_alike else place] = sensor
 
 
 @contextmanager

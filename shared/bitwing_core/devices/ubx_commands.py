@@ -31,10 +31,11 @@ def _values(values: dict[int, int]) -> bytes:
     return _command(_VALSET, pack("<BB2x", 0, _RAM) + b"".join(items))
 
 
-# These move it to BAUD, and make it answer in UBX.
-PORT = _command(_PRT, pack("<B3xIIHH4x", _UART1, _8N1, BAUD, _UBX | _NMEA, _UBX)) + _values(
-    {_UART1OUTPROT_UBX: 1, _UART1_BAUDRATE: BAUD}
-)
+_M8_PORT = _command(_PRT, pack("<B3xIIHH4x", _UART1, _8N1, BAUD, _UBX | _NMEA, _UBX))
+# This moves it to BAUD. An M8 sees the rest as framing errors, so that is kept short.
+CALL = _M8_PORT + _values({_UART1_BAUDRATE: BAUD})
+# This makes it answer in UBX.
+QUESTION = _M8_PORT + _values({_UART1OUTPROT_UBX: 1})
 SETTINGS = b"".join(
     [
         _command(_NAV5, pack("<HB33x", _ONLY_THE_MODEL, _AIRBORNE_4G)),
