@@ -28,7 +28,7 @@ from bitwing_core.control import layout as at
 
 # These are by the board's clock.
 _STEP_S = 0.05
-_BOOT_S, _DISARM_S, _DRAIN_S = 10, 2, 2.5
+_BOOT_S, _GPS_S, _DISARM_S, _DRAIN_S = 10, 5, 2, 2.5
 # A log's line that has been quiet for this long has nothing more to send.
 _QUIET_S = 0.15
 
@@ -82,13 +82,15 @@ class _FlownBoard:
         self._streamed = parts.logger.data if parts.logger else bytearray()
         self._rigging = Rigging(flight.world.vehicle.airframe, parts)
         self._block = BoardBlock(pico, flight.aircraft.new_block())
-        self._ticks = 0
+        self._gps, self._ticks = parts.gps, 0
 
     def tick(self, block: "array[int]") -> None:
         """Leaves the block with the pulses off the pins, and the rest of the board's own state."""
         self._rigging.sense(block, self._world.loop.orders)
         if not self._ticks:
             self._boot()
+            if self._gps and self._gps.is_present:
+                self._wait_for_gps()
         self._faults.apply(self._ticks, self._pico)
         self._pico.run((HELD_STEP_US if self._ticks < HELD_TICKS else block[at.PERIOD]) / 1e6)
         self._ticks += 1
@@ -107,6 +109,12 @@ class _FlownBoard:
                 )
             self._block.latest()
             pico.run(_STEP_S)
+
+    def _wait_for_gps(self) -> None:
+        """As a pilot would. If its driver never finds it, the scenario will show that."""
+        until_s = self._pico.now_s + _GPS_S
+        while not self._block.latest()[at.SATELLITES] and self._pico.now_s < until_s:
+            self._pico.run(_STEP_S)
 
     def disarm(self) -> None:
         """The pilot's switch goes off, over a sound link."""

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 from bitwing.airframe.schema import Airframe
 from bitwing.deploy.wired_pico import Parts
-from bitwing.hil.loop import BAROMETER, IMU, PITOT, RADIO
+from bitwing.hil.loop import BAROMETER, COMPASS, GPS, IMU, PITOT, RADIO
 from bitwing.vehicles.rig import DEAD, FROZEN
+from bitwing.virtual.devices.gps import Solution
 from bitwing.virtual.devices.sensor import Sensor
 from bitwing.virtual.devices.speed_controllers import throttle_of
 from bitwing_core.control import layout as at
+from bitwing_core.control.inputs import COUNTS_PER_DEGREE
 
 _PRESSURE_COUNTS_PER_PA, _TEMPERATURE_COUNTS_PER_C = 16, 100
 
@@ -43,6 +45,15 @@ class Rigging:
         if pitot := parts.pitot:
             pitot.pressure_pa = (block[at.PITOT] - self._pitot_zero_counts) / self._counts_per_pa
             _set_health(pitot, orders[PITOT])
+        if compass := parts.compass:
+            counts = block[at.COMPASS : at.COMPASS + 3]
+            if any(counts):
+                compass.field_ut = [each / compass.WIDE_COUNTS_PER_UT for each in counts]
+            _set_health(compass, orders[COMPASS])
+        if gps := parts.gps:
+            gps.is_present = orders[GPS] != DEAD
+            if block[at.FRESH] & at.FRESH_GPS:
+                gps.solve(_solution(block))
         if parts.battery and self._counts_per_v:
             parts.battery.voltage_v = block[at.BATTERY] / self._counts_per_v
         self.transmit(orders[:RADIO], bool(orders[RADIO]))
@@ -61,6 +72,18 @@ class Rigging:
         motors_us = [self._least_us + self._span_us * throttle for throttle in throttles]
         servos_us = [servo.mean_pulse_us() for servo in self._parts.servos]
         return [round(pulse_us) for pulse_us in servos_us + motors_us]
+
+
+def _solution(block: "array[int]") -> Solution:
+    return Solution(
+        latitude_deg=block[at.LATITUDE] / COUNTS_PER_DEGREE,
+        longitude_deg=block[at.LONGITUDE] / COUNTS_PER_DEGREE,
+        altitude_m=block[at.GPS_ALTITUDE],
+        north_m_s=block[at.GPS_VELOCITY] / 100,
+        east_m_s=block[at.GPS_VELOCITY + 1] / 100,
+        accuracy_m=block[at.GPS_ACCURACY] / 10,
+        satellites=block[at.SATELLITES],
+    )
 
 
 def _set_health(sensor: Sensor, health: int) -> None:

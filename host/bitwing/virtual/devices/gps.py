@@ -91,6 +91,15 @@ class Ublox:
         self._epoch_ns = self._deaf_until_ns = self._now_ns + _BOOT_NS
         self._errors = self._errors_until_ns = 0
 
+    def solve(self, solution: Solution) -> None:
+        """Takes this, and moves its nearest epoch to now, so as to add no delay of its own."""
+        self.solution = solution
+        if self.settings.sends_pvt:
+            period_ns = self.settings.period_ms * 1_000_000
+            self._epoch_ns = self._now_ns + period_ns * (
+                self._epoch_ns - self._now_ns > period_ns / 2
+            )
+
     def hear(self, data: bytes) -> None:
         if not self.is_present or self._now_ns < self._deaf_until_ns:
             return
