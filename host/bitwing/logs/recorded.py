@@ -15,7 +15,7 @@ from bitwing.errors import InputError
 from bitwing.logs.engine import Trace, loop_of
 from bitwing.logs.export import angle_between_deg, tilt_deg
 from bitwing.logs.flown import Columns
-from bitwing.logs.recorded_navigation import has_fix, heading_deg, navigation_words
+from bitwing.logs.recorded_navigation import fresh_words, heading_deg, navigation_words
 from bitwing.logs.ulog import ulog_writer
 from bitwing.logs.variants import trier
 from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
@@ -112,7 +112,7 @@ def _words(
     words[at.TEMPERATURE] = np.rint(celsius * 100).clip(-(2**30), 2**30)
     if aircraft.vehicle.navigates:
         words |= navigation_words(recording, aircraft.vehicle)
-        words[at.FRESH] += has_fix(recording) * at.FRESH_GPS
+        words[at.FRESH] = words[at.FRESH] + fresh_words(recording)
     is_airborne = held(recording.airborne, 0) != 0
     for name, word in aircraft.vehicle.in_flight.items():
         if name in tick.signals:

@@ -17,10 +17,9 @@ from bitwing_core.control.navigation.gps import HOME_SATELLITES
 _BEYOND = 2**30
 
 
-def has_fix(recording: Recording) -> Floats:
-    """Whether each row has a position and a velocity."""
-    fixed: Floats = ~np.isnan(recording.fix).any(axis=1)
-    return fixed
+def fresh_words(recording: Recording) -> Floats:
+    """FRESH_GPS for each row that has a position and a velocity, and zero for the others."""
+    return np.where(np.isnan(recording.fix).any(axis=1), 0.0, at.FRESH_GPS)
 
 
 def navigation_words(recording: Recording, vehicle: Vehicle) -> dict[int, Floats]:

@@ -59,7 +59,7 @@ def route_records(glides: Glides, gains: RollGains) -> list[Any]:
             useful_m_s=rounded(circling_m_s + navigator.least_climb_m_s),
             circling_sink_m_s=rounded(circling_m_s),
             homeward_m_s=rounded(_HOMEWARD_SPEED * speed_m_s, 4),
-            homeward_sink_m_s=rounded(_SINK_ALLOWANCE * glides.sink_m_s(_HOMEWARD_SPEED), 8),
+            homeward_slope=rounded(_SINK_ALLOWANCE * glides.drag_g(_HOMEWARD_SPEED)),
             speeds=_speeds_to_fly(glides, navigator.least_climb_m_s),
         ),
     ]

@@ -5,11 +5,12 @@ from typing import NamedTuple
 from bitwing_core.control.atmosphere import Atmosphere
 from bitwing_core.control.attitude import Attitude, Gravity
 from bitwing_core.control.clock import Clock
-from bitwing_core.control.glider.inverses import Inverses, nearer
+from bitwing_core.control.glider.inverses import Inverses
 from bitwing_core.control.glider.lift import MOST_ROUGHNESS, Airspeed, Lifts
 from bitwing_core.control.glider.pitot import PitotSettings, Reading
 from bitwing_core.control.glider.records import LEAST_SPEED, MOST_SPEED, STEP, Launch, Motor, Polar
 from bitwing_core.control.imu import Imu
+from bitwing_core.control.inverse import nearer
 from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.vector import Vector

@@ -7,7 +7,7 @@ a vane. And a stable aircraft settles at the lift that its elevator trims it for
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.clock import Clock
-from bitwing_core.control.glider.inverses import Inverses, nearer
+from bitwing_core.control.glider.inverses import Inverses
 from bitwing_core.control.glider.records import (
     LEAST_SPEED,
     MOST_LIFT,
@@ -19,6 +19,7 @@ from bitwing_core.control.glider.records import (
     Trim,
 )
 from bitwing_core.control.imu import MAX_FORCE_G, Imu
+from bitwing_core.control.inverse import nearer
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State

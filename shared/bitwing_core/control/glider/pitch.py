@@ -5,10 +5,11 @@ from typing import NamedTuple
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.glider.air_data import Flow
 from bitwing_core.control.glider.integrals import LEAST_WEIGHT, MOST_WEIGHT, Integrals, integrated
-from bitwing_core.control.glider.inverses import Inverses, nearer
+from bitwing_core.control.glider.inverses import Inverses
 from bitwing_core.control.glider.lift import Elevator, Lifts
 from bitwing_core.control.glider.records import STEP, Motor, Polar, Setpoint, Surfaces, Trim
 from bitwing_core.control.glider.stall import Lift
+from bitwing_core.control.inverse import nearer
 from bitwing_core.control.outputs import STALL_PROTECTED, Outputs
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.table import lookup

@@ -3,10 +3,11 @@
 from typing import Annotated, NamedTuple
 
 from bitwing_core.control.clock import NEVER_US, Age, Clock
-from bitwing_core.control.glider.inverses import Inverses, nearer
+from bitwing_core.control.glider.inverses import Inverses
 from bitwing_core.control.glider.lift import LEAST_LOAD_G, Elevator, Lifts
 from bitwing_core.control.glider.records import LEAST_SPEED, MOST_SPEED, STEP, Launch
 from bitwing_core.control.inputs import FRESH_PITOT, PitotSample, Timer
+from bitwing_core.control.inverse import nearer
 from bitwing_core.control.outputs import NO_AIRSPEED, Outputs
 from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Real

@@ -23,10 +23,11 @@ from bitwing_core.control.glider.supervision import Choice
 from bitwing_core.control.glider.variometer import Variometer
 from bitwing_core.control.height import Height, Metres, Rising
 from bitwing_core.control.modes import CIRCLE, CRUISE, LOITER, RETURN, SOAR
-from bitwing_core.control.navigation.gps import MAX_RANGE_M, Fix, Home, Place
+from bitwing_core.control.navigation.gps import MAX_RANGE_M, Home, Place
 from bitwing_core.control.navigation.heading import Airflow, Heading
+from bitwing_core.control.navigation.homeward import Homeward
 from bitwing_core.control.navigation.pace import Pace
-from bitwing_core.control.navigation.plane import NOWHERE, Bearing, bearing_of, by_bearing
+from bitwing_core.control.navigation.plane import NOWHERE, bearing_of, by_bearing
 from bitwing_core.control.navigation.position import Position, Wind
 from bitwing_core.control.outputs import ARMED, FAILSAFE, Outputs
 from bitwing_core.control.phase import Flight
@@ -89,7 +90,6 @@ def choose_route(
     launch: Launch,
     radio: Radio,
     home: Home,
-    fix: Fix,
     position: Position,
     height: Height,
     rising: Rising,
@@ -106,7 +106,9 @@ def choose_route(
         mode = RETURN
     if not flight.aloft or events.imu_lost or launch.is_climbing_out:
         mode = CRUISE
-    elif mode != CRUISE and (fix.gps_age_us > BRIDGED_US or (mode != LOITER and not home.has_home)):
+    elif mode != CRUISE and (
+        position.unaided_us > BRIDGED_US or (mode != LOITER and not home.has_home)
+    ):
         mode = CIRCLE
     if mode != route.route_mode:
         route.target_m = position.position_m if mode == LOITER else NOWHERE
@@ -121,7 +123,7 @@ def choose_route(
 def _soar(
     route: Route,
     soaring: Soaring,
-    home: Bearing,
+    home: Homeward,
     position: Position,
     heading: Heading,
     height: Height,
@@ -136,7 +138,9 @@ def _soar(
         route.is_reclimbing = is_powered
     if soaring.spare_m > RECLIMB_M or soaring.task == ESCAPING or not is_powered:
         route.is_reclimbing = False
-    choose_task(soaring, home.distance_m, not route.is_reclimbing, height, pace.waited_us, settings)
+    choose_task(
+        soaring, home.home_distance_m, not route.is_reclimbing, height, pace.waited_us, settings
+    )
     route.route_height_m = min(height.height_m + _CLIMBING_M, settings.ceiling_m)
     if soaring.task != CENTRING:
         route.target_m = NOWHERE
@@ -151,6 +155,7 @@ def plan_route(
     choice: Choice,
     position: Position,
     wind: Wind,
+    home: Homeward,
     heading: Heading,
     height: Height,
     variometer: Variometer,
@@ -165,9 +170,7 @@ def plan_route(
         return
     feel_lift(soaring, variometer, pace.step_s)
     mode, wind_m_s = route.route_mode, coarse(wind.wind_m_s, 0.01)
-    home = bearing_of(position.position_m)
-    headwind_m_s = coarse(wind_m_s.along(home.direction), 0.02)
-    reckon_reach(soaring, home, headwind_m_s, height, soars)
+    reckon_reach(soaring, home, height, soars)
     if mode == SOAR:
         is_powered = choice.throttle > 0
         _soar(
@@ -182,7 +185,7 @@ def plan_route(
             settings.thermal,
             soars,
         )
-    if home.distance_m < 1.5 * settings.loiter.radius_m:
+    if home.home_distance_m < 1.5 * settings.loiter.radius_m:
         route.is_over_home = True
 
     place = bearing_of(position.position_m - route.target_m)

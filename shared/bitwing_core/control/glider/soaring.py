@@ -5,8 +5,10 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.glider.records import Curve
 from bitwing_core.control.glider.variometer import Variometer
 from bitwing_core.control.height import Height
+from bitwing_core.control.inverse import Inverse, nearer
 from bitwing_core.control.navigation.heading import Heading
-from bitwing_core.control.navigation.plane import Bearing, Flat
+from bitwing_core.control.navigation.homeward import Homeward
+from bitwing_core.control.navigation.plane import Flat
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State
@@ -47,7 +49,7 @@ class SoaringSettings(NamedTuple):
     useful_m_s: float
     circling_sink_m_s: float
     homeward_m_s: float
-    homeward_sink_m_s: float
+    homeward_slope: float
     speeds: Curve
 
 
@@ -60,6 +62,7 @@ class Soaring(State):
     mean_lift_m_s: Climb
     peak_lift_m_s: Climb
     spare_m: Annotated[float, Real(-1000, 1000, step=0.06)]
+    per_progress: Inverse = 1
 
 
 def feel_lift(state: Soaring, variometer: Variometer, step_s: float) -> None:
@@ -72,14 +75,12 @@ def feel_lift(state: Soaring, variometer: Variometer, step_s: float) -> None:
     state.mean_lift_m_s = clamp(mean_m_s, -16, 16) if state.task == CENTRING else state.lift_m_s
 
 
-def reckon_reach(
-    state: Soaring, home: Bearing, headwind_m_s: float, height: Height, settings: SoaringSettings
-) -> None:
-    """For one at this place from home, and with this wind against its way there."""
-    speed_m_s = settings.homeward_m_s
-    ground_m_s = clamp(speed_m_s - headwind_m_s, LEAST_PROGRESS * speed_m_s, speed_m_s)
-    slope = coarse(settings.homeward_sink_m_s / ground_m_s, 2e-4)
-    lost_m = coarse(coarse(home.distance_m, 0.5) * slope, 0.06)
+def reckon_reach(state: Soaring, home: Homeward, height: Height, settings: SoaringSettings) -> None:
+    """Sets the height that it has to spare, in metres."""
+    progress = clamp(1 - home.headwind_m_s * (1 / settings.homeward_m_s), LEAST_PROGRESS, 1)
+    state.per_progress = nearer(state.per_progress, progress)
+    slope = coarse(settings.homeward_slope * state.per_progress, 2e-4)
+    lost_m = coarse(home.home_distance_m * slope, 0.06)
     state.spare_m = clamp(height.height_m - settings.floor_m - lost_m, -1000, 1000)
 
 

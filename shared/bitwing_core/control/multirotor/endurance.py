@@ -5,16 +5,17 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.gauge import Gauge, GaugeSettings, Reserve
 from bitwing_core.control.height import Height, Rising
 from bitwing_core.control.imu import GRAVITY_M_S2
+from bitwing_core.control.inverse import Inverse, nearer
 from bitwing_core.control.multirotor.collective import SLOW_BELOW_M
 from bitwing_core.control.multirotor.motion import MotionSettings
-from bitwing_core.control.multirotor.route import Route, RouteSettings, hindrances
+from bitwing_core.control.multirotor.route import RouteSettings, hindrances
 from bitwing_core.control.multirotor.setpoint import Lift
 from bitwing_core.control.multirotor.steering import SteeringSettings
 from bitwing_core.control.navigation.compass import Compass
-from bitwing_core.control.navigation.gps import Fix, Home
+from bitwing_core.control.navigation.gps import Home
+from bitwing_core.control.navigation.homeward import Homeward
 from bitwing_core.control.navigation.pace import Pace
-from bitwing_core.control.navigation.plane import bearing_of
-from bitwing_core.control.navigation.position import Position, Wind
+from bitwing_core.control.navigation.position import Position
 from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
@@ -38,6 +39,7 @@ class Endurance(State):
     """By how much the way home would lower the gauge's `resting_ratio`."""
 
     homeward_ratio: Annotated[float, Real(0, 1, step=1e-4)]
+    s_per_m: Inverse = 1
 
 
 def _load(airspeed_m_s: float, lift: Lift, drag: MotionSettings) -> float:
@@ -51,8 +53,7 @@ def _load(airspeed_m_s: float, lift: Lift, drag: MotionSettings) -> float:
 
 def reckon_endurance(
     state: Endurance,
-    position: Position,
-    wind: Wind,
+    home: Homeward,
     height: Height,
     lift: Lift,
     pace: Pace,
@@ -65,14 +66,13 @@ def reckon_endurance(
     """From the time that a return would take, and the power at its airspeed."""
     if not pace.is_due or not gauge.drain_per_s:
         return
-    distance_m, _, outward = bearing_of(position.position_m)
-    wind_m_s = coarse(wind.wind_m_s, 0.02)
-    against_m_s = coarse(wind_m_s.along(outward) + abs(wind_m_s.across(outward)) / 2, 0.02)
+    against_m_s = coarse(home.headwind_m_s + abs(home.crosswind_m_s) / 2, 0.02)
     ground_m_s = clamp(settings.top_m_s - against_m_s, LEAST_PROGRESS_M_S, steering.return_m_s)
     height_m = clamp(coarse(height.height_m, 0.25), -2000, 2000)
     top_m = max(height_m, route.return_height_m)
     vertical_s = (top_m - height_m + max(top_m - SLOW_BELOW_M, 0)) * (1 / VERTICAL_M_S)
-    time_s = coarse(coarse(distance_m, 0.5) / ground_m_s + vertical_s + SPARE_S, 0.5)
+    state.s_per_m = nearer(state.s_per_m, ground_m_s)
+    time_s = coarse(home.home_distance_m * state.s_per_m + vertical_s + SPARE_S, 0.5)
     load = _load(abs(ground_m_s + against_m_s), lift, drag)
     state.homeward_ratio = min(coarse(time_s * load, 1) * (MARGIN * gauge.drain_per_s), 1)
 
@@ -81,9 +81,8 @@ def keep_reserve(
     reserve: Reserve,
     state: Endurance,
     gauge: Gauge,
-    route: Route,
     home: Home,
-    fix: Fix,
+    position: Position,
     compass: Compass,
     rising: Rising,
     flight: Flight,
@@ -91,5 +90,5 @@ def keep_reserve(
 ) -> Reserve:
     """For one that can come home, the battery is spent once it has only enough for that."""
     is_short = gauge.resting_ratio - state.homeward_ratio < settings.spent_ratio
-    is_time = is_short and flight.aloft and not hindrances(route, home, fix, compass, rising)
+    is_time = is_short and flight.aloft and not hindrances(home, position, compass, rising)
     return Reserve(reserve.is_spent or is_time)

@@ -33,13 +33,6 @@ def tilt_rad(forward: float, right: float, settings: GuidanceSettings) -> tuple[
     return forward * per_stick, right * per_stick
 
 
-def brake(motion: Motion, settings: GuidanceSettings) -> tuple[float, float]:
-    """The tilt against its airspeed, forward and right, in radians."""
-    braking = coarse(motion.velocity_m_s, 0.01) * -BRAKING_RAD_PER_M_S
-    forward, right, _ = braking.clamped(min(MAX_BRAKING_RAD, settings.max_tilt_rad))
-    return forward, right
-
-
 def lean(setpoint: Setpoint, forward_rad: float, right_rad: float) -> None:
     """Asks for this tilt."""
     forward, right = coarse(forward_rad, _STEP), coarse(right_rad, _STEP)
@@ -65,7 +58,8 @@ def guide(
     setpoint.wanted_roll_rate_rad_s = radio.roll_stick * settings.max_rate_rad_s
     setpoint.wanted_pitch_rate_rad_s = radio.pitch_stick * -settings.max_rate_rad_s
     if flight.failsafe & RADIO_LOST:
-        forward, right = brake(motion, settings)
+        braking = coarse(motion.velocity_m_s, 0.01) * -BRAKING_RAD_PER_M_S
+        forward, right, _ = braking.clamped(min(MAX_BRAKING_RAD, settings.max_tilt_rad))
         setpoint.wanted_yaw_rate_rad_s = 0
     else:
         forward, right = tilt_rad(radio.pitch_stick, radio.roll_stick, settings)

@@ -9,12 +9,12 @@ from bitwing_core.control.inputs import RadioSample
 from bitwing_core.control.modes import LAND, POSITION, RETURN, chosen
 from bitwing_core.control.multirotor.contact import Evidence
 from bitwing_core.control.multirotor.guidance import GuidanceSettings
-from bitwing_core.control.multirotor.motion import Motion
+from bitwing_core.control.multirotor.motion import SETTLING_US, Motion
 from bitwing_core.control.multirotor.setpoint import Setpoint
 from bitwing_core.control.navigation.arming import ArmingSettings
 from bitwing_core.control.navigation.compass import SOUND, Compass
-from bitwing_core.control.navigation.gps import Fix, Home, Place
-from bitwing_core.control.navigation.heading import Airflow, Heading
+from bitwing_core.control.navigation.gps import Home, Place
+from bitwing_core.control.navigation.heading import Airflow
 from bitwing_core.control.navigation.pace import Pace
 from bitwing_core.control.navigation.plane import NOWHERE, by_bearing
 from bitwing_core.control.navigation.position import Position
@@ -22,6 +22,7 @@ from bitwing_core.control.phase import RADIO_LOST, Flight
 from bitwing_core.control.radio import Radio, RadioSettings
 from bitwing_core.control.supervisor import Events, bits_of
 from bitwing_core.fixed.formats import Real
+from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.words import Between
 
@@ -29,7 +30,7 @@ from bitwing_core.fixed.words import Between
 FLOWN, HOLDING, CLIMBING, HOMING, DESCENDING = range(5)
 # Why it lands where it is. Each is a bit of `landing_causes`.
 NO_HOME, NO_FIX, NO_HEADING, NO_HEIGHT, NO_CHARGE, BLOWN_AWAY = (1 << bit for bit in range(6))
-# It flies on for this long with no fix, or with a heading that the GPS does not bear out.
+# It flies on for this long with no fix.
 BRIDGED_US = 5_000_000
 # The sticks are centred within this.
 DEAD_BAND = 0.08
@@ -40,6 +41,8 @@ NEAR_M, HIGH_ENOUGH_M, CLIMBING_US = 8, 1.5, 30_000_000
 ARRIVED_M = 1.5
 # It gives up if it goes this far the wrong way.
 MOST_STRAYED_M = 30
+# Towards this speed, its airflow counts for ever less in the wind, down to this share.
+DOUBTFUL_M_S, LEAST_TRUST = 4, 1 / 8
 
 
 class RouteSettings(NamedTuple):
@@ -47,7 +50,7 @@ class RouteSettings(NamedTuple):
 
 
 class Route(State):
-    """`strayed_m` is how far it has gone away from its target. It `is_blind` with no heading."""
+    """`strayed_m` is how far it has gone away from its target."""
 
     leg: Annotated[int, Between(FLOWN, DESCENDING)]
     leg_us: Annotated[int, Between(0, CLIMBING_US)]
@@ -56,17 +59,15 @@ class Route(State):
     target_m: Annotated[Place, by_bearing("target_{}_m")]
     return_height_m: Metres
     strayed_m: Annotated[float, Real(0, MOST_STRAYED_M, step=1e-4)]
-    unsure_us: Annotated[int, Between(0, BRIDGED_US)]
     landing_causes: Annotated[int, Between(0, 2 * BLOWN_AWAY - 1)]
 
-    @property
-    def is_blind(self) -> bool:
-        return self.unsure_us == BRIDGED_US
 
-
-def feel_airflow(motion: Motion) -> Airflow:
-    """By the rotors' drag."""
-    return Airflow(motion.velocity_m_s)
+def feel_airflow(motion: Motion, position: Position) -> Airflow:
+    """By the rotors' drag. An error in that feigns a wind only while it moves over the ground."""
+    trust = 1 - coarse(position.velocity_m_s.size, 0.05) / DOUBTFUL_M_S
+    return Airflow(
+        motion.velocity_m_s, max(trust, LEAST_TRUST) if motion.aloft_us > SETTLING_US else 0
+    )
 
 
 def wait_for_heading(
@@ -90,12 +91,12 @@ def stay_down(evidence: Evidence, setpoint: Setpoint) -> Evidence:
     return evidence._replace(has_stayed=evidence.has_stayed or setpoint.flight_mode == LAND)
 
 
-def hindrances(route: Route, home: Home, fix: Fix, compass: Compass, rising: Rising) -> int:
+def hindrances(home: Home, position: Position, compass: Compass, rising: Rising) -> int:
     """The causes for which it could not fly home, or zero."""
     causes = (
         (not home.has_home, NO_HOME),
-        (fix.gps_age_us > BRIDGED_US, NO_FIX),
-        (compass.compass_fault != SOUND or route.is_blind, NO_HEADING),
+        (position.unaided_us > BRIDGED_US, NO_FIX),
+        (compass.compass_fault != SOUND, NO_HEADING),
         (not rising.has_barometer, NO_HEIGHT),
     )
     return bits_of(causes)
@@ -145,9 +146,7 @@ def plan_route(
     radio: Radio,
     sample: RadioSample,
     home: Home,
-    fix: Fix,
     compass: Compass,
-    heading: Heading,
     position: Position,
     height: Height,
     rising: Rising,
@@ -164,8 +163,6 @@ def plan_route(
     asked = chosen(sample.mode_channel, channels.mode, guidance.modes)
     if flight.failsafe:
         asked = RETURN
-    unsure_us = route.unsure_us + pace.waited_us if flight.aloft else 0
-    route.unsure_us = 0 if heading.heading_is_sure else min(unsure_us, BRIDGED_US)
 
     causes = 0
     if asked >= POSITION:
@@ -173,7 +170,7 @@ def plan_route(
             (gauge.resting_ratio < battery.spent_ratio, NO_CHARGE),
             (route.strayed_m == MOST_STRAYED_M, BLOWN_AWAY),
         )
-        causes = hindrances(route, home, fix, compass, rising) | bits_of(lasting)
+        causes = hindrances(home, position, compass, rising) | bits_of(lasting)
         causes |= route.landing_causes & (NO_CHARGE | BLOWN_AWAY) if flight.aloft else 0
         if asked == POSITION:
             causes &= ~(NO_HOME | NO_HEIGHT)

@@ -2,10 +2,11 @@
 
 from typing import Annotated, NamedTuple
 
+from bitwing_core.control.inverse import Inverse, nearer
 from bitwing_core.control.modes import POSITION, RETURN
 from bitwing_core.control.multirotor.collective import HeightLoop
-from bitwing_core.control.multirotor.guidance import GuidanceSettings, brake, lean, tilt_rad
-from bitwing_core.control.multirotor.motion import Motion, MotionSettings
+from bitwing_core.control.multirotor.guidance import GuidanceSettings, lean, tilt_rad
+from bitwing_core.control.multirotor.motion import MotionSettings
 from bitwing_core.control.multirotor.route import CLIMBING, FLOWN, MOST_STRAYED_M, Route
 from bitwing_core.control.multirotor.setpoint import Setpoint
 from bitwing_core.control.navigation.heading import Heading
@@ -46,6 +47,7 @@ class Steering(State):
     ]
     forward_stick: Stick
     right_stick: Stick
+    per_stick: Inverse = 1
 
 
 def _approach_m_s(route: Route, position: Position, pace: Pace, settings: SteeringSettings) -> Flat:
@@ -75,7 +77,7 @@ def steer(
     if not pace.is_due:
         return
     velocity = coarse(position.velocity_m_s, _STEP).clamped(_MOST_M_S)
-    if route.leg == FLOWN or route.is_blind:
+    if route.leg == FLOWN:
         state.wanted_m_s = velocity
         state.push_m_s2 = NOWHERE
         return
@@ -88,7 +90,7 @@ def steer(
     error_m_s = coarse(state.wanted_m_s - velocity, _STEP)
     dragged_m_s2 = heading.air_m_s * drag.rotor_drag_per_s
     wanted_m_s2 = coarse(error_m_s * gain + dragged_m_s2 + state.push_m_s2, _STEP)
-    stick = coarse(wanted_m_s2 * (1 / settings.most_m_s2), 1e-3)
+    stick = coarse(wanted_m_s2 * (1 / settings.most_m_s2), 1e-3).clamped(8)
     if stick.size < 1:
         per_s = error_m_s.clamped(INTEGRATED_M_S) * coarse(
             INTEGRAL_SHARE * gain * gain * step_s, 4e-5
@@ -96,10 +98,10 @@ def steer(
         state.push_m_s2 = (state.push_m_s2 + per_s).clamped(_MOST_PUSH_M_S2)
     forward, right = (
         coarse(stick.along(heading.nose), 1e-3),
-        coarse(stick.along(heading.right), 1e-3),
+        coarse(heading.nose.across(stick), 1e-3),
     )
     # At the end of its travel, the stick keeps its direction.
-    share = coarse(1 / max(abs(forward), abs(right), 1), 2e-4)
+    state.per_stick = share = nearer(state.per_stick, max(abs(forward), abs(right), 1))
     state.forward_stick = clamp(forward * share, -1, 1)
     state.right_stick = clamp(right * share, -1, 1)
 
@@ -109,18 +111,13 @@ def follow_route(
     loop: HeightLoop,
     route: Route,
     steering: Steering,
-    motion: Motion,
     flight: Flight,
     settings: GuidanceSettings,
 ) -> None:
-    """Stands in for the pilot. With no heading to steer by, it leans against its airspeed."""
+    """Stands in for the pilot."""
     if flight.failsafe or setpoint.flight_mode >= POSITION:
         setpoint.flight_mode = route.route_mode
     if route.leg != FLOWN:
-        if route.is_blind:
-            forward, right = brake(motion, settings)
-        else:
-            forward, right = tilt_rad(steering.forward_stick, steering.right_stick, settings)
-        lean(setpoint, forward, right)
+        lean(setpoint, *tilt_rad(steering.forward_stick, steering.right_stick, settings))
     if setpoint.flight_mode == RETURN and route.leg >= CLIMBING:
         loop.wanted_height_m = route.return_height_m

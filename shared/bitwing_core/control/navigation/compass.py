@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.attitude import ROUGHLY, Attitude, turning
 from bitwing_core.control.imu import Sensor
 from bitwing_core.control.inputs import CompassSample
+from bitwing_core.control.inverse import Inverse, nearer
 from bitwing_core.control.navigation.pace import Pace
 from bitwing_core.control.navigation.plane import Flat
 from bitwing_core.control.phase import Flight
@@ -26,6 +27,7 @@ PROBATION_US = 5_000_000
 MOST_ERROR = 0.4
 # How fast it corrects the gyro: before a flight, and in one, where no more than this error counts.
 GROUND_GAIN_PER_S, FLIGHT_GAIN_PER_S, COUNTED_ERROR = 8, 0.3, 0.15
+_USUAL_UT = 16
 
 Axis = Annotated[Vector, Real(-1.25, 1.25, step=1e-6)]
 
@@ -42,6 +44,7 @@ class Compass(State):
     compass_doubt_us: Annotated[int, Between(0, PROBATION_US)] = PROBATION_US
     unchanged_compass_us: Annotated[int, Between(0, FROZEN_US)]
     compass_digest: Annotated[int, Between(0, 0xFFFFFF)]
+    per_level_field: Inverse = 1
     magnetic_north: Axis = Vector(1, 0, 0)
 
 
@@ -54,11 +57,12 @@ def _is_frozen(compass: Compass, sample: CompassSample, pace: Pace) -> bool:
     return compass.unchanged_compass_us == FROZEN_US
 
 
-def _error(field_ut: Vector, north: Vector, east: Vector) -> tuple[float, bool]:
+def _error(compass: Compass, field_ut: Vector, north: Vector, east: Vector) -> tuple[float, bool]:
     """How far to the east of `north` the field points, and whether it can be the Earth's."""
     ahead_ut, aside_ut = coarse(dot(field_ut, north), 0.02), coarse(dot(field_ut, east), 0.02)
     level_ut = abs(ahead_ut) + abs(aside_ut)
-    error = clamp(coarse(aside_ut / max(level_ut, LEAST_LEVEL_UT), 1e-3), -1, 1)
+    compass.per_level_field = nearer(compass.per_level_field, level_ut / _USUAL_UT)
+    error = clamp(coarse(aside_ut / _USUAL_UT * compass.per_level_field, 1e-3), -1, 1)
     if ahead_ut < 0:
         error = -1 if aside_ut < 0 else 1
     square = coarse(dot(field_ut, field_ut), 4)
@@ -94,7 +98,7 @@ def follow_compass(
     north = coarse(turned, ROUGHLY).clamped(1.25)
     east = coarse(cross(down, north), 10 * ROUGHLY)
     field_ut = coarse(settings.sensor.calibrated(sample.compass_counts), 0.05).clamped(100)
-    error, is_earths = _error(field_ut, coarse(north, 10 * ROUGHLY), east)
+    error, is_earths = _error(compass, field_ut, coarse(north, 10 * ROUGHLY), east)
     is_read = not _is_frozen(compass, sample, pace) and is_earths and any(sample.compass_counts)
     agrees = is_read and abs(error) < MOST_ERROR
     _judge(compass, agrees, flight, pace)

@@ -46,6 +46,7 @@ class Home(State):
     home_longitude_counts: Annotated[
         int, Between(-(1 << 29), 1 << 29), Columns(("home_longitude_deg",), COUNTS_PER_DEGREE)
     ]
+    east_m_per_count: Annotated[float, Real(0, 1 / 16, step=3e-8)]
 
 
 class Fix(State):
@@ -60,7 +61,11 @@ class Fix(State):
     fix_m_s: Annotated[
         Flat, Real(-MAX_SPEED_M_S, MAX_SPEED_M_S, step=0.008), by_bearing("fix_{}_m_s")
     ]
-    fix_change_m_s: Annotated[Flat, Real(-32, 32, step=0.008), by_bearing("fix_change_{}_m_s")]
+    fix_change_m_s: Annotated[
+        Flat,
+        Real(-2 * MAX_SPEED_M_S, 2 * MAX_SPEED_M_S, step=0.008),
+        by_bearing("fix_change_{}_m_s"),
+    ]
     fix_digest: Annotated[int, Between(0, 0xFFFFFF)]
 
 
@@ -79,8 +84,9 @@ def _from_home_m(sample: GpsSample, home: Home) -> Flat:
         east -= 2 * _HALF_TURN
     elif east < -_HALF_TURN:
         east += 2 * _HALF_TURN
-    m_per_count = coarse(_cosine(sample.latitude_counts) * _M_PER_COUNT, 1e-8)
-    return coarse(Flat(north * _M_PER_COUNT, east * m_per_count), 0.01).clamped(MAX_RANGE_M)
+    return coarse(Flat(north * _M_PER_COUNT, east * home.east_m_per_count), 0.01).clamped(
+        MAX_RANGE_M
+    )
 
 
 def _is_good(sample: GpsSample, satellites: int, error_dm: int) -> bool:
@@ -130,11 +136,14 @@ def read_gps(
             home.has_home = is_disarmed or not flight.aloft
             home.home_latitude_counts = sample.latitude_counts
             home.home_longitude_counts = sample.longitude_counts
+            home.east_m_per_count = clamp(_cosine(sample.latitude_counts), 0, 1) * _M_PER_COUNT
+            fix.fix_m = NOWHERE
+        else:
+            fix.fix_m = _from_home_m(sample, home)
         fix.fix_is_new = True
         fix.fix_follows = follows
         fix.fix_is_origin = is_origin
         fix.gps_age_us = 0
         fix.fix_step_s = min(age_s, LONGEST_STEP_S)
-        fix.fix_m = _from_home_m(sample, home)
         fix.fix_m_s = velocity
-        fix.fix_change_m_s = change.clamped(32) if follows else NOWHERE
+        fix.fix_change_m_s = change

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bitwing_core.fixed.formats import Columns
-from bitwing_core.fixed.functions import clamp, coarse, length
+from bitwing_core.fixed.functions import clamp, coarse
 
 # The step to which a unit vector is worked.
 UNIT_STEP = 1e-3
@@ -32,6 +32,13 @@ class Flat(NamedTuple):
     def size(self) -> float:
         """Its greater component, which is within 30% of its length."""
         return max(abs(self.north), abs(self.east))
+
+    @property
+    def length(self) -> float:
+        """Within 2.2%, with no root."""
+        north, east = abs(self.north), abs(self.east)
+        most, least = max(north, east), min(north, east)
+        return max(most, most * (29 / 32) + least * (15 / 32))
 
     @property
     def rightward(self) -> "Flat":
@@ -68,9 +75,9 @@ class Bearing(NamedTuple):
 
 def bearing_of(offset_m: Flat) -> Bearing:
     """How far it is to the end of this offset, and which way."""
-    offset_m = coarse(offset_m, 0.01)
-    distance_m = coarse(length(offset_m.north, offset_m.east), 0.01)
-    per_m = 1 / max(distance_m, 1)
+    offset_m = coarse(offset_m, 0.03)
+    distance_m = coarse(offset_m.length, 0.03)
+    per_m = coarse(1 / max(distance_m, 1), 1e-6)
     return Bearing(distance_m, per_m, coarse(offset_m * per_m, UNIT_STEP).clamped(1))
 
 

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from bitwing_core.control.clock import NEVER_US, Age
 from bitwing_core.control.navigation.gps import (
     MAX_RANGE_M,
     MAX_SPEED_M_S,
@@ -10,7 +11,7 @@ from bitwing_core.control.navigation.gps import (
     Place,
     Velocity,
 )
-from bitwing_core.control.navigation.heading import GPS_DELAY_S, Heading, Swing
+from bitwing_core.control.navigation.heading import GPS_DELAY_S, Airflow, Heading, Swing
 from bitwing_core.control.navigation.pace import Pace
 from bitwing_core.control.navigation.plane import NOWHERE, Flat, by_bearing
 from bitwing_core.control.phase import Flight
@@ -19,7 +20,7 @@ from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State
 
 # For each m/s of error, in m/s^2 and m/s^3, and for each metre, in m/s.
-VELOCITY_GAIN_PER_S, BIAS_GAIN_PER_S2, POSITION_GAIN_PER_S = 2.2, 1.2, 0.25
+VELOCITY_GAIN_PER_S, BIAS_GAIN_PER_S2, POSITION_GAIN_PER_S = 2.2, 1.2, 0.4
 # In an outage, the velocity is drawn at this rate to the airflow plus the wind.
 BRIDGING_PER_S = 2
 # A position is a glitch if it is further from the estimate than this, and than this time's travel.
@@ -36,6 +37,7 @@ _STEP = 4e-3
 class Position(State):
     """From home. A fix further than `gate_m` from it gives its velocity alone."""
 
+    unaided_us: Age = NEVER_US
     position_m: Annotated[Place, by_bearing("{}_m")]
     velocity_m_s: Annotated[Velocity, by_bearing("{}_m_s")]
     bias_m_s2: Annotated[
@@ -58,8 +60,9 @@ def _correct(state: Position, fix: Fix, recent_m_s: Flat) -> None:
     step_s, velocity = fix.fix_step_s, coarse(state.velocity_m_s, 2 * _STEP)
     error_m_s = coarse(fix.fix_m_s - velocity + recent_m_s, 2 * _STEP).clamped(10)
     velocity += error_m_s * (VELOCITY_GAIN_PER_S * step_s)
-    state.velocity_m_s = velocity.clamped(MAX_SPEED_M_S) if fix.fix_follows else fix.fix_m_s
-    if fix.fix_follows:
+    state.velocity_m_s = fix.fix_m_s
+    if state.unaided_us <= OUTAGE_US:
+        state.velocity_m_s = velocity.clamped(MAX_SPEED_M_S)
         bias = state.bias_m_s2 - error_m_s * (BIAS_GAIN_PER_S2 * step_s)
         state.bias_m_s2 = bias.clamped(_MOST_BIAS_M_S2)
 
@@ -89,6 +92,7 @@ def estimate_position(
     wind: Wind,
     heading: Heading,
     swing: Swing,
+    airflow: Airflow,
     fix: Fix,
     flight: Flight,
     pace: Pace,
@@ -100,17 +104,19 @@ def estimate_position(
     state.position_m = (state.position_m + coarse(velocity * step_s, 2e-4)).clamped(MAX_RANGE_M)
     bias_m_s2 = coarse(state.bias_m_s2, _STEP)
     pull_m_s2 = -bias_m_s2
-    if fix.gps_age_us > OUTAGE_US:
+    state.unaided_us = min(state.unaided_us + pace.waited_us, NEVER_US)
+    if state.unaided_us > OUTAGE_US:
         carried_m_s = heading.air_m_s + wind.wind_m_s if flight.aloft else NOWHERE
         pull_m_s2 = coarse(carried_m_s - velocity, 2 * _STEP) * BRIDGING_PER_S
         state.gate_m = min(state.gate_m + OUTAGE_M_S * step_s, MOST_GATE_M)
     gained_m_s = heading.felt_m_s + coarse(pull_m_s2 * step_s, 1e-4)
     state.velocity_m_s = (state.velocity_m_s + gained_m_s).clamped(MAX_SPEED_M_S)
 
-    if fix.fix_is_new:
+    if fix.fix_is_new and not heading.gps_is_refuted:
         recent_m_s = coarse(swing.recent_m_s, _STEP).turned(swing.swing) - bias_m_s2 * GPS_DELAY_S
         _correct(state, fix, coarse(recent_m_s, _STEP))
-        _learn_wind(wind, state, heading, fix.fix_step_s)
-    if not flight.aloft or not heading.heading_is_sure:
+        _learn_wind(wind, state, heading, coarse(fix.fix_step_s * airflow.trust, 2e-4))
+        state.unaided_us = 0
+    if not flight.aloft or not heading.heading_is_sure or heading.gps_is_refuted:
         wind.wind_m_s = NOWHERE
         wind.wind_per_s = 1 / FIRST_WIND_S
