@@ -18,6 +18,17 @@ COMPASS = {"part": "qmc5883l", "sda": 20, "scl": 21}
 NAVIGATING_QUAD = edited(
     bundled("five-inch"), {"control.rate_hz": 500, "board.gps": GPS, "board.compass": COMPASS}
 )
+NAVIGATING_WING = edited(
+    bundled("flying-wing"),
+    {
+        "control.rate_hz": 500,
+        "board": NAVIGATING_QUAD["board"],
+        "board.pitot": {"part": "ms4525do", "sda": 20, "scl": 21},
+        "board.servos.pins": [10, 11],
+        "board.motors.pins": [12],
+        "board.beeper": {"pin": 22, "tone_hz": 2700},
+    },
+)
 LOCKED = b"""
 import micropython
 from bitwing_board.wiring import flight_loop

@@ -82,15 +82,16 @@ class _FlownBoard:
         self._streamed = parts.logger.data if parts.logger else bytearray()
         self._rigging = Rigging(flight.world.vehicle.airframe, parts)
         self._block = BoardBlock(pico, flight.aircraft.new_block())
-        self._gps, self._ticks = parts.gps, 0
+        self._parts, self._ticks = parts, 0
 
     def tick(self, block: "array[int]") -> None:
         """Leaves the block with the pulses off the pins, and the rest of the board's own state."""
         self._rigging.sense(block, self._world.loop.orders)
         if not self._ticks:
             self._boot()
-            if self._gps and self._gps.is_present:
+            if self._parts.gps and self._parts.gps.is_present:
                 self._wait_for_gps()
+                self._rigging.sense(block, self._world.loop.orders)
         self._faults.apply(self._ticks, self._pico)
         self._pico.run((HELD_STEP_US if self._ticks < HELD_TICKS else block[at.PERIOD]) / 1e6)
         self._ticks += 1
@@ -111,7 +112,9 @@ class _FlownBoard:
             pico.run(_STEP_S)
 
     def _wait_for_gps(self) -> None:
-        """As a pilot would. If its driver never finds it, the scenario will show that."""
+        """The IMU is off meanwhile, so that the tick calibrates when it would with no GPS."""
+        if imu := self._parts.imu:
+            imu.is_present = False
         until_s = self._pico.now_s + _GPS_S
         while not self._block.latest()[at.SATELLITES] and self._pico.now_s < until_s:
             self._pico.run(_STEP_S)
