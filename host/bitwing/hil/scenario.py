@@ -86,7 +86,9 @@ class Event(Section):
     motor_fails: Annotated[int, Field(strict=True, ge=1, le=MAX_OUTPUTS)] = 0
     lost_bytes: Annotated[Fix128, within("0", "1")] = ZERO
     stuck_bus: StrictBool = False
-    brown_out: Annotated[str, one_of("imu", "barometer", "pitot", WHOLE_BOARD)] = ""
+    brown_out: Annotated[
+        str, one_of("imu", "barometer", "pitot", "compass", "gps", WHOLE_BOARD)
+    ] = ""
     hang: StrictBool = False
 
 
