@@ -15,8 +15,15 @@ from support import Signals
 CHANNELS = "roll", "pitch", "throttle", "yaw", "arm", "mode"
 GPS = {"part": "ublox", "rx": 1, "tx": 28}
 COMPASS = {"part": "qmc5883l", "sda": 20, "scl": 21}
+# It returns low and lands fast, since an emulated second is slow.
 NAVIGATING_QUAD = edited(
-    bundled("five-inch"), {"control.rate_hz": 500, "board.gps": GPS, "board.compass": COMPASS}
+    bundled("five-inch"),
+    {
+        "control": {"rate_hz": 500, "landing_m_s": 1.2, "navigator": {"return_height_m": 2}},
+        "control.radio.mode.channel": 6,
+        "board.gps": GPS,
+        "board.compass": COMPASS,
+    },
 )
 NAVIGATING_WING = edited(
     bundled("flying-wing"),

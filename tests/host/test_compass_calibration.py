@@ -84,6 +84,15 @@ def test_only_a_file_that_is_far_off_is_a_reason(setup, true, wrong):
     assert [each.split()[0] for each in found.reasons] == wrong
 
 
+def test_a_long_rest_on_a_steel_bench_does_not_move_the_fit(setup):
+    attitudes = turned()
+    counts, turns = readings(np.concatenate([attitudes[:1].repeat(2000, axis=0), attitudes]))
+    counts[:2000] += 0, 0, -200
+    assert keys(fitted(setup, counts, turns))["compass_bias_counts"] == pytest.approx(
+        [0] * 3, abs=10
+    )
+
+
 def spoiled(how):
     counts, turns = readings(turned())
     if how == "steel passes":

@@ -7,17 +7,43 @@ from copy import copy
 import pytest
 
 from airframe_files import edited, saved
+from bitwing.airframe.reader import load_airframe
+from bitwing.commands import hil
+from bitwing.deploy.wiring_faults import worst_pass_us
 from bitwing.hil.pins.debrief import Debrief
 from bitwing.hil.pins.readout import Readout
+from bitwing.link.board import open_board
+from bitwing.logs.on_board import stored_logs
 from bitwing.virtual.devices.compass import Qmc5883l, Qmc5883p
 from bitwing.virtual.devices.gps import Solution, Ublox
+from bitwing.virtual.pico.port import served
 from bitwing_core.control import layout as at
-from pico_stand import NAVIGATING_QUAD, standing
+from pico_stand import NAVIGATING_QUAD, NAVIGATING_WING, standing
 
 PICO = "--board", "virtual:pico"
-SETTLING_S = 0.2
 # Taveuni, which the date line crosses.
 FIJI = Solution(-16.8123456, -179.9999991, 1241, -3, -4, 1.5, 14)
+
+# The date line is 5 m to the east. Within 8 m of home, it would land at once.
+SHORT_RETURN = """
+format = 1
+vehicle = "multirotor"
+seconds = 17
+start = "ground"
+latitude_deg = -16.8
+longitude_deg = 179.99995
+event = [
+    { at_s = 0.3, mode = "position", throttle = 1 },
+    { at_s = 1.3, throttle = 0.5, roll = 1 },
+    { at_s = 3.3, radio = false },
+]
+expect = [
+    { signal = "east_m", from_s = 4.5, until_s = 5, least = 10 },
+    { signal = "distance_m", from_s = 16.9, most = 3 },
+    { signal = "touchdown_m_s", most = 1.5 },
+    { signal = "motors_on", from_s = 16.9, most = 0 },
+]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -50,19 +76,21 @@ def is_set_up(gps):
 def test_a_fix_on_the_date_line_and_the_field_reach_the_tick_and_the_pilot(quad):
     gps = Ublox(generation=8, baud=9600)
     gps.solution = FIJI
-    with standing(quad, gps=gps) as stand:
-        stand.parts.compass.field_ut = 10, -20, 40
+    # The chip's y is to the left, so north is ahead and to the right.
+    compass = Qmc5883l()
+    compass.field_ut = 10, -20, -40
+    with standing(quad, gps=gps, compass=compass) as stand:
         wait_for_satellites(stand, 2)
         stand.run(0.4)
         block, heard = stand.block, copy(stand.parts.receiver.telemetry)
         assert (is_set_up(gps), fixes(stand, 0.51)) == (True, 5)
     expected = [-168_123_456 // 4, -1_799_999_991 // 4, -300, -400, 1241, 15, 14]
     assert list(block[at.LATITUDE : at.SATELLITES + 1]) == expected
-    assert list(block[at.COMPASS : at.COMPASS + 3]) == pytest.approx([300, -600, 1200], abs=5)
+    assert list(block[at.COMPASS : at.COMPASS + 3]) == pytest.approx([300, -600, -1200], abs=5)
     assert heard.position[:2] == pytest.approx(FIJI[:2], abs=4e-7)
     course_deg = 180 + math.degrees(math.atan(4 / 3))
     assert heard.position[2:] == pytest.approx((5, course_deg, 1241, 14), abs=0.03)
-    assert heard.bad_frames == 0
+    assert (heard.attitude.yaw_rad, heard.bad_frames) == (pytest.approx(-math.atan(2), abs=0.02), 0)
 
 
 def field(stand):
@@ -74,7 +102,6 @@ def test_both_come_back_from_a_brown_out_in_flight_with_no_overrun_and_a_log_tha
     with standing(quad) as stand:
         gps, compass = stand.parts.gps, stand.parts.compass
         wait_for_satellites(stand, 2)
-        stand.run(SETTLING_S)
         stand.take_off()
         gps.brown_out()
         compass.brown_out()
@@ -102,6 +129,32 @@ def test_both_come_back_from_a_brown_out_in_flight_with_no_overrun_and_a_log_tha
         stand.run(0.5)
         timing = stand.timing()
     assert Debrief(Readout(bytes(stand.parts.logger.data), True, timing, 0), 0).faults() == []
+
+
+def test_a_whole_return_flies_at_500_hz_with_every_sensor_and_replays_exactly(quad, tmp_path):
+    (scenario := tmp_path / "return.toml").write_text(SHORT_RETURN)
+    facts, text, passed = hil(quad, pins=True, scenario=scenario)
+    assert (passed, [each["passed"] for each in facts["expectations"]]) == (True, [True] * 4), text
+    assert (facts["rate_hz"], facts["overruns"]) == (pytest.approx(500, abs=0.1), 0)
+    assert (facts["mismatches"], facts["gaps"], facts["logged_ticks"] > 7000) == (0, 0, True)
+    assert facts["worst_pass_us"] <= worst_pass_us(load_airframe(quad).board)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("table", [NAVIGATING_QUAD, NAVIGATING_WING], ids=["quad", "wing"])
+def test_the_highest_rate_that_flash_allows_is_held_and_the_flight_is_saved(tmp_path, table):
+    rate_hz = 10**6 // worst_pass_us(load_airframe(saved(tmp_path, table)).board)
+    with standing(saved(tmp_path, table, {"control.rate_hz": rate_hz})) as stand:
+        stand.parts.receiver.period_ns = 2_003_000
+        wait_for_satellites(stand, 2)
+        stand.take_off()
+        stand.run(8)
+        stand.parts.gps.brown_out()
+        stand.run(4)
+        timing = stand.timing()
+        with served(stand.pico) as port, open_board(port, reset=False) as board:
+            assert len(stored_logs(board.repl)) == 1
+    assert (timing.passes > 11 * rate_hz, timing.overruns) == (True, 0)
 
 
 def test_check_gives_the_lines_for_the_true_compass_and_shows_the_fix(bitwing, quad, tmp_path):

@@ -38,7 +38,7 @@ BAROMETERS = {
     "dps310": Part("DPS310", 160, address=0x77),
 }
 PITOTS = {"ms4525do": Part("MS4525DO", 170, _ONE_PSI, address=0x28)}
-COMPASSES = {"qmc5883l": Part("QMC5883L", 170, address=0x0D)}
+COMPASSES = {"qmc5883l": Part("QMC5883L", 180, address=0x0D)}
 # At the range of 8 gauss that its driver sets.
 COMPASS_COUNTS_PER_UT = 30
 GPSES = {"ublox": Part("UBlox", 200, baud=ubx_commands.BAUD)}

@@ -30,7 +30,7 @@ _BATTERY_US = 30
 _WING_US = 50
 _WING_BEEPER_US = 150
 # A tick that navigates is longer too.
-_NAVIGATION_US = 200
+_NAVIGATION_US = 120
 # PIO's state machines.
 _MACHINES = 8
 # A speed controller or a servo must see the pulse end.
