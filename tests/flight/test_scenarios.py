@@ -5,6 +5,7 @@ import pytest
 from bitwing.commands import hil
 from bitwing.hil.scenario import FOLDER, load_scenario
 from flights import MULTIROTORS
+from navigating import SCENARIOS, navigating
 from wings import WINGS
 
 _WINGS = {name: name for name in ("glider", *WINGS)}
@@ -14,6 +15,14 @@ FLIGHTS = [
     for path in sorted(FOLDER.glob("*.toml"))
     for name, airframe in AIRFRAMES[load_scenario(path.stem).vehicle].items()
 ]
+# These are long, so the quick run takes one aircraft of each tick.
+_QUICK = "five-inch", "dlg", "flying-wing"
+ROUTES = [
+    pytest.param(name, path.stem, runs, marks=[pytest.mark.soak] * (runs > 4))
+    for path in sorted(SCENARIOS.glob("*.toml"))
+    for name in AIRFRAMES[load_scenario(path.stem).vehicle]
+    for runs in ([3, 200] if name in _QUICK else [200])
+]
 
 
 @pytest.mark.parametrize("runs", [4, pytest.param(200, marks=pytest.mark.soak)])
@@ -22,3 +31,8 @@ def test_it_passes(airframe, scenario, runs):
     facts = hil(airframe, "desktop", scenario=scenario, runs=runs).facts
     assert (facts["runs"], facts["failures"]) == (runs, [])
     assert all(each["passed"] for each in facts["expectations"])
+
+
+@pytest.mark.parametrize(("name", "scenario", "runs"), ROUTES)
+def test_it_passes_with_navigation(name, scenario, runs):
+    test_it_passes(navigating(name), scenario, runs)

@@ -16,7 +16,9 @@ _RETURN_HEIGHT_M = Fix128(50)
 # Its loiter is wide enough to fly downwind in this wind, on this share of its greatest turn.
 _WIND_M_S, _TURN_SHARE = Fix128(7), Fix128("0.75")
 # A tighter circle in a thermal only sinks faster.
-_LEAST_THERMAL_RADIUS_M, _THERMAL_TURN_SHARE = Fix128(14), Fix128("0.9")
+_LEAST_THERMAL_RADIUS_M, _THERMAL_TURN_SHARE = Fix128(12), Fix128("0.85")
+# With its margin from the stall, it circles at about this speed.
+_CIRCLING_SPEED = Fix128("1.12")
 # The track's loop is so much slower than the bank's, and the distance's than the track's.
 _TRACK_SHARE, _MOST_TRACK_GAIN_PER_S, _DISTANCE_SHARE = Fix128("0.45"), ONE, Fix128("0.3")
 # It plans its way home at this speed, and for so much more sink than the polar's.
@@ -41,9 +43,10 @@ def route_records(glides: Glides, gains: RollGains) -> list[Any]:
 
     downwind_m_s = speed_m_s + _WIND_M_S
     loiter_m = navigator.loiter_radius_m or downwind_m_s**2 / turn_m_s2 / _TURN_SHARE
-    thermal_m = max(speed_m_s**2 / turn_m_s2 / _THERMAL_TURN_SHARE, _LEAST_THERMAL_RADIUS_M)
-    slope = speed_m_s**2 / thermal_m / STANDARD_GRAVITY_M_S2
-    circling_m_s = glides.sink_m_s(ONE, (1 + slope**2).sqrt())
+    circling_m_s = _CIRCLING_SPEED * speed_m_s
+    thermal_m = max(circling_m_s**2 / turn_m_s2 / _THERMAL_TURN_SHARE, _LEAST_THERMAL_RADIUS_M)
+    slope = circling_m_s**2 / thermal_m / STANDARD_GRAVITY_M_S2
+    sink_m_s = glides.sink_m_s(_CIRCLING_SPEED, (1 + slope**2).sqrt())
     height_m = navigator.return_height_m
     return [
         RouteSettings(
@@ -56,8 +59,10 @@ def route_records(glides: Glides, gains: RollGains) -> list[Any]:
             floor_m=rounded(navigator.floor_m, 4),
             ceiling_m=rounded(navigator.ceiling_m, 4),
             range_m=rounded(navigator.range_m, 4),
-            useful_m_s=rounded(circling_m_s + navigator.least_climb_m_s),
-            circling_sink_m_s=rounded(circling_m_s),
+            useful_m_s=rounded(sink_m_s + navigator.least_climb_m_s),
+            circling_sink_m_s=rounded(sink_m_s),
+            circling_m_s=rounded(circling_m_s, 4),
+            circling_rad_s=rounded(circling_m_s / thermal_m, 10),
             homeward_m_s=rounded(_HOMEWARD_SPEED * speed_m_s, 4),
             homeward_slope=rounded(_SINK_ALLOWANCE * glides.drag_g(_HOMEWARD_SPEED)),
             speeds=_speeds_to_fly(glides, navigator.least_climb_m_s),

@@ -12,6 +12,8 @@ from bitwing.verify.operation import Case
 from bitwing_core.control import layout as at
 from bitwing_core.control.clock import Timing
 from bitwing_core.control.imu import ImuSettings, Sensor
+from bitwing_core.control.inputs import COUNTS_PER_DEGREE
+from bitwing_core.control.navigation.compass import CompassSettings
 from bitwing_core.control.radio import RadioSettings
 from bitwing_core.fixed.vector import Vector
 
@@ -24,12 +26,21 @@ _WILD_EPISODES_PER_CALM = 3
 # A slow episode holds each choice so long. Its pressure changes by about so many counts a tick.
 _SLOW_HOLD_TICKS, _SLOW_RISE = 15, 30
 _STILL_STEP_US, _DROPOUT_STEP_US, _LONGEST_STEP_US = 120_000, 30_000, 200_000
-_ALL_FRESH = at.FRESH_IMU | at.FRESH_RADIO | at.FRESH_PITOT
+_ALL_FRESH = at.FRESH_IMU | at.FRESH_RADIO | at.FRESH_PITOT | at.FRESH_GPS
 _CHANNELS = range(at.CHANNELS, at.BATTERY)
 _ARM = at.CHANNELS + 4
 _RANGES = {slot.place: slot.format.words for slot in at.INPUT_SLOTS}
 _SENSOR_PLACES = range(at.GYRO, at.CONSTANTS)
 _AIR = {at.PRESSURE: 1_600_000, at.TEMPERATURE: 1500}
+# A metre from the date line, where a count of longitude is 2.2 cm.
+_FIX = {
+    at.LATITUDE: 60 * COUNTS_PER_DEGREE,
+    at.LONGITUDE: 180 * COUNTS_PER_DEGREE - 45,
+    at.SATELLITES: 9,
+}
+_M_PER_COUNT = 0.0445, 0.0222
+_FIELD_UT = Vector(15, 10, 45)
+_SWITCH_POSITIONS = -1, -0.6, -0.3, 0, 0, 0.5, 1
 
 # Readings, by their places in the block.
 Readings = dict[int, int]
@@ -63,7 +74,7 @@ def _held(counts: float, place: int) -> int:
     return min(max(round(counts), low), high)
 
 
-def _channels(vehicle: Vehicle, sticks: Sequence[float], switch: int, mode: int = -1) -> Readings:
+def _channels(vehicle: Vehicle, sticks: Sequence[float], switch: int, mode: float = -1) -> Readings:
     """The four sticks, the arm switch and the mode's switch are from -1 to 1."""
     counts = channel_counts(vehicle.setting(RadioSettings), (*sticks, switch, mode))
     return dict(zip(_CHANNELS, counts, strict=True))
@@ -81,6 +92,8 @@ def _level(vehicle: Vehicle, flying: bool) -> Readings:
     readings = dict.fromkeys(_SENSOR_PLACES, 0)
     readings |= _counts(gyro, at.GYRO, Vector(0, 0, 0)) | _counts(accel, at.ACCEL, Vector(0, 0, -1))
     readings |= _channels(vehicle, (0, 0, 0, 2 * float(vehicle.cruise_throttle) - 1), 1)
+    if vehicle.navigates:
+        readings |= _FIX | _counts(vehicle.setting(CompassSettings).sensor, at.COMPASS, _FIELD_UT)
     return readings | _AIR | vehicle.readings(flying)
 
 
@@ -88,9 +101,9 @@ def _arming(vehicle: Vehicle, flying: bool) -> Iterator[_Moment]:
     level = _level(vehicle, flying)
     for tick in range(TAKE_OFF_TICK):
         readings = level | _channels(vehicle, (0, 0, 0, -1), 1 if tick == ARM_TICK else -1)
-        # An IMU or a pitot that repeats itself exactly is taken to be frozen.
-        readings[at.ACCEL] += tick % 2
-        readings[at.PITOT] += tick % 2
+        # A sensor that repeats itself exactly is taken to be frozen.
+        for place in (at.ACCEL, at.PITOT, at.GPS_VELOCITY, at.COMPASS):
+            readings[place] += tick % 2
         yield _STILL_STEP_US, _ALL_FRESH, readings, ()
 
 
@@ -113,7 +126,7 @@ def _wild(vehicle: Vehicle, lasting: int, chooser: random.Random) -> Iterator[_M
     yield period_us, _ALL_FRESH, dict(readings), ()
     for tick in range(TAKE_OFF_TICK + 1, EPISODE_TICKS):
         _wander(readings, wildness, stick_span, chooser)
-        fresh = chooser.choice([_ALL_FRESH, _ALL_FRESH, chooser.getrandbits(3)])
+        fresh = chooser.choice([_ALL_FRESH, _ALL_FRESH, chooser.getrandbits(4)])
         usual_us = period_us
         if tick >= _DROPOUT_TICK:
             usual_us = _DROPOUT_STEP_US
@@ -132,7 +145,9 @@ def _slow(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
     readings = dict(level)
     for tick in range(EPISODE_TICKS - TAKE_OFF_TICK):
         if tick % _SLOW_HOLD_TICKS == 0:
-            *sticks, mode = (chooser.choice([-1, 0, 0, 1]) for _ in range(5))
+            sticks = [chooser.choice([-1, 0, 0, 0, 1]) for _ in range(4)]
+            mode = chooser.choice(_SWITCH_POSITIONS)
+            velocity_m_s = [chooser.gauss(0, 2) for _ in range(2)]
             readings |= _channels(vehicle, sticks, 1, mode)
             readings[at.BATTERY] = round(level[at.BATTERY] * chooser.choice([1, 1, 0.8]))
             load_g, rise = chooser.choice([1, 1, 1, 1.2, 0.5, -1]), chooser.gauss(0, _SLOW_RISE)
@@ -140,7 +155,18 @@ def _slow(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
         force_g = Vector(*(chooser.gauss(mean, 0.02) for mean in (0, 0, -load_g)))
         readings |= _counts(accel, at.ACCEL, force_g)
         readings[at.PRESSURE] += round(rise)
+        _travel(readings, velocity_m_s, chooser)
+        readings[at.COMPASS] = level[at.COMPASS] + tick % 2
         yield _STILL_STEP_US, fresh, dict(readings), ()
+
+
+def _travel(readings: Readings, velocity_m_s: Sequence[float], chooser: random.Random) -> None:
+    """Moves the GPS's fix on by one slow step."""
+    for axis, place in enumerate((at.LATITUDE, at.LONGITUDE)):
+        readings[at.GPS_VELOCITY + axis] = round(chooser.gauss(100 * velocity_m_s[axis], 5))
+        readings[place] += round(velocity_m_s[axis] * _STILL_STEP_US / 1e6 / _M_PER_COUNT[axis])
+    if readings[at.LONGITUDE] > 180 * COUNTS_PER_DEGREE:
+        readings[at.LONGITUDE] -= 360 * COUNTS_PER_DEGREE
 
 
 def _wander(readings: Readings, wildness: float, stick_span: float, chooser: random.Random) -> None:

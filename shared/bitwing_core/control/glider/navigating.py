@@ -10,8 +10,8 @@ from bitwing_core.control.glider.route import (
     cruise_on_route,
     feel_airflow,
     follow_route,
-    plan_route,
 )
+from bitwing_core.control.glider.steering import steer
 from bitwing_core.control.glider.supervision import supervise
 from bitwing_core.control.navigation.arming import wait_for_home
 from bitwing_core.control.supervisor import watch
@@ -20,7 +20,7 @@ SENSE = glider.SENSE
 ESTIMATE = (*glider.ESTIMATE, feel_airflow, *navigation.ESTIMATE)
 GUIDE = (
     *(watch, wait_for_home, gauge_battery, feel_flight, supervise),
-    *(choose_route, supervise_rescue, plan_route),
+    *(choose_route, supervise_rescue, steer),
     *(cruise_on_route, guide, follow_route),
 )
 CONTROL = glider.CONTROL

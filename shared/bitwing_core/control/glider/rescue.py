@@ -7,16 +7,17 @@ from bitwing_core.control.glider.evidence import FLYING_PRESSURE
 from bitwing_core.control.glider.pitot import Reading
 from bitwing_core.control.glider.route import Route
 from bitwing_core.control.glider.supervision import Choice, SupervisorSettings
-from bitwing_core.control.height import Rising
+from bitwing_core.control.height import Height, Rising
 from bitwing_core.control.modes import AIRBORNE, RETURN
+from bitwing_core.control.navigation.gps import Home
 from bitwing_core.control.navigation.position import Position
 from bitwing_core.control.outputs import DISARMED, FAILSAFE, Outputs
 from bitwing_core.control.phase import BATTERY_SPENT, Flight
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.words import Between
 
-# Slower than this over the ground, only its pitot can show that it still flies.
-MOVING_M_S = 2
+# Slower than this over the ground, it flies only if it has airspeed and is this high.
+MOVING_M_S, HIGH_M = 2, 15
 # It waits so long over home for the radio, and then glides down.
 WAITING_US = 60_000_000
 # This leaves all of the throttle to the loop that holds the height.
@@ -36,7 +37,9 @@ def supervise_rescue(
     route: Route,
     flight: Flight,
     outputs: Outputs,
+    home: Home,
     position: Position,
+    height: Height,
     pitot: Reading,
     rising: Rising,
     clock: Clock,
@@ -46,7 +49,8 @@ def supervise_rescue(
     if not settings.has_motor:
         return choice
     has_airspeed = pitot.is_sound and pitot.pressure > FLYING_PRESSURE
-    is_moving = has_airspeed or position.velocity_m_s.size > MOVING_M_S
+    is_hanging = has_airspeed and height.height_m > HIGH_M
+    is_moving = home.has_left and (is_hanging or position.velocity_m_s.size > MOVING_M_S)
     is_fit = flight.phase == AIRBORNE and is_moving and not flight.failsafe & BATTERY_SPENT
     is_failsafe = outputs.mode == FAILSAFE
     waited_us = min(state.over_home_us + clock.step_us, WAITING_US)

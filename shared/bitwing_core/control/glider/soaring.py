@@ -16,16 +16,17 @@ from bitwing_core.fixed.words import Between
 
 # It glides straight, circles in a thermal, makes for home, or flies fast out of lift.
 SEARCHING, CENTRING, RETREATING, ESCAPING = range(4)
-# The air's climb is smoothed at the first bandwidth, and its mean round a circle at the second.
-LIFT_BANDWIDTH_RAD_S, MEAN_BANDWIDTH_RAD_S = 1, 0.1
+# The air's climb is smoothed, and its mean taken, at these shares of its circle's rate of turn.
+LIFT_SHARE, MEAN_SHARE = 3, 0.2
 # It begins to circle once the lift has fallen this far from its peak.
 PAST_PEAK_M_S = 0.1
-# It gives a thermal so long to prove itself, and after one glides so long before it tries another.
-TRYING_US, LEAVING_US = 40_000_000, 8_000_000
-# The circle moves towards better lift, at this speed for each m/s of it, up to a limit.
-CENTRING_GAIN, MOST_CENTRING_M_S = 3, 4
+# It gives a thermal so many radians to prove itself, and then glides so long before the next.
+TRYING_RAD, LEAVING_US = 16, 8_000_000
+_LONGEST_US = 200_000_000
+# The circle moves at this share of its airspeed for each m/s of better lift, up to a limit.
+CENTRING_PER_M_S, MOST_CENTRING = 1.1, 0.8
 # The variometer is late by about this.
-VARIOMETER_LAG_S = 1
+VARIOMETER_LAG_S = 0.75
 # It leaves a thermal this long before it would reach the ceiling.
 FORESIGHT_S = 5
 # What has made it retreat or escape must be past by this height, or this share of its range.
@@ -48,6 +49,8 @@ class SoaringSettings(NamedTuple):
     range_m: float
     useful_m_s: float
     circling_sink_m_s: float
+    circling_m_s: float
+    circling_rad_s: float
     homeward_m_s: float
     homeward_slope: float
     speeds: Curve
@@ -57,7 +60,7 @@ class Soaring(State):
     """`lift_m_s` is the air's climb. `spare_m` is its height above a glide to the floor at home."""
 
     task: Annotated[int, Between(SEARCHING, ESCAPING)]
-    task_us: Annotated[int, Between(0, TRYING_US)] = LEAVING_US
+    task_us: Annotated[int, Between(0, _LONGEST_US)] = LEAVING_US
     lift_m_s: Climb
     mean_lift_m_s: Climb
     peak_lift_m_s: Climb
@@ -65,12 +68,18 @@ class Soaring(State):
     per_progress: Inverse = 1
 
 
-def feel_lift(state: Soaring, variometer: Variometer, step_s: float) -> None:
+def feel_lift(
+    state: Soaring, variometer: Variometer, step_s: float, settings: SoaringSettings
+) -> None:
     """Smooths the netto climb, in m/s."""
     netto_m_s = clamp(variometer.netto_m_s, -16, 16)
     lift_m_s, mean_m_s = state.lift_m_s, state.mean_lift_m_s
-    lift_m_s += coarse(netto_m_s - lift_m_s, _STEP) * (LIFT_BANDWIDTH_RAD_S * step_s)
-    mean_m_s += coarse(netto_m_s - mean_m_s, _STEP) * coarse(MEAN_BANDWIDTH_RAD_S * step_s, 4e-6)
+    lift_m_s += coarse(netto_m_s - lift_m_s, _STEP) * coarse(
+        LIFT_SHARE * settings.circling_rad_s * step_s, 4e-5
+    )
+    mean_m_s += coarse(netto_m_s - mean_m_s, _STEP) * coarse(
+        MEAN_SHARE * settings.circling_rad_s * step_s, 4e-6
+    )
     state.lift_m_s = clamp(lift_m_s, -16, 16)
     state.mean_lift_m_s = clamp(mean_m_s, -16, 16) if state.task == CENTRING else state.lift_m_s
 
@@ -106,21 +115,28 @@ def choose_task(
     elif foreseen_m > settings.ceiling_m - (CLEAR_M if task == ESCAPING else 0):
         task = ESCAPING
     elif task == CENTRING:
-        is_spent = state.task_us == TRYING_US and state.mean_lift_m_s < settings.circling_sink_m_s
+        is_tried = state.task_us >= min(
+            round(1e6 * TRYING_RAD / settings.circling_rad_s), _LONGEST_US
+        )
+        is_spent = is_tried and state.mean_lift_m_s < settings.circling_sink_m_s
         task = SEARCHING if is_spent or not may_circle else CENTRING
     else:
         has_peaked = state.lift_m_s < state.peak_lift_m_s - PAST_PEAK_M_S
         task = CENTRING if has_peaked and may_circle else SEARCHING
-    state.task_us = min(state.task_us + waited_us, TRYING_US) if task == state.task else 0
+    state.task_us = min(state.task_us + waited_us, _LONGEST_US) if task == state.task else 0
     state.task = task
 
 
 def centring_m_s(
-    state: Soaring, outward: Flat, per_radius_m: float, heading: Heading, variometer: Variometer
+    state: Soaring, outward: Flat, heading: Heading, settings: SoaringSettings
 ) -> Flat:
-    """How the circle moves through the air, for one that is now this way from its centre."""
-    earlier = coarse(outward - heading.air_m_s * (VARIOMETER_LAG_S * per_radius_m), 2e-3).clamped(
-        1.5
+    """How the circle moves through the air, for one that is now this way from its centre.
+
+    Better lift draws it. Worse does not push it, which could chase it out of the thermal.
+    """
+    late_rad = min(VARIOMETER_LAG_S * settings.circling_rad_s + 1 / LIFT_SHARE, 1)
+    felt_at = coarse(outward - heading.nose * late_rad, 2e-3)
+    share = clamp(
+        coarse(state.lift_m_s - state.mean_lift_m_s, _STEP) * CENTRING_PER_M_S, 0, MOST_CENTRING
     )
-    better_m_s = coarse(variometer.netto_m_s - state.mean_lift_m_s, _STEP) * CENTRING_GAIN
-    return earlier * clamp(better_m_s, -MOST_CENTRING_M_S, MOST_CENTRING_M_S)
+    return felt_at * coarse(share * settings.circling_m_s, _STEP)

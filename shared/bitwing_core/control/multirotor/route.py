@@ -38,7 +38,7 @@ DEAD_BAND = 0.08
 STOPPED_M_S, STOPPING_US = 0.5, 8_000_000
 # From further away than the first, it climbs until within the second of its height, or for so long.
 NEAR_M, HIGH_ENOUGH_M, CLIMBING_US = 8, 1.5, 30_000_000
-ARRIVED_M = 1.5
+SLOW_M_S, ARRIVED_M = 1.5, 1.5
 # It gives up if it goes this far the wrong way.
 MOST_STRAYED_M = 30
 # Towards this speed, its airflow counts for ever less in the wind, down to this share.
@@ -108,21 +108,17 @@ def _begin(route: Route, leg: int) -> None:
     route.leg = leg
 
 
-def _next_leg(route: Route, returns: bool, position: Position, height: Height) -> int:
-    """Of one that flies by itself. A return that is broken off begins again with its climb."""
-    away_m = position.position_m.size
+def _next_leg(route: Route, position: Position, height: Height, settings: RouteSettings) -> int:
+    """Of a return. It climbs only once it has shown that it can stop against the wind."""
+    away_m, height_m = position.position_m.size, height.height_m
     leg = route.leg
-    if not returns:
-        leg = HOLDING
-    elif leg < CLIMBING:
-        leg = CLIMBING
-        least_m = route.return_height_m
-        route.return_height_m = (
-            max(height.height_m, least_m) if away_m > NEAR_M else height.height_m
-        )
+    if leg < CLIMBING:
+        leg = CLIMBING if position.velocity_m_s.size < SLOW_M_S else HOLDING
+        safe_m = max(height_m, settings.return_height_m) if away_m > NEAR_M else height_m
+        route.return_height_m = safe_m if leg == CLIMBING else height_m
     elif leg == CLIMBING:
-        is_high = height.height_m > route.return_height_m - HIGH_ENOUGH_M
-        leg = HOMING if is_high or route.leg_us == CLIMBING_US else CLIMBING
+        if height_m > route.return_height_m - HIGH_ENOUGH_M or route.leg_us == CLIMBING_US:
+            leg = HOMING
     elif away_m < ARRIVED_M:
         leg = DESCENDING
     return leg
@@ -180,10 +176,8 @@ def plan_route(
     is_steered = max(abs(radio.roll_stick), abs(radio.pitch_stick)) > DEAD_BAND
     is_piloted = is_steered and not flight.failsafe & RADIO_LOST
     leg = FLOWN
-    if route.leg < CLIMBING:
-        route.return_height_m = settings.return_height_m
     if asked >= POSITION and flight.aloft and not is_piloted:
-        leg = _next_leg(route, returns, position, height)
+        leg = _next_leg(route, position, height, settings) if returns else HOLDING
     if route.leg >= HOMING and leg < HOMING:
         route.has_target = False
     route.leg_us = min(route.leg_us + pace.waited_us, CLIMBING_US)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from bitwing_core import refusals as why
 from bitwing_core.control.navigation.gps import OUTAGE_US, Fix, Home
 from bitwing_core.control.outputs import DISARMED, Outputs
-from bitwing_core.control.phase import Flight
 from bitwing_core.control.supervisor import Events
 
 
@@ -14,10 +13,10 @@ class ArmingSettings(NamedTuple):
 
 
 def wait_for_home(
-    events: Events, home: Home, fix: Fix, flight: Flight, outputs: Outputs, settings: ArmingSettings
+    events: Events, home: Home, fix: Fix, outputs: Outputs, settings: ArmingSettings
 ) -> Events:
-    """With no fix it refuses, unless it is in the air. One that arms all the same has no home."""
-    if outputs.mode != DISARMED or flight.aloft or fix.gps_age_us < OUTAGE_US:
+    """With no fix it refuses, unless it is in flight. One that arms all the same has no home."""
+    if outputs.mode != DISARMED or home.has_left or fix.gps_age_us < OUTAGE_US:
         return events
     # It may have been carried anywhere since its last fix.
     home.has_origin = home.has_home = False

@@ -23,6 +23,8 @@ MOST_LATITUDE_DEG = 89.9
 OUTAGE_US = 1_200_000
 # A velocity is a glitch if it is further from the last than this, and this for each second.
 GLITCH_M_S, MOST_ACCELERATION_M_S2 = 2, 25
+# Faster than anyone carries it.
+LEAVING_M_S = 3
 # A fix counts for no more time than this, so that the filters stay stable with a slow receiver.
 LONGEST_STEP_S = 0.25
 _HALF_TURN = 180 * COUNTS_PER_DEGREE
@@ -36,10 +38,14 @@ Velocity = Annotated[Flat, Real(-MAX_SPEED_M_S, MAX_SPEED_M_S, step=1e-5)]
 
 
 class Home(State):
-    """Where it last stood disarmed. Without `has_home`, this is the first fix of the flight."""
+    """Where it last stood disarmed. Without `has_home`, this is the first fix of the flight.
+
+    A wind can feign flight to a wing in the hand, so it `has_left` only once it has been fast.
+    """
 
     has_origin: bool
     has_home: bool
+    has_left: bool
     home_latitude_counts: Annotated[
         int, Between(-(1 << 28), 1 << 28), Columns(("home_latitude_deg",), COUNTS_PER_DEGREE)
     ]
@@ -115,11 +121,13 @@ def read_gps(
     """Sets the fix, in metres and m/s. One that is disarmed in the air keeps its home."""
     fix.gps_age_us = age_us = clock.aged(fix.gps_age_us)
     fix.fix_is_new = False
+    if not flight.aloft:
+        home.has_left = False
     if not timer.fresh & FRESH_GPS:
         return
     is_frozen = _repeats(fix, sample) and flight.aloft
     is_disarmed = outputs.mode == DISARMED
-    is_origin = not home.has_origin or (is_disarmed and not flight.aloft)
+    is_origin = not home.has_origin or (is_disarmed and not home.has_left)
     if is_origin:
         is_good = _is_good(sample, HOME_SATELLITES, HOME_ERROR_DM)
     else:
@@ -140,6 +148,8 @@ def read_gps(
             fix.fix_m = NOWHERE
         else:
             fix.fix_m = _from_home_m(sample, home)
+        if flight.aloft and velocity.size > LEAVING_M_S:
+            home.has_left = True
         fix.fix_is_new = True
         fix.fix_follows = follows
         fix.fix_is_origin = is_origin
