@@ -101,6 +101,10 @@ def spoiled(how):
         counts[50] = 0
     elif how == "it dangles":
         counts = counts[::-1]
+    elif how == "it turns backwards":
+        turns = -turns
+    elif how == "it is no ellipsoid":
+        counts[:, :2] *= (1500 + np.abs(counts[:, 2:])) / np.hypot(*counts[:, :2].T)[:, None]
     elif how == "it is out of range":
         counts[:, 0] *= 2
     return counts, turns
@@ -117,6 +121,10 @@ def spoiled(how):
         (readings(turned(), field_ut=(8, 0, 14)), "not the Earth's field"),
         (spoiled("it is out of range"), "not the Earth's field"),
         (spoiled("steel passes"), "disturbed"),
+        (spoiled("it is no ellipsoid"), "disturbed;"),
+        (spoiled("it turns backwards"), "did not turn with the gyro"),
+        (readings(turned([(0, 0), (15, 0), (0, 15)], 20)), "not turned enough"),
+        (readings(turned([(0, 0)] * 3)), "not turned enough"),
         (spoiled("a wire is loose"), "stopped or overflowed"),
         (spoiled("it dangles"), "did not turn with the gyro"),
     ],

@@ -70,7 +70,7 @@ class UBlox:
             if self._message:
                 self._send()
             elif self._state == _RUNNING:
-                self._watch(block)
+                self._watch()
             else:
                 self._set_up(block)
 
@@ -93,7 +93,7 @@ class UBlox:
                 self._port.tune(BAUD)
                 self._own[WAIT_US] = _MOVING_US
 
-    def _watch(self, block: "array[int]") -> None:
+    def _watch(self) -> None:
         own = self._own
         self._patience -= 1
         if own[HEARD] & SOLVED:
@@ -103,7 +103,7 @@ class UBlox:
         if self._patience:
             own[WAIT_US] = _LOOK_US
         else:
-            block[SATELLITES] = self._turn = 0
+            self._turn = 0
             self._state = _RESTING
             self.fault = "gives no new solution"
 

@@ -14,7 +14,6 @@ from bitwing.output import Floats
 
 # What the tick believes.
 _LEAST_FIELD_UT, _MOST_FIELD_UT = 20, 75
-_LEAST_TURN_DEG = 180
 # In one reading, which takes about 50 ms.
 _RESTING_DEG = 0.3
 # Of the readings' spread in their narrowest direction, over that in their widest.
@@ -94,11 +93,9 @@ def _fit(counts: Floats, turns_rad: Floats, per_ut: float) -> tuple[Floats, Floa
         raise _Unusable(
             "stopped or overflowed while it was turned; check its wires, and for magnets"
         )
-    turned_deg = np.degrees(np.abs(turns_rad).sum(axis=0))
     # Or the place where it rested would outweigh all the others.
     is_moving = np.degrees(np.linalg.norm(turns_rad, axis=1)) > _RESTING_DEG
-    # Turns about any two axes reach every attitude.
-    if is_moving.sum() < 4 * _WINDOW or np.median(turned_deg) < _LEAST_TURN_DEG:
+    if is_moving.sum() < 4 * _WINDOW:
         raise _Unusable(_TURN_MORE)
     bias, radii = _ellipsoid(counts[is_moving])
     field = (counts - bias) / radii
