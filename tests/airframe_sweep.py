@@ -44,6 +44,10 @@ _NO_COEFFICIENTS = dict.fromkeys(
     f"rotor.main.{key}" for key in ("sweep", "thrust_coefficient", "torque_coefficient")
 )
 _OTHER_WIRING = {"pitot": {"part": "ms4525do", "sda": 2, "scl": 3}, "servos": {"pins": [6]}}
+_GPS = {
+    "gps": {"part": "ublox", "rx": 1, "tx": 28},
+    "compass": {"part": "qmc5883l", "sda": 20, "scl": 21},
+}
 _HIL_TICKS = 5
 _SETTINGS = {
     "control.sensors": {},
@@ -78,6 +82,9 @@ EXTRAS = {
     "flaperons and downwash": edited(bundled("dlg"), _SETTINGS),
     "five-inch's wiring": edited(QUAD, {"board": bundled("five-inch")["board"]}),
     "other wiring": edited(QUAD, {"board": _OTHER_WIRING}),
+    "navigation": edited(
+        QUAD, {"control.navigation": True, "control.navigator": {}, "board": _GPS}
+    ),
     "air": edited(QUAD, {"air": {}, "water": {}}),
     "hull": edited(QUAD, {"hull.drag_area_m2": [0.01, 0.01, 0.01]}),
     "lumped wheel": _wheeled(

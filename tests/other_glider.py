@@ -10,7 +10,17 @@ from collections import deque
 import numpy as np
 
 from bitwing_core.control import layout as at
-from other_plants import DELAY_TICKS, FOOT_M, TICK_S, Sample, jsbsim_model, sample_of, sense
+from other_plants import (
+    DELAY_TICKS,
+    FOOT_M,
+    TICK_S,
+    Sample,
+    distance_m,
+    jsbsim_model,
+    sample_of,
+    sense,
+    sense_place,
+)
 from workbench import CHANNELS
 
 # From JSBSim's table of lift.
@@ -69,11 +79,11 @@ def fly(aircraft, seconds, orders, gust_m_s=0):
     orders = {
         round((HELD_S + s) / TICK_S): each for s, each in ({-0.1: {"arm": 1}} | orders).items()
     }
-    sent, rows = deque([[0] * 4] * DELAY_TICKS), []
+    sent, rows, fixes = deque([[0] * 4] * DELAY_TICKS), [], []
     for tick in range(round((HELD_S + seconds) / TICK_S)):
         pilot |= orders.get(tick, {})
         _, left, elevator, rudder = sent.popleft()
-        sample = Sample(np.zeros(3), np.array([0, 0, -1.0]), None, 400, 0)
+        sample = Sample(np.zeros(3), np.array([0, 0, -1.0]), None, 400, 0, sample_of(model).fix)
         if tick * TICK_S >= HELD_S:
             model["fcs/aileron-cmd-norm"], model["fcs/elevator-cmd-norm"] = left, elevator
             model["fcs/rudder-cmd-norm"] = -rudder
@@ -82,14 +92,24 @@ def fly(aircraft, seconds, orders, gust_m_s=0):
             x, y, z = sample.down
             angles = np.degrees([math.atan2(y, z), -math.asin(x), model["aero/alpha-rad"]])
             speed_m_s = model["velocities/vt-fps"] * FOOT_M
-            rows.append([tick * TICK_S - HELD_S, *angles, speed_m_s, sample.climb_m_s, *block])
+            rows.append(
+                [
+                    tick * TICK_S - HELD_S,
+                    *angles,
+                    speed_m_s,
+                    sample.climb_m_s,
+                    distance_m(sample),
+                    *block,
+                ]
+            )
         sense(block, tick, sample, pilot, noise, 0.005)
+        sense_place(block, tick, sample, fixes, noise)
         pressure_pa = model["aero/qbar-psf"] * _PA_PER_PSF * (pilot["pitot"] == "working")
         block[at.PITOT] = round(8 * noise.normal(pressure_pa, 1))
         block[at.FRESH] |= at.FRESH_PITOT * (pilot["pitot"] != "absent")
         aircraft.tick.run(block)
         sent.append([(pulse - 1500) / 500 for pulse in block[at.PULSES : at.PULSES + 4]])
-    names = "time_s", "roll_deg", "pitch_deg", "attack_deg", "speed_m_s", "climb_m_s"
+    names = "time_s", "roll_deg", "pitch_deg", "attack_deg", "speed_m_s", "climb_m_s", "distance_m"
     columns = np.transpose(rows)
     words = columns[len(names) :]
     signals = aircraft.tick.signals.items()

@@ -15,6 +15,10 @@ from workbench import CHANNELS, HIGH, LOW
 
 G, FOOT_M, TICK_S = 9.80665, 0.3048, 0.004
 DELAY_TICKS = 2
+# North, east and down. No file knows of its declination, of 10 degrees.
+FIELD_UT = np.array([21.7, 3.8, 43])
+M_PER_DEG = 111_000
+_FIX_TICKS, _LATE_FIXES = 25, 2
 _ONE_AXIS_UP = np.array([1, -1, -1])
 
 
@@ -26,6 +30,9 @@ class Sample(NamedTuple):
     down: np.ndarray
     height_m: float
     climb_m_s: float
+    # Latitude and longitude in degrees, and the velocity north and east.
+    fix: tuple = (0, 0, 0, 0)
+    field_ut: np.ndarray = FIELD_UT
 
 
 def _table(name, mass_kg, inertia_kg_m2, drag_area_m2, rotor, mounts):
@@ -76,7 +83,9 @@ class Hummingbird:
         to_body = self._rotation.from_quat(state["q"]).inv().apply
         force = to_body((state["v"] - before) / TICK_S / 9.81 + (0, 0, 1))
         vectors = (each * _ONE_AXIS_UP for each in (state["w"], force, to_body((0, 0, -1))))
-        return Sample(*vectors, state["x"][2], state["v"][2])
+        fix = np.r_[state["x"][:2] / M_PER_DEG, state["v"][:2]] * [1, -1, 1, -1]
+        field_ut = to_body(FIELD_UT * _ONE_AXIS_UP) * _ONE_AXIS_UP
+        return Sample(*vectors, state["x"][2], state["v"][2], fix, field_ut)
 
 
 def jsbsim_model(name, step_s):
@@ -91,6 +100,9 @@ def jsbsim_model(name, step_s):
 def sample_of(model, standing_m=0):
     """What a JSBSim model feels now."""
     roll, pitch = model["attitude/phi-rad"], model["attitude/theta-rad"]
+    rotation = import_module("scipy.spatial.transform").Rotation
+    attitude = rotation.from_euler("ZYX", [model["attitude/psi-rad"], pitch, roll])
+    place = [model[f"position/{name}-deg"] for name in ("lat-geod", "long-gc")]
     return Sample(
         np.array([model[f"velocities/{axis}-rad_sec"] for axis in "pqr"]),
         np.array([model[f"forces/fb{axis}-total-lbs"] for axis in "xyz"])
@@ -98,6 +110,8 @@ def sample_of(model, standing_m=0):
         np.array([-math.tan(pitch), math.sin(roll), math.cos(roll)]) * math.cos(pitch),
         model["position/h-agl-ft"] * FOOT_M - standing_m,
         model["velocities/h-dot-fps"] * FOOT_M,
+        (*place, *(model[f"velocities/v-{axis}-fps"] * FOOT_M for axis in ("north", "east"))),
+        attitude.inv().apply(FIELD_UT),
     )
 
 
@@ -164,6 +178,24 @@ def sense(block, tick, sample, pilot, noise, shaking_g):
     block[at.FRESH] = at.FRESH_IMU | at.FRESH_RADIO * pilot["radio"]
 
 
+def sense_place(block, tick, sample, fixes, noise):
+    """Sets the compass, and the GPS from `fixes`, which keeps those that are yet to arrive."""
+    for place, each in enumerate(noise.normal(sample.field_ut, 0.3) * _ONE_AXIS_UP, at.COMPASS):
+        block[place] = round(30 * each)
+    if tick % _FIX_TICKS == 0:
+        fixes.append(sample.fix)
+        late = noise.normal(fixes[-_LATE_FIXES - 1 :][0], [2e-6, 2e-6, 0.07, 0.07])
+        for place, each in enumerate(late * [2.5e6, 2.5e6, 100, 100], at.LATITUDE):
+            block[place] = round(each)
+        block[at.SATELLITES] = 10
+        block[at.FRESH] |= at.FRESH_GPS
+
+
+def distance_m(sample):
+    """From where latitude and longitude are zero, as they are at the start."""
+    return math.hypot(*sample.fix[:2]) * M_PER_DEG
+
+
 def fly(plant, aircraft, seconds, orders, vibration_g=0.3):
     """`orders` are changes of stick, from -1 to 1, and of `radio`, by their time in seconds.
 
@@ -172,18 +204,21 @@ def fly(plant, aircraft, seconds, orders, vibration_g=0.3):
     noise, block = np.random.default_rng(0), aircraft.new_block()
     pilot = dict.fromkeys(CHANNELS, 0) | {"throttle": -1, "arm": -1, "radio": True}
     orders = {round(time_s / TICK_S): each for time_s, each in ({2: {"arm": 1}} | orders).items()}
-    sent, rows = deque([[0] * 4] * DELAY_TICKS), []
+    sent, rows, fixes = deque([[0] * 4] * DELAY_TICKS), [], []
     for tick in range(round(seconds / TICK_S)):
         pilot |= orders.get(tick, {})
         throttles = sent.popleft()
         sample = plant.step(throttles)
         shaking_g = 0.005 + vibration_g * min(2 * max(throttles), 1)
         sense(block, tick, sample, pilot, noise, shaking_g)
+        sense_place(block, tick, sample, fixes, noise)
         block[at.BATTERY] = round(noise.normal(plant.volts, 0.02) * 65535 / 36.3)
         aircraft.tick.run(block)
         sent.append([(pulse - 1000) / 1000 for pulse in block[at.PULSES : at.PULSES + 4]])
         x, y, z = sample.down
         angles = np.degrees([math.atan2(y, z), -math.asin(x), sample.rate_rad_s @ sample.down])
-        rows.append([tick * TICK_S, *angles, sample.height_m, sample.climb_m_s, max(throttles)])
-    names = "time_s", "roll_deg", "pitch_deg", "yaw_deg_s", "height_m", "climb_m_s", "throttle"
+        place = sample.height_m, sample.climb_m_s, distance_m(sample)
+        rows.append([tick * TICK_S, *angles, *place, max(throttles)])
+    names = "time_s", "roll_deg", "pitch_deg", "yaw_deg_s", "height_m", "climb_m_s"
+    names += "distance_m", "throttle"
     return dict(zip(names, np.transpose(rows), strict=True))

@@ -41,6 +41,16 @@ def test_it_turns_is_held_off_the_stall_and_circles_down(tmp_path, gust_m_s, pit
     assert -2 < during("climb_m_s", 85).mean() < 1
 
 
+@pytest.mark.parametrize("pitot", ["working", "absent"])
+def test_with_navigation_it_comes_home_and_circles(tmp_path, pitot):
+    aircraft = baked(saved(tmp_path, TABLE, {"control.navigation": True}))
+    signals = fly(aircraft, 170, {0: {"pitot": pitot}, 25: {"radio": False}}, gust_m_s=1)
+    away_m = signals["distance_m"] - aircraft.vehicle.measures()["loiter_radius_m"]
+    assert away_m.max() > 400
+    assert np.sqrt(np.mean(away_m[signals["time_s"] > 120] ** 2)) < 10
+    assert signals["attack_deg"].max() < STALL_DEG - 2
+
+
 def test_the_same_stick_stalls_it_by_hand(tmp_path):
     signals = fly(baked(saved(tmp_path, TABLE)), 10, {1: {"mode": 1, "pitch": -1}})
     is_stalled = signals["attack_deg"] > STALL_DEG

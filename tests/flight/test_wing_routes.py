@@ -1,5 +1,7 @@
 """A wing with navigation: its circles, its way home, its motor with no radio, and soaring."""
 
+from array import array
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from bitwing_core.control import layout as at
 from bitwing_core.control.glider import soaring
 from bitwing_core.control.glider.route import RouteSettings
 from bitwing_core.control.modes import BY_HAND, CIRCLE, CRUISE, LAUNCH, LOITER, RETURN, SOAR
+from bitwing_core.control.phase import BATTERY_SPENT
 from flights import Flown, at_s, baked
 from navigating import FREE, climb_shares, flown_as, navigating, track
 from wings import WINGS
@@ -105,6 +108,18 @@ def test_one_that_is_disarmed_in_the_air_keeps_its_home():
     assert_circles(flown("dlg", 90, *events), 0, 60)
 
 
+def test_heights_count_from_where_it_arms_and_not_from_where_it_started():
+    flight = flown("dlg", 4, at_s(0, arm=False), at_s(3, arm=True), start="hand", throw_s=99)
+    aircraft, block = flight.flight.aircraft, array("i", flight.blocks[len(flight.blocks) // 2])
+    height = aircraft.tick.signals["height_m"]
+    block[height.place] = height.format.word(50)
+    for later in flight.blocks[len(flight.blocks) // 2 + 1 :]:
+        block[at.INPUTS : at.CONSTANTS] = array("i", later[at.INPUTS : at.CONSTANTS])
+        aircraft.tick.run(block)
+    assert block[at.MODE] == at.ARMED
+    assert abs(height.format.value(block[height.place])) < 1
+
+
 def test_with_no_radio_it_climbs_motors_home_waits_and_then_glides_down():
     flight = flown("flying-wing", 170, at_s(40, radio=False))
     arrived_s = flight.first_s(flight.tick("over_home_us") > 0)
@@ -121,7 +136,6 @@ def test_with_no_radio_it_climbs_motors_home_waits_and_then_glides_down():
         ([at_s(30, barometer=False)], {}),
         ([at_s(30, imu=False)], {}),
         ([at_s(30, arm=False)], {}),
-        ([], {"charge": 0.125}),
         ([at_s(10, throttle=0)], {"height_m": 15}),
         ([at_s(10, throttle=0)], {"height_m": 8, "wind_m_s": [-6, 0, 0], "gust_m_s": 0}),
         ([at_s(3, throttle=0.3)], {"start": "hand", "throw_s": 99, "wind_m_s": [-7, 0, 0]}),
@@ -141,6 +155,13 @@ def test_with_no_radio_it_climbs_motors_home_waits_and_then_glides_down():
 def test_with_no_radio_its_motor_runs_only_if_it_can_come_home(events, settings):
     flight = flown("flying-wing", 55, *events, at_s(45, radio=False), **settings)
     assert not flight["motors_on", 45.6].any()
+
+
+def test_a_spent_battery_stops_the_motor_on_the_way_home():
+    flight = flown("flying-wing", 100, at_s(40, radio=False), charge=0.13)
+    spent_s = flight.first_s(flight.tick("failsafe").astype(int) & BATTERY_SPENT != 0)
+    assert flight["motors_on", 41, spent_s].all()
+    assert not flight["motors_on", spent_s + 0.1].any()
 
 
 def test_a_motor_that_an_outage_has_stopped_stays_stopped():

@@ -16,8 +16,9 @@ from flights import Flown
 from support import BOARDS, Signals
 
 FILES = AIRCRAFT | EXTRAS
+_OTHER_MODES = "cruise", "manual", "position", "return", "loiter", "soar"
 # Each leaves no span of pulses or of counts, puts a reading out of range, or takes roll's channel.
-# A wing's modes are impossible for a multirotor.
+# A wing's modes are impossible for a multirotor, and so are those of navigation without it.
 IMPOSSIBLE_SETTINGS = [
     ("min_pulse_us", 2500),
     ("max_pulse_us", 100),
@@ -28,7 +29,10 @@ IMPOSSIBLE_SETTINGS = [
     ("pitot_zero_counts", 32767),
     ("channel", 1),
     ("trim_counts", -200),
-    *((key, mode) for key in ("low", "middle", "high") for mode in ("cruise", "manual")),
+    *((key, mode) for key in ("low", "middle", "high") for mode in _OTHER_MODES),
+    ("floor_m", 5000),
+    ("ceiling_m", -2000),
+    ("ceiling_m", 0),
 ]
 ODD_SENSORS = {
     "mounting_deg": [90, 0, 90],

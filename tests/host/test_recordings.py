@@ -6,7 +6,11 @@ import math
 import numpy as np
 import pytest
 
+from bitwing.logs import recorded
+from bitwing.readers.recordings import held, read_recording
 from flight_logs import rows_of
+from flights import baked
+from navigating import navigating
 from support import reference_file
 
 BROAD = [
@@ -26,13 +30,13 @@ def columns(path, names):
 
 @pytest.fixture
 def replay(bitwing, tmp_path):
-    def run(text):
+    def run(text, airframe="quad"):
         (tmp_path / "in.csv").write_text(text)
         return bitwing(
             "replay",
             tmp_path / "in.csv",
             "--airframe",
-            "quad",
+            airframe,
             "--csv",
             tmp_path / "out.csv",
             "--json",
@@ -43,9 +47,10 @@ def replay(bitwing, tmp_path):
 
 @pytest.fixture
 def error_deg(replay, tmp_path):
-    def run(name):
+    def run(name, airframe="quad"):
         result = replay(
-            lzma.decompress(reference_file(f"recordings/{name}.csv.xz").read_bytes()).decode()
+            lzma.decompress(reference_file(f"recordings/{name}.csv.xz").read_bytes()).decode(),
+            airframe,
         )
         reference = columns(tmp_path / "in.csv", [f"reference_down_{axis}" for axis in "xyz"])
         down = columns(tmp_path / "out.csv", [f"down_{axis}" for axis in "xyz"])
@@ -67,6 +72,44 @@ def test_the_tilt_is_within_nine_tenths_of_a_degree_on_broad(error_deg):
 @pytest.mark.parametrize(("name", "vqf_deg"), [("quad106", 7.8), ("quad122a", 2.9)])
 def test_it_beats_vqf_on_a_real_flight(error_deg, name, vqf_deg):
     assert error_deg(name) < vqf_deg
+
+
+@pytest.mark.parametrize("name", ["quad106", "quad122a"])
+def test_with_navigation_it_follows_a_real_flight_and_trusts_its_sensors(error_deg, tmp_path, name):
+    assert error_deg(name, navigating("quad")) <= 2.2
+    reference, airborne = columns(tmp_path / "in.csv", ["reference_heading_deg", "airborne"]).T
+    names = ["heading_deg", "compass_fault", "gps_is_refuted", "unaided_us"]
+    heading, *doubts = columns(tmp_path / "out.csv", names)[airborne > 0].T
+    # The file has no declination, and quad122a's compass is up to 30 degrees out.
+    assert np.sqrt(np.nanmean(((heading - reference[airborne > 0] + 180) % 360 - 180) ** 2)) < 15
+    assert [each.max() <= most for each, most in zip(doubts, (0, 0, 2e6), strict=True)] == [
+        True
+    ] * 3
+
+
+@pytest.mark.parametrize("name", ["quad106", "quad122a"])
+def test_outages_of_30_s_in_a_real_flight_drift_a_median_of_at_most_35_m(tmp_path, name):
+    text = lzma.decompress(reference_file(f"recordings/{name}.csv.xz").read_bytes())
+    (path := tmp_path / "in.csv").write_bytes(text)
+    whole, aircraft = read_recording(path), baked(navigating("quad"))
+    tick, time_s = recorded._estimator(aircraft), whole.time_s
+    flown_s = time_s[whole.airborne > 0]
+    latitude, longitude = (np.radians(held(each, np.nan)) for each in whole.fix.T[:2])
+    gps_m = 6_371_000 * (latitude + 1j * longitude * np.cos(np.nanmean(latitude)))
+    drifts_m = []
+    for from_s in np.arange(flown_s[0] + 20, flown_s[-1] - 30, 15):
+        is_out = (time_s > from_s) & (time_s < from_s + 30)
+        recording = whole._replace(fix=np.where(is_out[:, None], np.nan, whole.fix))
+        words, _ = recorded._words(recording, aircraft, tick)
+        blocks = np.vstack([each.copy() for _, each in recorded._run(aircraft, tick, words)])
+        north, east = (tick.signals[each] for each in ("north_m", "east_m"))
+        ours_m = (blocks[:, north.place] + 1j * blocks[:, east.place]) / north.words_per_unit
+        first, *_, last = (ours_m - gps_m)[is_out]
+        drifts_m.append(abs(last - first))
+    print(
+        f"{name}: {len(drifts_m)} outages, {np.median(drifts_m):.1f} m, at most {max(drifts_m):.1f}"
+    )
+    assert np.median(drifts_m) <= 35
 
 
 def rolling_rows():

@@ -10,9 +10,10 @@ from bitwing.compiler.viper import viper_function
 from bitwing.deploy.package import compile_module
 from bitwing.link.board import open_board
 from flights import MULTIROTORS, baked
+from navigating import navigating
 from wings import BUSIEST, WINGS
 
-MOST_INSTRUCTIONS = 12_000
+MOST_INSTRUCTIONS, MOST_NAVIGATING = 12_000, 22_000
 PUSH = re.compile(rb"[\xf0-\xff]\xb5")
 
 
@@ -51,25 +52,28 @@ def counted(function, block):
 _COUNT = """
 from array import array
 from costs import add, counted, divide
-pairs = [(room << 16, room + more) for room in range(1, 23_593, 397) for more in (1, 99, room)]
-result = [max(counted(f, array("i", [a, b, 0])) for a, b in pairs) for f in (None, add, divide)]
+def most(function, pairs):
+    return max(counted(function, array("i", [a, b, 0])) for a, b in pairs)
+short = [(room << 16, room + more) for room in range(1, 23_593, 397) for more in (1, 99, room)]
+long = [(1 << 30, divisor) for divisor in range(32, 400, 3)]
+result = [most(None, short), most(add, short), most(divide, short), most(divide, long)]
 """
 
 
 @pytest.fixture(scope="module")
 def costs():
-    """The instructions that MicroPython spends on a call, and on a quotient of 16 bits."""
+    """The instructions that MicroPython spends on a call, and on quotients of 16 and 25 bits."""
     adding = _VIPER.format("add", "+")
     source = adding + _VIPER.format("divide", "//") + _TIMED
     with open_board("virtual:m0") as board:
         board.repl.import_from_ram("costs", compile_module("costs", source, "armv6m"))
-        nothing, add, divide = board.repl.run(_COUNT, 20, counted=True)
-    return add - nothing - longest_path(adding), divide - add
+        nothing, add, short, long = board.repl.run(_COUNT, 20, counted=True)
+    return add - nothing - longest_path(adding), short - add, long - add
 
 
 @pytest.mark.parametrize("name", MULTIROTORS)
 def test_no_path_through_a_tick_is_too_long(name, costs):
-    source, (call, division) = viper_function(baked(name).tick.program, "tick"), costs
+    source, (call, division, _) = viper_function(baked(name).tick.program, "tick"), costs
     # The only division is of the room for thrust by a spread that is greater.
     assert len(re.findall(r"//", source)) == len(re.findall(r" << 16\) // ", source)) == 1
     assert 5000 < call + longest_path(source) + division <= MOST_INSTRUCTIONS
@@ -78,6 +82,19 @@ def test_no_path_through_a_tick_is_too_long(name, costs):
 @pytest.mark.parametrize("name", ["glider", *WINGS, "busiest"])
 def test_nor_is_any_through_a_wings(tmp_path, name, costs):
     aircraft = baked(saved(tmp_path, BUSIEST) if name == "busiest" else name)
-    source, (call, _) = viper_function(aircraft.tick.program, "tick"), costs
+    source, (call, *_) = viper_function(aircraft.tick.program, "tick"), costs
     assert "//" not in source
     assert 5000 < call + longest_path(source) <= MOST_INSTRUCTIONS
+
+
+@pytest.mark.parametrize("name", ["quad", "octo", "dlg", "busiest"])
+def test_nor_with_navigation(tmp_path, name, costs):
+    on = {"control.navigation": True}
+    aircraft = baked(saved(tmp_path, BUSIEST, on) if name == "busiest" else navigating(name))
+    source, (call, short, long) = viper_function(aircraft.tick.program, "tick"), costs
+    # A multirotor's own, and 2^30 over a distance of at least 32 steps.
+    own = len(re.findall(r" << 16\) // ", source))
+    assert source.count("//") == own + source.count("(int(268435456) << 2) // ") == own + 1
+    most = call + longest_path(source) + own * short + long
+    print(f"{name}: {most:,} instructions")
+    assert MOST_INSTRUCTIONS < most <= MOST_NAVIGATING

@@ -26,7 +26,7 @@ def record(
     """Takes every stretch, with or without anything to write."""
     aircraft, vehicle, kept = flight.aircraft, flight.aircraft.vehicle, Thinned()
     writer = log and LogWriter(log, aircraft)
-    true = "roll_deg", "pitch_deg", vehicle.panel[1], "height_m"
+    true = "roll_deg", "pitch_deg", vehicle.panel[1], "height_m", "north_m", "east_m"
     own = "down_x", "down_y", "down_z", *PULSE_NAMES[: vehicle.output_count]
     with progress(f"Flying {ticks:,} ticks on {board}", ticks) as advance:
         for time_s, blocks, signals in stretches:
@@ -44,14 +44,16 @@ def record(
 
 
 def _draw(picture: Path, title: str, vehicle: Vehicle, rows: Floats) -> None:
-    time_s, roll, pitch, own, height = rows[:, :5].T
+    time_s, roll, pitch, own, height, north, east = rows[:, :7].T
     estimates = {
-        f"{name}, estimated": (time_s, line, ":") for name, line in tilt_deg(rows[:, 5:8]).items()
+        f"{name}, estimated": (time_s, line, ":") for name, line in tilt_deg(rows[:, 7:10]).items()
     }
     panels = [
         Panel("attitude, degrees", {"roll": roll, "pitch": pitch, **estimates}),
         Panel(vehicle.panel[0], {vehicle.panel[1]: own}),
         Panel("height, m", {"height": height}),
-        Panel("pulses, us", {f"output {n}": line for n, line in enumerate(rows[:, 8:].T, 1)}),
+        Panel("pulses, us", {f"output {n}": line for n, line in enumerate(rows[:, 10:].T, 1)}),
     ]
+    if vehicle.navigates:
+        panels.append(Panel("from home, m", {"north": north, "east": east}))
     plot(picture, title, "time, s", time_s, panels)

@@ -1,6 +1,6 @@
 """A replayed flight's signals, in their own units, as CSV, ULog and a plot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,14 +9,16 @@ import numpy as np
 
 from bitwing.compiler.real.tick import Tick
 from bitwing.errors import InputError
-from bitwing.logs.flown import Columns, Flown
+from bitwing.logs.flown import Columns, Flown, Signal
 from bitwing.logs.replay import Sink, Ticks
 from bitwing.logs.ulog import ulog_writer
 from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
 from bitwing_core.control.inputs import TIME_MASK
 from bitwing_core.control.outputs import PULSE_NAMES
+from bitwing_core.fixed.state import Slot
 
 _DOWN = ("down_x", "down_y", "down_z")
+_NOSE = ("nose_north", "nose_east")
 _MOST_LINES = 16
 
 
@@ -26,6 +28,18 @@ def tilt_deg(down: Floats) -> dict[str, Floats]:
         "roll": np.degrees(np.arctan2(y, z)),
         "pitch": np.degrees(np.arctan2(-x, np.hypot(y, z))),
     }
+
+
+def nose_of(signals: Sequence[Signal | Slot]) -> Columns:
+    """The two from which an export gains `heading_deg`, or none."""
+    named = {each.name: each for each in signals}
+    has_heading = named.keys() >= set(_NOSE) and "heading_deg" not in named
+    return Columns([named[name] for name in _NOSE if has_heading])
+
+
+def heading_deg(nose: Floats) -> list[Floats]:
+    """The column for those, from 0 to 360, or none."""
+    return [np.degrees(np.arctan2(nose[:, 1], nose[:, 0])) % 360] if nose.shape[1] else []
 
 
 def angle_between_deg(ones: Floats, others: Floats) -> Floats:
@@ -56,7 +70,16 @@ class _Table:
         self._changed = Columns(own, "changed_")
         self._has_tilt = len(self._down.names) == len(_DOWN)
         tilt = ["roll_deg", "pitch_deg"] if self._has_tilt else []
-        self.names = ["time_s", "tick", *self._recorded.names, *tilt, *self._changed.names]
+        self._nose = nose_of(known)
+        heading = ["heading_deg"] if self._nose.names else []
+        self.names = [
+            "time_s",
+            "tick",
+            *self._recorded.names,
+            *tilt,
+            *heading,
+            *self._changed.names,
+        ]
         self.names += self._checkpoint.names + self._closing.names
         self._clock_place = flown.inputs[0].place
         self._last_us: int | None = None
@@ -75,6 +98,7 @@ class _Table:
         ]
         if self._has_tilt:
             parts += tilt_deg(self._down.of(ticks.recorded)).values()
+        parts += heading_deg(self._nose.of(ticks.recorded))
         if ticks.changed is not None:
             parts.append(self._changed.of(ticks.changed))
         count = len(self._checkpoint.names)
@@ -133,6 +157,7 @@ def _draw(picture: Path, flown: Flown, columns: dict[str, Floats]) -> None:
         "channels, counts": [name for name in columns if name.endswith("_channel")],
         "pulses, us": [name for name in columns if name.startswith(("pulse_", "changed_pulse_"))],
         "air, m/s": ["airspeed_m_s", "variometer_m_s"],
+        "from home, m": ["north_m", "east_m"],
         "mode": ["mode"],
     }
     panels = [

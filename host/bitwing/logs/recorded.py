@@ -13,9 +13,9 @@ from bitwing.compiler.own import NO_OWN_TICK, Stages, own_tick
 from bitwing.compiler.real.tick import Tick, compile_tick
 from bitwing.errors import InputError
 from bitwing.logs.engine import Trace, loop_of
-from bitwing.logs.export import angle_between_deg, tilt_deg
+from bitwing.logs.export import angle_between_deg, heading_deg, nose_of, tilt_deg
 from bitwing.logs.flown import Columns
-from bitwing.logs.recorded_navigation import fresh_words, heading_deg, navigation_words
+from bitwing.logs.recorded_navigation import fresh_words, navigation_words
 from bitwing.logs.ulog import ulog_writer
 from bitwing.logs.variants import trier
 from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
@@ -59,7 +59,9 @@ def replay_recording(
     if not set(_DOWN) <= set(state.names):
         raise InputError("the stages before `watch` keep no attitude, so there is nothing to run")
     names = ["time_s", *state.names, "roll_deg", "pitch_deg"]
-    names += heading_deg(state.names, np.empty((0, len(state.names))))
+    nose = nose_of(tick.state)
+    if nose.names:
+        names.append("heading_deg")
     down = np.empty((len(recording.time_s), 3))
     kept = Thinned()
     with (
@@ -69,8 +71,8 @@ def replay_recording(
         for rows, blocks in _run(aircraft, tick, words):
             signals, time_s = state.of(blocks), recording.time_s[rows]
             down[rows] = signals[:, [state.names.index(name) for name in _DOWN]]
-            angles_deg = tilt_deg(down[rows]) | heading_deg(state.names, signals)
-            table = np.column_stack([time_s, signals, *angles_deg.values()])
+            angles_deg = *tilt_deg(down[rows]).values(), *heading_deg(nose.of(blocks))
+            table = np.column_stack([time_s, signals, *angles_deg])
             write_csv(table)
             write_ulog(_microseconds(time_s - recording.time_s[0]), table[:, 1:])
             kept.add(np.column_stack([table, recording.reference_down[rows]]))

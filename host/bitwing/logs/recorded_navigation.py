@@ -1,6 +1,4 @@
-"""A recording's GPS and compass as a tick's words, and the heading that it makes of them."""
-
-from collections.abc import Sequence
+"""A recording's GPS and compass as a tick's words."""
 
 import numpy as np
 
@@ -36,11 +34,3 @@ def navigation_words(recording: Recording, vehicle: Vehicle) -> dict[int, Floats
         **dict(enumerate(np.nan_to_num(compass), at.COMPASS)),
     }
     return {place: np.rint(each).clip(-_BEYOND, _BEYOND) for place, each in words.items()}
-
-
-def heading_deg(names: Sequence[str], signals: Floats) -> dict[str, Floats]:
-    """The column that an export gains, if the signals with these names have a heading."""
-    if not {"nose_north", "nose_east"} <= set(names):
-        return {}
-    north, east = (signals[:, names.index(f"nose_{axis}")] for axis in ("north", "east"))
-    return {"heading_deg": np.degrees(np.arctan2(east, north)) % 360}

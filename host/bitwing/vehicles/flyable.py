@@ -9,12 +9,14 @@ from bitwing.airframe.bake import bake
 from bitwing.airframe.schema import Airframe
 from bitwing.compiler.own import Stages, own_tick
 from bitwing.compiler.real.tick import Tick, compile_tick
+from bitwing.errors import InputError
 from bitwing.vehicles.kinds import NoTickError, vehicle_of
 from bitwing.vehicles.rounding import whole
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.baked import BakedAirframe, Part
 from bitwing_core.control import layout as at
 from bitwing_core.control.clock import Timing
+from bitwing_core.control.inputs import GpsSample
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.fixed.state import State
 
@@ -42,6 +44,11 @@ def bake_aircraft(airframe: Airframe, modules: Sequence[ModuleType] = ()) -> Air
     ours = Stages(f"bitwing_core.control.{vehicle.tick_name}", airframe.name, tuple(vehicle.stages))
     settings = tuple(each for each in records if not isinstance(each, State))
     tick = compile_tick(own_tick(modules) or ours, settings)
+    if vehicle.navigates and GpsSample not in tick.sensors:
+        raise InputError(
+            f"{airframe.name} has navigation, but your tick reads no GPS and so would not come "
+            "home; build it on `navigating.STAGES`, or set [control] navigation = false"
+        )
     block = tick.new_block([each for each in records if isinstance(each, State)])
     block[at.PERIOD] = vehicle.setting(Timing).period_us
     block[at.OUTPUT_COUNT] = vehicle.output_count

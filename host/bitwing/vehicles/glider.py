@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from bitwing.airframe.radio import WING_MODES
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.physics.vector import unit
+from bitwing.simulation.figure import Figure
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.battery_settings import battery_reading
 from bitwing.vehicles.glider_judge import WingJudge
@@ -93,6 +94,12 @@ class Glider(Vehicle):
     @property
     def gentle_rate_rad_s(self) -> float:
         return _GENTLE_LOAD_G / self.setting(Polar).reference_s
+
+    def tuning(self) -> list[Figure]:
+        if not self.navigates:
+            return []
+        radius_m = Fix128(self.setting(RouteSettings).loiter.radius_m)
+        return [Figure("navigator.loiter_radius_m", "navigator.loiter_radius_m", radius_m, "m")]
 
     def measures(self) -> dict[str, float]:
         polar = self.setting(Polar)

@@ -10,6 +10,7 @@ from bitwing_core.control.glider.route import (
     cruise_on_route,
     feel_airflow,
     follow_route,
+    zero_height,
 )
 from bitwing_core.control.glider.steering import steer
 from bitwing_core.control.glider.supervision import supervise
@@ -17,7 +18,7 @@ from bitwing_core.control.navigation.arming import wait_for_home
 from bitwing_core.control.supervisor import watch
 
 SENSE = glider.SENSE
-ESTIMATE = (*glider.ESTIMATE, feel_airflow, *navigation.ESTIMATE)
+ESTIMATE = (*glider.ESTIMATE, feel_airflow, *navigation.ESTIMATE, zero_height)
 GUIDE = (
     *(watch, wait_for_home, gauge_battery, feel_flight, supervise),
     *(choose_route, supervise_rescue, steer),

@@ -14,11 +14,11 @@ from bitwing_core.control.glider.soaring import (
 from bitwing_core.control.glider.supervision import Choice
 from bitwing_core.control.height import Height, Metres, Rising
 from bitwing_core.control.modes import CIRCLE, CRUISE, LOITER, RETURN, SOAR
-from bitwing_core.control.navigation.gps import Home, Place
+from bitwing_core.control.navigation.gps import Fix, Home, Place
 from bitwing_core.control.navigation.heading import Airflow
 from bitwing_core.control.navigation.plane import NOWHERE, by_bearing
 from bitwing_core.control.navigation.position import Position
-from bitwing_core.control.outputs import ARMED, FAILSAFE, Outputs
+from bitwing_core.control.outputs import ARMED, DISARMED, FAILSAFE, Outputs
 from bitwing_core.control.phase import Flight
 from bitwing_core.control.radio import Radio, Stick
 from bitwing_core.control.supervisor import Events
@@ -59,6 +59,12 @@ class Route(State):
 def feel_airflow(airspeed: Airspeed) -> Airflow:
     """It flies where its nose points."""
     return Airflow(Vector(airspeed.airspeed_m_s, 0, 0))
+
+
+def zero_height(height: Height, fix: Fix, outputs: Outputs) -> None:
+    """Heights count from home, wherever it has been carried since it started."""
+    if fix.fix_is_new and fix.fix_is_origin and outputs.mode == DISARMED:
+        height.height_m = 0
 
 
 def choose_route(

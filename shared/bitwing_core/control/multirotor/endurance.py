@@ -2,20 +2,18 @@
 
 from typing import Annotated, NamedTuple
 
+from bitwing_core.control.battery import BatterySettings
 from bitwing_core.control.gauge import Gauge, GaugeSettings, Reserve
-from bitwing_core.control.height import Height, Rising
+from bitwing_core.control.height import Height
 from bitwing_core.control.imu import GRAVITY_M_S2
 from bitwing_core.control.inverse import Inverse, nearer
 from bitwing_core.control.multirotor.collective import SLOW_BELOW_M
 from bitwing_core.control.multirotor.motion import MotionSettings
-from bitwing_core.control.multirotor.route import RouteSettings, hindrances
+from bitwing_core.control.multirotor.route import Route, RouteSettings
 from bitwing_core.control.multirotor.setpoint import Lift
 from bitwing_core.control.multirotor.steering import SteeringSettings
-from bitwing_core.control.navigation.compass import Compass
-from bitwing_core.control.navigation.gps import Home
 from bitwing_core.control.navigation.homeward import Homeward
 from bitwing_core.control.navigation.pace import Pace
-from bitwing_core.control.navigation.position import Position
 from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
@@ -58,13 +56,14 @@ def reckon_endurance(
     lift: Lift,
     pace: Pace,
     drag: MotionSettings,
+    sensor: BatterySettings,
     gauge: GaugeSettings,
     route: RouteSettings,
     steering: SteeringSettings,
     settings: EnduranceSettings,
 ) -> None:
     """From the time that a return would take, and the power at its airspeed."""
-    if not pace.is_due or not gauge.drain_per_s:
+    if not pace.is_due or not sensor.ratio_per_count:
         return
     against_m_s = coarse(home.headwind_m_s + abs(home.crosswind_m_s) / 2, 0.02)
     ground_m_s = clamp(settings.top_m_s - against_m_s, LEAST_PROGRESS_M_S, steering.return_m_s)
@@ -81,14 +80,11 @@ def keep_reserve(
     reserve: Reserve,
     state: Endurance,
     gauge: Gauge,
-    home: Home,
-    position: Position,
-    compass: Compass,
-    rising: Rising,
+    route: Route,
     flight: Flight,
     settings: GaugeSettings,
 ) -> Reserve:
     """For one that can come home, the battery is spent once it has only enough for that."""
     is_short = gauge.resting_ratio - state.homeward_ratio < settings.spent_ratio
-    is_time = is_short and flight.aloft and not hindrances(home, position, compass, rising)
+    is_time = is_short and flight.aloft and route.can_return
     return Reserve(reserve.is_spent or is_time)

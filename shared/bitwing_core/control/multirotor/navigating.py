@@ -23,7 +23,7 @@ GUIDE = (
     *(watch, wait_for_home, wait_for_heading),
     *(gauge_battery, reckon_endurance, keep_reserve),
     *(feel_contact, stay_down, supervise),
-    *(plan_route, steer, guide, follow_route),
+    *(guide, plan_route, steer, follow_route),
     *(control_height, learn_hover_thrust),
 )
 CONTROL = multirotor.CONTROL

@@ -5,10 +5,8 @@ from typing import Annotated, NamedTuple
 from bitwing_core import refusals as why
 from bitwing_core.control.gauge import Gauge, GaugeSettings
 from bitwing_core.control.height import Height, Metres, Rising
-from bitwing_core.control.inputs import RadioSample
-from bitwing_core.control.modes import LAND, POSITION, RETURN, chosen
+from bitwing_core.control.modes import LAND, POSITION, RETURN
 from bitwing_core.control.multirotor.contact import Evidence
-from bitwing_core.control.multirotor.guidance import GuidanceSettings
 from bitwing_core.control.multirotor.motion import SETTLING_US, Motion
 from bitwing_core.control.multirotor.setpoint import Setpoint
 from bitwing_core.control.navigation.arming import ArmingSettings
@@ -18,8 +16,8 @@ from bitwing_core.control.navigation.heading import Airflow
 from bitwing_core.control.navigation.pace import Pace
 from bitwing_core.control.navigation.plane import NOWHERE, by_bearing
 from bitwing_core.control.navigation.position import Position
-from bitwing_core.control.phase import RADIO_LOST, Flight
-from bitwing_core.control.radio import Radio, RadioSettings
+from bitwing_core.control.phase import BATTERY_SPENT, RADIO_LOST, Flight
+from bitwing_core.control.radio import LOW_THROTTLE, Radio
 from bitwing_core.control.supervisor import Events, bits_of
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import coarse
@@ -55,6 +53,8 @@ class Route(State):
     leg: Annotated[int, Between(FLOWN, DESCENDING)]
     leg_us: Annotated[int, Between(0, CLIMBING_US)]
     route_mode: Annotated[int, Between(0, RETURN)]
+    return_is_asked: bool
+    can_return: bool
     has_target: bool
     target_m: Annotated[Place, by_bearing("target_{}_m")]
     return_height_m: Metres
@@ -71,17 +71,12 @@ def feel_airflow(motion: Motion, position: Position) -> Airflow:
 
 
 def wait_for_heading(
-    events: Events,
-    compass: Compass,
-    sample: RadioSample,
-    channels: RadioSettings,
-    guidance: GuidanceSettings,
-    settings: ArmingSettings,
+    events: Events, compass: Compass, route: Route, settings: ArmingSettings
 ) -> Events:
     """It cannot come home with no compass, and must not start by doing so."""
     reasons = (
         (settings.needs_gps and compass.compass_fault != SOUND, why.NO_COMPASS),
-        (chosen(sample.mode_channel, channels.mode, guidance.modes) == RETURN, why.RETURN_SELECTED),
+        (route.return_is_asked, why.RETURN_SELECTED),
     )
     return events._replace(refusals=events.refusals | bits_of(reasons))
 
@@ -91,7 +86,7 @@ def stay_down(evidence: Evidence, setpoint: Setpoint) -> Evidence:
     return evidence._replace(has_stayed=evidence.has_stayed or setpoint.flight_mode == LAND)
 
 
-def hindrances(home: Home, position: Position, compass: Compass, rising: Rising) -> int:
+def _hindrances(home: Home, position: Position, compass: Compass, rising: Rising) -> int:
     """The causes for which it could not fly home, or zero."""
     causes = (
         (not home.has_home, NO_HOME),
@@ -140,7 +135,7 @@ def plan_route(
     route: Route,
     flight: Flight,
     radio: Radio,
-    sample: RadioSample,
+    setpoint: Setpoint,
     home: Home,
     compass: Compass,
     position: Position,
@@ -148,17 +143,16 @@ def plan_route(
     rising: Rising,
     gauge: Gauge,
     pace: Pace,
-    channels: RadioSettings,
-    guidance: GuidanceSettings,
     battery: GaugeSettings,
     settings: RouteSettings,
 ) -> None:
     """Sets the flight mode, the leg and the target. A stick that is moved takes over."""
     if not pace.is_due:
         return
-    asked = chosen(sample.mode_channel, channels.mode, guidance.modes)
-    if flight.failsafe:
-        asked = RETURN
+    asked = RETURN if flight.failsafe else setpoint.flight_mode
+    route.return_is_asked = asked == RETURN
+    hindrances = _hindrances(home, position, compass, rising)
+    route.can_return = not hindrances
 
     causes = 0
     if asked >= POSITION:
@@ -166,7 +160,7 @@ def plan_route(
             (gauge.resting_ratio < battery.spent_ratio, NO_CHARGE),
             (route.strayed_m == MOST_STRAYED_M, BLOWN_AWAY),
         )
-        causes = hindrances(home, position, compass, rising) | bits_of(lasting)
+        causes = hindrances | bits_of(lasting)
         causes |= route.landing_causes & (NO_CHARGE | BLOWN_AWAY) if flight.aloft else 0
         if asked == POSITION:
             causes &= ~(NO_HOME | NO_HEIGHT)
@@ -174,7 +168,12 @@ def plan_route(
     returns = asked == RETURN and not causes
 
     is_steered = max(abs(radio.roll_stick), abs(radio.pitch_stick)) > DEAD_BAND
+    # No switch ends a return for the battery, so the throttle may.
+    is_lowered = flight.failsafe == BATTERY_SPENT and radio.throttle_stick < LOW_THROTTLE
     is_piloted = is_steered and not flight.failsafe & RADIO_LOST
+    if returns and flight.aloft and (is_piloted or is_lowered):
+        asked = POSITION
+        returns = False
     leg = FLOWN
     if asked >= POSITION and flight.aloft and not is_piloted:
         leg = _next_leg(route, position, height, settings) if returns else HOLDING

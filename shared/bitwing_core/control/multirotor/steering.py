@@ -2,14 +2,16 @@
 
 from typing import Annotated, NamedTuple
 
+from bitwing_core.control.height import Height
 from bitwing_core.control.inverse import Inverse, nearer
-from bitwing_core.control.modes import POSITION, RETURN
+from bitwing_core.control.modes import LAND, POSITION, RETURN
 from bitwing_core.control.multirotor.collective import HeightLoop
 from bitwing_core.control.multirotor.guidance import GuidanceSettings, lean, tilt_rad
 from bitwing_core.control.multirotor.motion import MotionSettings
 from bitwing_core.control.multirotor.route import CLIMBING, FLOWN, MOST_STRAYED_M, Route
 from bitwing_core.control.multirotor.setpoint import Setpoint
-from bitwing_core.control.navigation.heading import Heading
+from bitwing_core.control.navigation.gps import OUTAGE_US
+from bitwing_core.control.navigation.heading import Heading, Swing
 from bitwing_core.control.navigation.pace import Pace
 from bitwing_core.control.navigation.plane import NOWHERE, Flat, bearing_of, by_bearing
 from bitwing_core.control.navigation.position import Position
@@ -18,6 +20,7 @@ from bitwing_core.control.radio import Stick
 from bitwing_core.fixed.formats import Real
 from bitwing_core.fixed.functions import clamp, coarse
 from bitwing_core.fixed.state import State
+from bitwing_core.fixed.words import Between
 
 # As shares of the velocity's gain: the position's, the same from afar, and the integral's.
 POSITION_SHARE, APPROACH_SHARE, INTEGRAL_SHARE = 0.4, 0.15, 0.25
@@ -26,6 +29,11 @@ APPROACH_M_S = 0.6
 GENTLE_SHARE = 0.5
 # No more than this error is integrated.
 INTEGRATED_M_S = 1
+# A heading that is reversed gives a full and steady tilt, which shows nothing of the heading. So
+# after so long of that it levels for so long, until the change of velocity has proved the heading.
+STRAINED_US, PROBING_US = 1_500_000, 1_200_000
+# In a landing, it takes itself to have touched if it sinks this much more slowly than it should.
+HELD_UP_M_S = 0.35
 _MOST_M_S, _MOST_PUSH_M_S2 = 32, 4
 _STEP = 4e-3
 
@@ -48,6 +56,7 @@ class Steering(State):
     forward_stick: Stick
     right_stick: Stick
     per_stick: Inverse = 1
+    strained_us: Annotated[int, Between(0, STRAINED_US + PROBING_US)]
 
 
 def _approach_m_s(route: Route, position: Position, pace: Pace, settings: SteeringSettings) -> Flat:
@@ -69,6 +78,9 @@ def steer(
     route: Route,
     position: Position,
     heading: Heading,
+    swing: Swing,
+    loop: HeightLoop,
+    height: Height,
     pace: Pace,
     drag: MotionSettings,
     settings: SteeringSettings,
@@ -102,6 +114,15 @@ def steer(
     )
     # At the end of its travel, the stick keeps its direction.
     state.per_stick = share = nearer(state.per_stick, max(abs(forward), abs(right), 1))
+    strained_us = min(state.strained_us + pace.waited_us, STRAINED_US + PROBING_US)
+    is_strained = stick.size >= 1 and not swing.is_proved and position.unaided_us < OUTAGE_US
+    state.strained_us = strained_us if is_strained and strained_us < STRAINED_US + PROBING_US else 0
+    # On the ground, a tilt would tip it over.
+    has_touched = (
+        route.route_mode == LAND and height.climb_m_s > loop.wanted_climb_m_s + HELD_UP_M_S
+    )
+    if has_touched or state.strained_us > STRAINED_US:
+        share = 0
     state.forward_stick = clamp(forward * share, -1, 1)
     state.right_stick = clamp(right * share, -1, 1)
 

@@ -22,10 +22,12 @@ GPS_DELAY_S = 0.2
 # Both velocities pass two high-pass filters, which take out what an error of tilt adds.
 FIRST_PASS_RAD_S, SECOND_PASS_RAD_S = 1, 0.4
 # A change of velocity tells in full if it is well beyond this, and for little if it is under it.
-TELLING_M_S = 1
+TELLING_M_S, CLEAR_WEIGHT = 1, 0.2
 # It learns at the first rate at first. As evidence gathers, that falls to the second, or with no
 # compass to hold the gyro, to the third.
 FIRST_LEARNING_PER_S, LEARNING_PER_S, UNHELD_LEARNING_PER_S = 1.5, 0.08, 0.5
+# Below this rate, the motion has outweighed the compass.
+PROVED_PER_S = 0.55
 # The GPS misses a change that is beyond the first if it shows under this share of it. After so
 # long of that it is refuted, until it has shown such changes for as long.
 PLAIN_M_S, MISSED_SHARE, REFUTING_S = 1.2, 0.25, 1
@@ -33,7 +35,7 @@ PLAIN_M_S, MISSED_SHARE, REFUTING_S = 1.2, 0.25, 1
 LEAST_FIT, SURE_FIT = 0.15, 0.4
 # The cosine of the most by which the motion may differ from the compass: 45 degrees.
 AGREEING_COSINE = 0.7
-# More than this is gained within the delay only in a throw or a blow.
+# More than this is gained within the delay, or from fix to fix, only in a throw or a blow.
 VIOLENT_M_S = 4
 _MOST_M_S = 16
 _STEP = 4e-3
@@ -76,6 +78,10 @@ class Swing(State):
     felt: Annotated[Passed, Real(-_MOST_M_S, _MOST_M_S, step=2e-5)]
     seen: Annotated[Passed, Real(-_MOST_M_S, _MOST_M_S, step=_STEP / 8)]
 
+    @property
+    def is_proved(self) -> bool:
+        return self.learning_per_s < PROVED_PER_S
+
 
 class Heading(State):
     """Bearings are true. `nose` is the forward axis, seen from above."""
@@ -94,8 +100,13 @@ def _passed(before: Passed, gained_m_s: Flat, step_s: float) -> Passed:
     return Passed(first, mean.clamped(_MOST_M_S))
 
 
-def _learn(state: Swing, felt: Flat, seen: Flat, is_held: bool, step_s: float) -> None:
-    """A weighted mean of the turns from one to the other. Either alone counts for little."""
+def _learn(
+    state: Swing, heading: Heading, felt: Flat, seen: Flat, is_held: bool, step_s: float
+) -> None:
+    """A weighted mean of the turns from one to the other. Either alone counts for little.
+
+    A mean that has cancelled out says nothing, and so gives way to the latest turn that is clear.
+    """
     shown = coarse(Flat(felt.along(seen), felt.across(seen)), 0.01)
     size = coarse(shown.length, 0.01)
     power = coarse(felt.along(felt) + seen.along(seen), 0.02)
@@ -105,8 +116,9 @@ def _learn(state: Swing, felt: Flat, seen: Flat, is_held: bool, step_s: float) -
     weight = min(size, 1)
     per_s = coarse(state.learning_per_s, 1e-3)
     share = coarse(coarse(per_s * step_s, 1e-4) * weight, 4e-5)
-    error = coarse(shown * per_power - coarse(state.fit, UNIT_STEP) * size, UNIT_STEP).clamped(3)
-    state.fit = (state.fit + error * share).clamped(2)
+    error = coarse(shown * per_power - coarse(state.fit, UNIT_STEP) * size, UNIT_STEP).clamped(2)
+    gives_way = not heading.heading_is_sure and weight > CLEAR_WEIGHT
+    state.fit = (state.fit + error * (1 if gives_way else share)).clamped(2)
     least_per_s = LEARNING_PER_S if is_held else UNHELD_LEARNING_PER_S
     slower_per_s = state.learning_per_s - coarse(per_s * weight, 1e-3) * share
     state.learning_per_s = clamp(
@@ -130,10 +142,10 @@ def _compare(state: Swing, heading: Heading, fix: Fix, compass: Compass) -> None
     step_s = fix.fix_step_s
     state.felt = _passed(state.felt, NOWHERE, step_s)
     state.seen = _passed(state.seen, fix.fix_change_m_s, step_s)
-    if not fix.fix_follows or state.recent_m_s.size > VIOLENT_M_S:
+    if not fix.fix_follows or max(state.recent_m_s.size, fix.fix_change_m_s.size) > VIOLENT_M_S:
         state.felt = state.seen = Passed(NOWHERE, NOWHERE)
     felt, seen = state.felt.change, state.seen.change
-    _learn(state, felt, seen, compass.compass_fault == SOUND, step_s)
+    _learn(state, heading, felt, seen, compass.compass_fault == SOUND, step_s)
     _judge_gps(state, heading, felt, seen, step_s)
 
 

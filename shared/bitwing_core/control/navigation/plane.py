@@ -35,7 +35,7 @@ class Flat(NamedTuple):
 
     @property
     def length(self) -> float:
-        """Within 2.2%, with no root."""
+        """Within 3%, with no root."""
         north, east = abs(self.north), abs(self.east)
         most, least = max(north, east), min(north, east)
         return max(most, most * (29 / 32) + least * (15 / 32))
