@@ -80,6 +80,36 @@ def test_with_no_radio_a_stick_that_was_left_over_does_not_count():
     assert_home(flown(130, *TAKE_OFF, at_s(4, pitch=1, roll=1, yaw=0.3), at_s(14, radio=False)))
 
 
+def test_one_that_only_drifts_with_the_wind_knows_that_it_flies():
+    events = [at_s(0, mode="position")]
+    flight = flown(30, *events, start="air", truth={}, wind_m_s=[0, 2, 0], gust_m_s=0)
+    assert flight.tick("aloft", 1).all()
+    assert flight["distance_m"].max() < 3
+
+
+def test_it_holds_its_place_before_it_is_seen_to_move():
+    flight = flown(
+        30,
+        at_s(0, mode="position"),
+        start="air",
+        truth={"gps_wander_m": 0},
+        wind_m_s=[0, 0, 0],
+        gust_m_s=0,
+    )
+    assert flight["distance_m"].max() < 0.7
+
+
+def test_it_lifts_off_a_slope_without_tipping():
+    events = (
+        at_s(0.5, mode="position", throttle=0.58),
+        at_s(1.1, throttle=0.5),
+        at_s(8, throttle=0.7),
+    )
+    flight = flown(14, *events, slope_deg=10)
+    assert flight["tilt_deg"].max() < 18
+    assert flight["height_m"][-1] > 2
+
+
 def test_on_the_ground_the_return_switch_and_full_throttle_do_not_lift_it():
     flight = flown(4, at_s(0.5, mode="return"), at_s(1, throttle=1))
     assert flight["height_m"].max() < 0.01

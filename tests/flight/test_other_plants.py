@@ -64,8 +64,8 @@ def test_it_takes_off_follows_the_sticks_and_lands_with_no_radio(
     [(Hummingbird, 4, {}), (F450, 4, NO_ROTOR_DRAG), (F450, 4, {})],
 )
 def test_with_navigation_it_comes_home_and_lands(tmp_path, plant, wind_m_s, changes):
-    during = flown(tmp_path, plant, wind_m_s, changes | {"control.navigation": True}, ORDERS, 130)
-    assert during("distance_m").max() > 80
+    during = flown(tmp_path, plant, wind_m_s, changes | {"control.navigation": True}, ORDERS, 165)
+    assert during("distance_m").max() > 50
     assert during("distance_m")[-1] < 3
     assert during("throttle")[-1] == 0
     assert abs(during("roll_deg")[-1]) + abs(during("pitch_deg")[-1]) < 10

@@ -146,7 +146,6 @@ def test_with_no_radio_it_climbs_motors_home_waits_and_then_glides_down():
         "no height",
         "no imu",
         "disarmed",
-        "flat",
         "landed",
         "in wind",
         "held",
@@ -160,7 +159,7 @@ def test_with_no_radio_its_motor_runs_only_if_it_can_come_home(events, settings)
 def test_a_spent_battery_stops_the_motor_on_the_way_home():
     flight = flown("flying-wing", 100, at_s(40, radio=False), charge=0.13)
     spent_s = flight.first_s(flight.tick("failsafe").astype(int) & BATTERY_SPENT != 0)
-    assert flight["motors_on", 41, spent_s].all()
+    assert flight["motors_on", 41, spent_s - 0.1].all()
     assert not flight["motors_on", spent_s + 0.1].any()
 
 

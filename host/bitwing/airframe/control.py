@@ -40,8 +40,8 @@ class SensorSection(Section):
     pitot_zero_counts: Annotated[Fix128, within("-32768", "32767")] = ZERO
     # A QMC5883L at its range of 8 gauss. Its scales are along its own axes.
     compass_mounting_rad: Mounting = _FACE_UP
-    compass_bias_counts: Annotated[Vector, each_within("-30000", "30000")] = ORIGIN
-    compass_counts_per_ut: Annotated[Vector, each_within("3", "400")] = vector([30] * 3)
+    compass_bias_counts: Annotated[Vector, each_within("-16000", "16000")] = ORIGIN
+    compass_counts_per_ut: Annotated[Vector, each_within("3", "200")] = vector([30] * 3)
     # How far east of true north a compass points.
     declination_rad: Annotated[Fix128, within(-PI, PI)] = ZERO
     channel_low_counts: Annotated[Fix128, within("0", "4095")] = Fix128(172)

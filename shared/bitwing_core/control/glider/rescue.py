@@ -50,7 +50,7 @@ def supervise_rescue(
         return choice
     has_airspeed = pitot.is_sound and pitot.pressure > FLYING_PRESSURE
     is_hanging = has_airspeed and height.height_m > HIGH_M
-    is_moving = home.has_left and (is_hanging or position.velocity_m_s.size > MOVING_M_S)
+    is_moving = home.has_left and (is_hanging or position.speed_m_s > MOVING_M_S)
     is_fit = flight.phase == AIRBORNE and is_moving and not flight.failsafe & BATTERY_SPENT
     is_failsafe = outputs.mode == FAILSAFE
     waited_us = min(state.over_home_us + clock.step_us, WAITING_US)

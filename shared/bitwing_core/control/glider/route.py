@@ -91,11 +91,10 @@ def choose_route(
         mode = choice.mode
     if mode == SOAR and not rising.has_barometer:
         mode = RETURN
+    is_lost = position.unaided_us > BRIDGED_US or (mode != LOITER and not home.has_home)
     if not flight.aloft or events.imu_lost or launch.is_climbing_out:
         mode = CRUISE
-    elif mode != CRUISE and (
-        position.unaided_us > BRIDGED_US or (mode != LOITER and not home.has_home)
-    ):
+    elif mode != CRUISE and is_lost:
         mode = CIRCLE
     if mode != route.route_mode:
         route.target_m = position.position_m if mode == LOITER else NOWHERE

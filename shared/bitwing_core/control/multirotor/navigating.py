@@ -7,9 +7,9 @@ from bitwing_core.control.multirotor.endurance import keep_reserve, reckon_endur
 from bitwing_core.control.multirotor.gauge import gauge_battery
 from bitwing_core.control.multirotor.guidance import guide
 from bitwing_core.control.multirotor.route import (
+    add_evidence,
     feel_airflow,
     plan_route,
-    stay_down,
     wait_for_heading,
 )
 from bitwing_core.control.multirotor.steering import follow_route, steer
@@ -22,7 +22,7 @@ ESTIMATE = (*multirotor.ESTIMATE, feel_airflow, *navigation.ESTIMATE)
 GUIDE = (
     *(watch, wait_for_home, wait_for_heading),
     *(gauge_battery, reckon_endurance, keep_reserve),
-    *(feel_contact, stay_down, supervise),
+    *(feel_contact, add_evidence, supervise),
     *(guide, plan_route, steer, follow_route),
     *(control_height, learn_hover_thrust),
 )

@@ -5,13 +5,13 @@ from typing import Annotated, NamedTuple
 from bitwing_core import refusals as why
 from bitwing_core.control.gauge import Gauge, GaugeSettings
 from bitwing_core.control.height import Height, Metres, Rising
-from bitwing_core.control.modes import LAND, POSITION, RETURN
-from bitwing_core.control.multirotor.contact import Evidence
+from bitwing_core.control.modes import AIRBORNE, LAND, POSITION, RETURN
+from bitwing_core.control.multirotor.contact import DRIFTING_M_S, Evidence
 from bitwing_core.control.multirotor.motion import SETTLING_US, Motion
 from bitwing_core.control.multirotor.setpoint import Setpoint
 from bitwing_core.control.navigation.arming import ArmingSettings
 from bitwing_core.control.navigation.compass import SOUND, Compass
-from bitwing_core.control.navigation.gps import Home, Place
+from bitwing_core.control.navigation.gps import OUTAGE_US, Home, Place
 from bitwing_core.control.navigation.heading import Airflow
 from bitwing_core.control.navigation.pace import Pace
 from bitwing_core.control.navigation.plane import NOWHERE, by_bearing
@@ -20,7 +20,6 @@ from bitwing_core.control.phase import BATTERY_SPENT, RADIO_LOST, Flight
 from bitwing_core.control.radio import LOW_THROTTLE, Radio
 from bitwing_core.control.supervisor import Events, bits_of
 from bitwing_core.fixed.formats import Real
-from bitwing_core.fixed.functions import coarse
 from bitwing_core.fixed.state import State
 from bitwing_core.fixed.words import Between
 
@@ -64,7 +63,7 @@ class Route(State):
 
 def feel_airflow(motion: Motion, position: Position) -> Airflow:
     """By the rotors' drag. An error in that feigns a wind only while it moves over the ground."""
-    trust = 1 - coarse(position.velocity_m_s.size, 0.05) / DOUBTFUL_M_S
+    trust = 1 - position.speed_m_s / DOUBTFUL_M_S
     return Airflow(
         motion.velocity_m_s, max(trust, LEAST_TRUST) if motion.aloft_us > SETTLING_US else 0
     )
@@ -81,9 +80,13 @@ def wait_for_heading(
     return events._replace(refusals=events.refusals | bits_of(reasons))
 
 
-def stay_down(evidence: Evidence, setpoint: Setpoint) -> Evidence:
-    """Once it has landed by itself, it disarms at once."""
-    return evidence._replace(has_stayed=evidence.has_stayed or setpoint.flight_mode == LAND)
+def add_evidence(evidence: Evidence, setpoint: Setpoint, position: Position) -> Evidence:
+    """It cannot feel a drift with the wind. Once it has landed by itself, it disarms at once."""
+    is_drifting = position.speed_m_s > DRIFTING_M_S and position.unaided_us < OUTAGE_US
+    return evidence._replace(
+        moves=evidence.moves or is_drifting,
+        has_stayed=evidence.has_stayed or setpoint.flight_mode == LAND,
+    )
 
 
 def _hindrances(home: Home, position: Position, compass: Compass, rising: Rising) -> int:
@@ -108,7 +111,7 @@ def _next_leg(route: Route, position: Position, height: Height, settings: RouteS
     away_m, height_m = position.position_m.size, height.height_m
     leg = route.leg
     if leg < CLIMBING:
-        leg = CLIMBING if position.velocity_m_s.size < SLOW_M_S else HOLDING
+        leg = CLIMBING if position.speed_m_s < SLOW_M_S else HOLDING
         safe_m = max(height_m, settings.return_height_m) if away_m > NEAR_M else height_m
         route.return_height_m = safe_m if leg == CLIMBING else height_m
     elif leg == CLIMBING:
@@ -125,7 +128,7 @@ def _aim(route: Route, position: Position) -> None:
         route.has_target = True
         route.target_m = NOWHERE
     elif route.leg == FLOWN or not route.has_target:
-        has_stopped = position.velocity_m_s.size < STOPPED_M_S or route.leg_us > STOPPING_US
+        has_stopped = position.speed_m_s < STOPPED_M_S or route.leg_us > STOPPING_US
         route.has_target = route.leg != FLOWN and has_stopped
         route.target_m = position.position_m
         route.strayed_m = 0
@@ -165,17 +168,17 @@ def plan_route(
         if asked == POSITION:
             causes &= ~(NO_HOME | NO_HEIGHT)
     route.landing_causes = causes
-    returns = asked == RETURN and not causes
+    returns = asked == RETURN and flight.aloft and not causes
 
     is_steered = max(abs(radio.roll_stick), abs(radio.pitch_stick)) > DEAD_BAND
     # No switch ends a return for the battery, so the throttle may.
     is_lowered = flight.failsafe == BATTERY_SPENT and radio.throttle_stick < LOW_THROTTLE
     is_piloted = is_steered and not flight.failsafe & RADIO_LOST
-    if returns and flight.aloft and (is_piloted or is_lowered):
+    if returns and (is_piloted or is_lowered):
         asked = POSITION
         returns = False
     leg = FLOWN
-    if asked >= POSITION and flight.aloft and not is_piloted:
+    if asked >= POSITION and flight.phase == AIRBORNE and not is_piloted:
         leg = _next_leg(route, position, height, settings) if returns else HOLDING
     if route.leg >= HOMING and leg < HOMING:
         route.has_target = False

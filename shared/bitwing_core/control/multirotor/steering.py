@@ -73,6 +73,17 @@ def _approach_m_s(route: Route, position: Position, pace: Pace, settings: Steeri
     return direction * coarse(speed_m_s, _STEP)
 
 
+def _probes(state: Steering, is_strained: bool, pace: Pace) -> bool:
+    strained_us = min(state.strained_us + pace.waited_us, STRAINED_US + PROBING_US)
+    state.strained_us = strained_us if is_strained and strained_us < STRAINED_US + PROBING_US else 0
+    return state.strained_us > STRAINED_US
+
+
+def _has_touched(route: Route, loop: HeightLoop, height: Height) -> bool:
+    """On the ground, a tilt would tip it over."""
+    return route.route_mode == LAND and height.climb_m_s > loop.wanted_climb_m_s + HELD_UP_M_S
+
+
 def steer(
     state: Steering,
     route: Route,
@@ -81,6 +92,7 @@ def steer(
     swing: Swing,
     loop: HeightLoop,
     height: Height,
+    flight: Flight,
     pace: Pace,
     drag: MotionSettings,
     settings: SteeringSettings,
@@ -103,25 +115,17 @@ def steer(
     dragged_m_s2 = heading.air_m_s * drag.rotor_drag_per_s
     wanted_m_s2 = coarse(error_m_s * gain + dragged_m_s2 + state.push_m_s2, _STEP)
     stick = coarse(wanted_m_s2 * (1 / settings.most_m_s2), 1e-3).clamped(8)
-    if stick.size < 1:
-        per_s = error_m_s.clamped(INTEGRATED_M_S) * coarse(
-            INTEGRAL_SHARE * gain * gain * step_s, 4e-5
-        )
-        state.push_m_s2 = (state.push_m_s2 + per_s).clamped(_MOST_PUSH_M_S2)
-    forward, right = (
-        coarse(stick.along(heading.nose), 1e-3),
-        coarse(heading.nose.across(stick), 1e-3),
-    )
+    if stick.size < 1 and flight.aloft:
+        per_m_s = coarse(INTEGRAL_SHARE * gain * gain * step_s, 4e-5)
+        push_m_s2 = state.push_m_s2 + error_m_s.clamped(INTEGRATED_M_S) * per_m_s
+        state.push_m_s2 = push_m_s2.clamped(_MOST_PUSH_M_S2)
+
+    forward = coarse(heading.nose.along(stick), 1e-3)
+    right = coarse(heading.nose.across(stick), 1e-3)
     # At the end of its travel, the stick keeps its direction.
     state.per_stick = share = nearer(state.per_stick, max(abs(forward), abs(right), 1))
-    strained_us = min(state.strained_us + pace.waited_us, STRAINED_US + PROBING_US)
     is_strained = stick.size >= 1 and not swing.is_proved and position.unaided_us < OUTAGE_US
-    state.strained_us = strained_us if is_strained and strained_us < STRAINED_US + PROBING_US else 0
-    # On the ground, a tilt would tip it over.
-    has_touched = (
-        route.route_mode == LAND and height.climb_m_s > loop.wanted_climb_m_s + HELD_UP_M_S
-    )
-    if has_touched or state.strained_us > STRAINED_US:
+    if _probes(state, is_strained, pace) or _has_touched(route, loop, height):
         share = 0
     state.forward_stick = clamp(forward * share, -1, 1)
     state.right_stick = clamp(right * share, -1, 1)

@@ -20,6 +20,5 @@ def wait_for_home(
         return events
     # It may have been carried anywhere since its last fix.
     home.has_origin = home.has_home = False
-    return events._replace(
-        refusals=events.refusals | why.NO_GPS if settings.needs_gps else events.refusals
-    )
+    refusal = why.NO_GPS if settings.needs_gps else 0
+    return events._replace(refusals=events.refusals | refusal)

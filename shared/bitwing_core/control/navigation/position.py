@@ -35,11 +35,15 @@ _STEP = 4e-3
 
 
 class Position(State):
-    """From home. A fix further than `gate_m` from it gives its velocity alone."""
+    """From home. A fix further than `gate_m` from it gives its velocity alone.
+
+    `speed_m_s` is the velocity's greater component, for thresholds.
+    """
 
     unaided_us: Age = NEVER_US
     position_m: Annotated[Place, by_bearing("{}_m")]
     velocity_m_s: Annotated[Velocity, by_bearing("{}_m_s")]
+    speed_m_s: Annotated[float, Real(0, MAX_SPEED_M_S, step=0.06)]
     bias_m_s2: Annotated[
         Flat, Real(-_MOST_BIAS_M_S2, _MOST_BIAS_M_S2, step=2e-4), by_bearing("{}_bias_m_s2")
     ]
@@ -117,6 +121,7 @@ def estimate_position(
         _correct(state, fix, coarse(recent_m_s, _STEP))
         _learn_wind(wind, state, heading, coarse(fix.fix_step_s * airflow.trust, 2e-4))
         state.unaided_us = 0
+    state.speed_m_s = coarse(state.velocity_m_s, 0.06).size
     if not flight.aloft or not heading.heading_is_sure or heading.gps_is_refuted:
         wind.wind_m_s = NOWHERE
         wind.wind_per_s = 1 / FIRST_WIND_S
