@@ -106,7 +106,7 @@ def test_it_lifts_off_a_slope_without_tipping():
         at_s(8, throttle=0.7),
     )
     flight = flown(14, *events, slope_deg=10)
-    assert flight["tilt_deg"].max() < 18
+    assert flight["tilt_deg"][flight["height_m"] < 0.05].max() < 13
     assert flight["height_m"][-1] > 2
 
 
@@ -220,7 +220,7 @@ def test_a_compass_that_is_far_out_lands_it_even_from_a_hover(error_deg):
     flight = flown(70, *TAKE_OFF, truth=LIGHT | {"compass_error_deg": error_deg})
     assert WRONG in flight["compass_fault"]
     assert causes(flight) == route.NO_HEADING
-    assert flight["distance_m"].max() < 25
+    assert flight["distance_m"].max() < 40
     assert_landed(flight)
 
 

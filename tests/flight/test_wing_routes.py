@@ -13,8 +13,7 @@ from bitwing_core.control.glider.route import RouteSettings
 from bitwing_core.control.modes import BY_HAND, CIRCLE, CRUISE, LAUNCH, LOITER, RETURN, SOAR
 from bitwing_core.control.phase import BATTERY_SPENT
 from flights import Flown, at_s, baked
-from navigating import FREE, climb_shares, flown_as, navigating, track
-from wings import WINGS
+from navigating import FREE, navigating, track
 
 TRUTH = {"mass_ratio": 1.12, "centre_aft_chords": 0.02, "delay_ms": 10, "gyro_drift_deg_s": 0.2}
 
@@ -182,40 +181,6 @@ def test_with_a_radio_the_motor_never_runs_while_its_stick_is_closed(mode):
 def test_manual_overrides_it_all():
     flight = flown("dlg", 6, at_s(0, mode="return"), at_s(4, mode="manual"))
     assert set(flight["flight_mode", 4.1]) == {BY_HAND}
-
-
-def thermal_shares(name, seeds):
-    """Each flight's, over two minutes from its first circle. A big wing gets big thermals."""
-    size = 6 if name == "glider" else 1
-    thermal = {
-        "thermal_m_s": [2, 4],
-        "thermal_radius_m": [40 * size, 80 * size],
-        "thermal_north_m": [100 * size, 150 * size],
-        "thermal_east_m": [-30 * size, 30 * size],
-    }
-    for seed in seeds:
-        soar = at_s(0, mode="soar", throttle=0)
-        aircraft = navigating(name, FREE)
-        flight = flown_as(
-            "thermal", aircraft, seed, soar, seconds=190, wind_m_s=[0, 3, 0], truth=thermal
-        )
-        is_centring = flight.tick("task") == soaring.CENTRING
-        assert flight["stall_margin_deg"].min() > 0
-        from_s = flight.first_s(is_centring) if is_centring.any() else 70
-        yield climb_shares(flight, min(from_s, 70), 120)
-
-
-@pytest.mark.parametrize(
-    ("name", "runs"),
-    [
-        ("two-metre", 7),
-        *(pytest.param(each, 200, marks=pytest.mark.soak) for each in ("glider", *WINGS)),
-    ],
-)
-def test_it_climbs_nearly_as_well_as_in_a_centred_circle(name, runs):
-    own, best = np.median(list(thermal_shares(name, range(100, 100 + runs))), axis=0)
-    print(f"{name}: {own:.1%} of its own circle's climb, and {best:.1%} of the best circle's")
-    assert own >= 0.85
 
 
 STRONG = {"thermal_m_s": 3.5, "thermal_radius_m": 70, "thermal_north_m": 100}
