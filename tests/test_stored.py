@@ -45,6 +45,7 @@ def test_a_log_of_version_1_opens_whole(bitwing, tmp_path, engine):
         ("own-tick-version-2", 400),
         ("five-inch-version-2", 500),
         ("aeroplane-version-2", 900),
+        ("navigating-version-2", 900),
     ],
 )
 def test_a_log_of_each_tick_replays_and_exports_just_what_it_first_did(
@@ -89,6 +90,11 @@ def test_so_do_those_with_gains_channels_ground_and_a_truth(bitwing):
 def test_so_do_an_aeroplane_and_its_launch(bitwing):
     options = "--scenario", STORED / "aeroplane-scenario-format-1.toml", "--board", "desktop"
     assert bitwing("hil", STORED / "aeroplane-format-1.toml", *options).status == 0
+
+
+def test_so_do_one_that_navigates_and_its_faults(bitwing):
+    options = "--scenario", STORED / "navigating-scenario-format-1.toml", "--board", "desktop"
+    assert bitwing("hil", STORED / "navigating-format-1.toml", *options).status == 0
 
 
 def test_so_does_one_with_a_board(bitwing):

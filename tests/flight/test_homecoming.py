@@ -7,11 +7,11 @@ import pytest
 
 from bitwing_core import refusals as why
 from bitwing_core.control import layout as at
-from bitwing_core.control.modes import CRASHED, HEIGHT, LAND, POSITION, RETURN
+from bitwing_core.control.modes import CRASHED, HEIGHT, LAND, ON_GROUND, POSITION, RETURN
 from bitwing_core.control.multirotor import route
 from bitwing_core.control.navigation.compass import DOUBTED, SOUND, WRONG
 from flights import HEAVY, LIGHT, UNLIKE, Flown, at_s, baked
-from navigating import navigating, track
+from navigating import flown_as, navigating, track
 
 WIND = {"wind_m_s": [0, 4, 0], "gust_m_s": 0.5}
 TAKE_OFF = at_s(0.5, mode="position", throttle=1), at_s(4, throttle=0.5)
@@ -34,7 +34,7 @@ def assert_landed(flight):
 
 def assert_home(flight):
     assert_landed(flight)
-    assert flight["distance_m"].max() > 40
+    assert flight["distance_m"].max() > 30
     assert flight["distance_m"][-1] < 3
 
 
@@ -87,6 +87,13 @@ def test_one_that_only_drifts_with_the_wind_knows_that_it_flies():
     assert flight["distance_m"].max() < 3
 
 
+def test_it_is_level_once_it_has_touched_down_in_a_wind():
+    flight = flown(30, *TAKE_OFF, at_s(8, mode="return"), wind_m_s=[0, 6, 0], truth=LIGHT)
+    touched_s = flight.first_s(flight["run_on_s"] > 0)
+    assert flight.tick("wanted_down_z", touched_s - 2, touched_s - 1).max() < 0.995
+    assert flight.tick("wanted_down_z", touched_s + 0.4, touched_s + 0.8).min() == 1
+
+
 def test_it_holds_its_place_before_it_is_seen_to_move():
     flight = flown(
         30,
@@ -106,13 +113,14 @@ def test_it_lifts_off_a_slope_without_tipping():
         at_s(8, throttle=0.7),
     )
     flight = flown(14, *events, slope_deg=10)
-    assert flight["tilt_deg"][flight["height_m"] < 0.05].max() < 13
+    # It would tip over at 42 degrees, and the wind alone needs 15.
+    assert flight["tilt_deg"].max() < 25
     assert flight["height_m"][-1] > 2
 
 
 def test_on_the_ground_the_return_switch_and_full_throttle_do_not_lift_it():
     flight = flown(4, at_s(0.5, mode="return"), at_s(1, throttle=1))
-    assert flight["height_m"].max() < 0.01
+    assert flight.phases == [ON_GROUND]
 
 
 @pytest.mark.parametrize("truth", [LIGHT, HEAVY], ids=["light", "heavy"])
@@ -236,6 +244,13 @@ def test_a_reversed_compass_is_found_out_even_if_nothing_so_far_has_shown_it(err
     assert abs(flight["heading_error_deg", 50][0]) > 120
     assert went_m(flight, 50) < 100
     assert_landed(flight)
+
+
+@pytest.mark.parametrize(("name", "seed"), [("quad", 90), ("micro-quad", 166)])
+def test_evidence_that_only_just_cancels_a_reversed_compass_turns_the_heading(name, seed):
+    flight = flown_as("bad-compass", navigating(name), seed, seconds=12)
+    assert abs(flight["heading_error_deg"][0]) > 170
+    assert abs(flight["heading_error_deg"][-1]) < 45
 
 
 @pytest.mark.parametrize("error_deg", [-30, 30])

@@ -10,7 +10,16 @@ from bitwing.simulation.glide import Glider
 from bitwing_core.control import layout as at
 from bitwing_core.control.glider import soaring
 from bitwing_core.control.glider.route import RouteSettings
-from bitwing_core.control.modes import BY_HAND, CIRCLE, CRUISE, LAUNCH, LOITER, RETURN, SOAR
+from bitwing_core.control.modes import (
+    AIRBORNE,
+    BY_HAND,
+    CIRCLE,
+    CRUISE,
+    LAUNCH,
+    LOITER,
+    RETURN,
+    SOAR,
+)
 from bitwing_core.control.phase import BATTERY_SPENT
 from flights import Flown, at_s, baked
 from navigating import FREE, navigating, track
@@ -153,6 +162,22 @@ def test_with_no_radio_it_climbs_motors_home_waits_and_then_glides_down():
 def test_with_no_radio_its_motor_runs_only_if_it_can_come_home(events, settings):
     flight = flown("flying-wing", 55, *events, at_s(45, radio=False), **settings)
     assert not flight["motors_on", 45.6].any()
+
+
+def test_airspeed_on_the_ground_does_not_start_the_motor():
+    """It is let down into a wind as fast as its glide, too gently to feel a landing."""
+    events = at_s(3, throttle=0), at_s(30, radio=False)
+    flight = flown("flying-wing", 35, *events, height_m=8, wind_m_s=[-9, 0, 0], gust_m_s=0)
+    assert flight["height_m", 25].max() < 0.1
+    assert set(flight["phase", 25]) == {AIRBORNE}
+    assert not flight["motors_on", 4].any()
+
+
+def test_one_that_hangs_in_a_headwind_keeps_its_motor():
+    events = at_s(0, pitch=-1), at_s(12, pitch=0), at_s(30, radio=False)
+    flight = flown("flying-wing", 35, *events, wind_m_s=[-9.5, 0, 0], gust_m_s=0)
+    assert flight["ground_speed_m_s", 28, 30].max() < 2
+    assert flight["motors_on", 31].all()
 
 
 def test_a_spent_battery_stops_the_motor_on_the_way_home():

@@ -9,7 +9,6 @@ from bitwing_core.control.glider.route import Route
 from bitwing_core.control.glider.supervision import Choice, SupervisorSettings
 from bitwing_core.control.height import Height, Rising
 from bitwing_core.control.modes import AIRBORNE, RETURN
-from bitwing_core.control.navigation.gps import Home
 from bitwing_core.control.navigation.position import Position
 from bitwing_core.control.outputs import DISARMED, FAILSAFE, Outputs
 from bitwing_core.control.phase import BATTERY_SPENT, Flight
@@ -37,7 +36,6 @@ def supervise_rescue(
     route: Route,
     flight: Flight,
     outputs: Outputs,
-    home: Home,
     position: Position,
     height: Height,
     pitot: Reading,
@@ -50,7 +48,7 @@ def supervise_rescue(
         return choice
     has_airspeed = pitot.is_sound and pitot.pressure > FLYING_PRESSURE
     is_hanging = has_airspeed and height.height_m > HIGH_M
-    is_moving = home.has_left and (is_hanging or position.speed_m_s > MOVING_M_S)
+    is_moving = is_hanging or position.speed_m_s > MOVING_M_S
     is_fit = flight.phase == AIRBORNE and is_moving and not flight.failsafe & BATTERY_SPENT
     is_failsafe = outputs.mode == FAILSAFE
     waited_us = min(state.over_home_us + clock.step_us, WAITING_US)

@@ -7,12 +7,12 @@ from bitwing_core.control.multirotor.endurance import keep_reserve, reckon_endur
 from bitwing_core.control.multirotor.gauge import gauge_battery
 from bitwing_core.control.multirotor.guidance import guide
 from bitwing_core.control.multirotor.route import (
-    add_evidence,
     feel_airflow,
     plan_route,
+    stay_down,
     wait_for_heading,
 )
-from bitwing_core.control.multirotor.steering import follow_route, steer
+from bitwing_core.control.multirotor.steering import follow_route, level_at_touchdown, steer
 from bitwing_core.control.multirotor.supervision import supervise
 from bitwing_core.control.navigation.arming import wait_for_home
 from bitwing_core.control.supervisor import watch
@@ -22,8 +22,8 @@ ESTIMATE = (*multirotor.ESTIMATE, feel_airflow, *navigation.ESTIMATE)
 GUIDE = (
     *(watch, wait_for_home, wait_for_heading),
     *(gauge_battery, reckon_endurance, keep_reserve),
-    *(feel_contact, add_evidence, supervise),
-    *(guide, plan_route, steer, follow_route),
+    *(feel_contact, stay_down, supervise),
+    *(guide, plan_route, steer, level_at_touchdown, follow_route),
     *(control_height, learn_hover_thrust),
 )
 CONTROL = multirotor.CONTROL

@@ -6,12 +6,12 @@ from bitwing_core import refusals as why
 from bitwing_core.control.gauge import Gauge, GaugeSettings
 from bitwing_core.control.height import Height, Metres, Rising
 from bitwing_core.control.modes import AIRBORNE, LAND, POSITION, RETURN
-from bitwing_core.control.multirotor.contact import DRIFTING_M_S, Evidence
+from bitwing_core.control.multirotor.contact import Evidence
 from bitwing_core.control.multirotor.motion import SETTLING_US, Motion
 from bitwing_core.control.multirotor.setpoint import Setpoint
 from bitwing_core.control.navigation.arming import ArmingSettings
 from bitwing_core.control.navigation.compass import SOUND, Compass
-from bitwing_core.control.navigation.gps import OUTAGE_US, Home, Place
+from bitwing_core.control.navigation.gps import Home, Place
 from bitwing_core.control.navigation.heading import Airflow
 from bitwing_core.control.navigation.pace import Pace
 from bitwing_core.control.navigation.plane import NOWHERE, by_bearing
@@ -80,13 +80,9 @@ def wait_for_heading(
     return events._replace(refusals=events.refusals | bits_of(reasons))
 
 
-def add_evidence(evidence: Evidence, setpoint: Setpoint, position: Position) -> Evidence:
-    """It cannot feel a drift with the wind. Once it has landed by itself, it disarms at once."""
-    is_drifting = position.speed_m_s > DRIFTING_M_S and position.unaided_us < OUTAGE_US
-    return evidence._replace(
-        moves=evidence.moves or is_drifting,
-        has_stayed=evidence.has_stayed or setpoint.flight_mode == LAND,
-    )
+def stay_down(evidence: Evidence, setpoint: Setpoint) -> Evidence:
+    """Once it has landed by itself, it disarms at once."""
+    return evidence._replace(has_stayed=evidence.has_stayed or setpoint.flight_mode == LAND)
 
 
 def _hindrances(home: Home, position: Position, compass: Compass, rising: Rising) -> int:

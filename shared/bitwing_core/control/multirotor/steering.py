@@ -4,12 +4,12 @@ from typing import Annotated, NamedTuple
 
 from bitwing_core.control.height import Height
 from bitwing_core.control.inverse import Inverse, nearer
-from bitwing_core.control.modes import LAND, POSITION, RETURN
+from bitwing_core.control.modes import HEIGHT, LAND, POSITION, RETURN
 from bitwing_core.control.multirotor.collective import HeightLoop
 from bitwing_core.control.multirotor.guidance import GuidanceSettings, lean, tilt_rad
 from bitwing_core.control.multirotor.motion import MotionSettings
 from bitwing_core.control.multirotor.route import CLIMBING, FLOWN, MOST_STRAYED_M, Route
-from bitwing_core.control.multirotor.setpoint import Setpoint
+from bitwing_core.control.multirotor.setpoint import Lift, Setpoint, Weight
 from bitwing_core.control.navigation.gps import OUTAGE_US
 from bitwing_core.control.navigation.heading import Heading, Swing
 from bitwing_core.control.navigation.pace import Pace
@@ -32,8 +32,9 @@ INTEGRATED_M_S = 1
 # A heading that is reversed gives a full and steady tilt, which shows nothing of the heading. So
 # after so long of that it levels for so long, until the change of velocity has proved the heading.
 STRAINED_US, PROBING_US = 1_500_000, 1_200_000
-# In a landing, it takes itself to have touched if it sinks this much more slowly than it should.
-HELD_UP_M_S = 0.35
+# In a landing, it takes itself to have touched if it sinks this much more slowly than it should,
+# or needs only this share of a hover's thrust.
+HELD_UP_M_S, HELD_UP_SHARE = 0.35, 0.7
 _MOST_M_S, _MOST_PUSH_M_S2 = 32, 4
 _STEP = 4e-3
 
@@ -79,19 +80,12 @@ def _probes(state: Steering, is_strained: bool, pace: Pace) -> bool:
     return state.strained_us > STRAINED_US
 
 
-def _has_touched(route: Route, loop: HeightLoop, height: Height) -> bool:
-    """On the ground, a tilt would tip it over."""
-    return route.route_mode == LAND and height.climb_m_s > loop.wanted_climb_m_s + HELD_UP_M_S
-
-
 def steer(
     state: Steering,
     route: Route,
     position: Position,
     heading: Heading,
     swing: Swing,
-    loop: HeightLoop,
-    height: Height,
     flight: Flight,
     pace: Pace,
     drag: MotionSettings,
@@ -125,10 +119,26 @@ def steer(
     # At the end of its travel, the stick keeps its direction.
     state.per_stick = share = nearer(state.per_stick, max(abs(forward), abs(right), 1))
     is_strained = stick.size >= 1 and not swing.is_proved and position.unaided_us < OUTAGE_US
-    if _probes(state, is_strained, pace) or _has_touched(route, loop, height):
+    if _probes(state, is_strained, pace):
         share = 0
     state.forward_stick = clamp(forward * share, -1, 1)
     state.right_stick = clamp(right * share, -1, 1)
+
+
+def level_at_touchdown(
+    state: Steering,
+    route: Route,
+    loop: HeightLoop,
+    height: Height,
+    lift: Lift,
+    pace: Pace,
+    weight: Weight,
+) -> None:
+    """On the ground, a tilt would tip it over."""
+    if pace.is_due and route.route_mode == LAND:
+        is_held_up = height.climb_m_s > loop.wanted_climb_m_s + HELD_UP_M_S
+        if is_held_up or lift.given_thrust < HELD_UP_SHARE * lift.hover(weight):
+            state.forward_stick = state.right_stick = 0
 
 
 def follow_route(
@@ -141,7 +151,8 @@ def follow_route(
 ) -> None:
     """Stands in for the pilot."""
     if flight.failsafe or setpoint.flight_mode >= POSITION:
-        setpoint.flight_mode = route.route_mode
+        # Until the route is next planned, it may still have the pilot's mode.
+        setpoint.flight_mode = max(route.route_mode, HEIGHT)
     if route.leg != FLOWN:
         lean(setpoint, *tilt_rad(steering.forward_stick, steering.right_stick, settings))
     if setpoint.flight_mode == RETURN and route.leg >= CLIMBING:
