@@ -92,6 +92,15 @@ def test_the_channels_are_read(tmp_path, bitwing):
     assert load_airframe(str(path)).control.radio.numbers == [1, 2, 4, 3, 5, 6]
 
 
+def test_the_navigators_switch_is_read(tmp_path, bitwing):
+    bitwing("new", path := tmp_path / "own.toml")
+    (switch,) = blocks(ROOT / "docs" / "navigation.md", "toml")
+    path.write_text(f"{path.read_text()}[control]\nnavigation = true\n{switch}")
+    assert (
+        bitwing("hil", path, "--board", "desktop", "--scenario", "hold", "--seconds", 2).status == 0
+    )
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text())
