@@ -37,7 +37,10 @@ WING_MODES = Modes(
     ("cruise", "angle", "manual"),
     ("cruise", "soar", "loiter", "angle", "return", "return", "manual"),
 )
-_ANY_MODE = Choice(tuple(dict.fromkeys(MULTIROTOR_MODES.navigating + WING_MODES.navigating)))
+_MODES = (
+    MULTIROTOR_MODES.plain + WING_MODES.plain + MULTIROTOR_MODES.navigating + WING_MODES.navigating
+)
+_ANY_MODE = Choice(tuple(dict.fromkeys(_MODES)))
 FlightMode = Annotated[str, PlainValidator(_ANY_MODE)]
 
 

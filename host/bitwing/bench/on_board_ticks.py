@@ -10,14 +10,15 @@ from bitwing.bench.ticks import Stretch, own_stretch, stretch
 from bitwing.compiler.real.floats import float_module
 from bitwing.deploy.package import compile_module, tick_file
 from bitwing.link.board import Board
-from bitwing_core.control.layout import INPUT_WORDS, INPUTS, STATE
+from bitwing_core.control.layout import INPUTS, LATITUDE, STATE
 
 RECORDED_ROW = "quad_tick_recorded"
 
+# No row navigates, so none is fed a GPS or a compass.
 _LOOP = f"""
 @micropython.viper
 def feed(block: ptr32, case: ptr32):
-    for n in range({INPUT_WORDS}):
+    for n in range({LATITUDE - INPUTS}):
         block[{INPUTS} + n] = case[n]
 
 @micropython.native

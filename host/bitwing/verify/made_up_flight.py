@@ -26,21 +26,16 @@ _WILD_EPISODES_PER_CALM = 3
 # A slow episode holds each choice so long. Its pressure changes by about so many counts a tick.
 _SLOW_HOLD_TICKS, _SLOW_RISE = 15, 30
 _STILL_STEP_US, _DROPOUT_STEP_US, _LONGEST_STEP_US = 120_000, 30_000, 200_000
-_ALL_FRESH = at.FRESH_IMU | at.FRESH_RADIO | at.FRESH_PITOT | at.FRESH_GPS
+_ALL_FRESH = at.FRESH_IMU | at.FRESH_RADIO | at.FRESH_PITOT
 _CHANNELS = range(at.CHANNELS, at.BATTERY)
-_ARM = at.CHANNELS + 4
+_ARM, _MODE = at.CHANNELS + 4, at.CHANNELS + 5
+_HALF_TURN = 180 * COUNTS_PER_DEGREE
 _RANGES = {slot.place: slot.format.words for slot in at.INPUT_SLOTS}
-_SENSOR_PLACES = range(at.GYRO, at.CONSTANTS)
+_SENSOR_PLACES = range(at.GYRO, at.LATITUDE)
 _AIR = {at.PRESSURE: 1_600_000, at.TEMPERATURE: 1500}
-# A metre from the date line, where a count of longitude is 2.2 cm.
-_FIX = {
-    at.LATITUDE: 60 * COUNTS_PER_DEGREE,
-    at.LONGITUDE: 180 * COUNTS_PER_DEGREE - 45,
-    at.SATELLITES: 9,
-}
-_M_PER_COUNT = 0.0445, 0.0222
+# It starts a metre from the date line, where a count of longitude is 2.2 cm.
+_HOME_COUNTS, _M_PER_COUNT = (60 * COUNTS_PER_DEGREE, _HALF_TURN - 45), (0.0445, 0.0222)
 _FIELD_UT = Vector(15, 10, 45)
-_SWITCH_POSITIONS = -1, -0.6, -0.3, 0, 0, 0.5, 1
 
 # Readings, by their places in the block.
 Readings = dict[int, int]
@@ -51,7 +46,10 @@ _Moment = tuple[int, int, Readings, Case]
 def made_up_flight(vehicle: Vehicle, count: int, chooser: random.Random) -> Iterator[Case]:
     """Episodes that calibrate, arm and fly. Most then meet gaps, dropouts and wild words."""
     clock = chooser.getrandbits(30)
-    for step_us, fresh, readings, mark in itertools.islice(_episodes(vehicle, chooser), count):
+    moments = _episodes(vehicle, chooser)
+    if vehicle.navigates:
+        moments = _travelling(moments, vehicle, random.Random(clock))
+    for step_us, fresh, readings, mark in itertools.islice(moments, count):
         clock = (clock + step_us) & at.TIME_MASK
         given = {at.TIME: clock, at.FRESH: fresh} | readings
         yield (*(given.get(place, 0) for place in range(at.INPUTS, at.CONSTANTS)), *mark)
@@ -67,6 +65,33 @@ def _episodes(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
         if number % _WILD_EPISODES_PER_CALM == 0:
             yield from _arming(vehicle, flying=False)
             yield from _slow(vehicle, chooser)
+
+
+def _travelling(
+    moments: Iterator[_Moment], vehicle: Vehicle, chooser: random.Random
+) -> Iterator[_Moment]:
+    """The same with a GPS and a compass. Outside calm flight it moves about, in any mode."""
+    field = _counts(vehicle.setting(CompassSettings).sensor, at.COMPASS, _FIELD_UT)
+    for n, (step_us, fresh, readings, mark) in enumerate(moments):
+        tick = n % EPISODE_TICKS
+        is_calm = bool(mark) or tick < TAKE_OFF_TICK
+        if tick == 0:
+            place, velocity_m_s, mode = list(_HOME_COUNTS), [0.0, 0.0], 0.0
+        if not is_calm and tick % _SLOW_HOLD_TICKS == 2:
+            velocity_m_s, mode = [chooser.gauss(0, 2) for _ in place], chooser.uniform(-1, 1)
+        given = readings | field | {at.SATELLITES: 9, at.COMPASS: field[at.COMPASS] + n % 2}
+        for axis in range(2):
+            place[axis] += round(velocity_m_s[axis] * step_us / 1e6 / _M_PER_COUNT[axis])
+            given[at.GPS_VELOCITY + axis] = round(100 * velocity_m_s[axis]) + n % 2
+        given[at.LATITUDE] = place[0]
+        given[at.LONGITUDE] = (place[1] + _HALF_TURN) % (2 * _HALF_TURN) - _HALF_TURN
+        if not is_calm:
+            given[_MODE] = _channels(vehicle, (0, 0, 0, 0), 1, mode)[_MODE]
+            if chooser.random() < 0.05:
+                given[chooser.randrange(at.LATITUDE, at.CONSTANTS)] = chooser.randint(
+                    WORD_MIN, WORD_MAX
+                ) >> chooser.randrange(24)
+        yield step_us, fresh | at.FRESH_GPS * bool(fresh & at.FRESH_IMU), given, mark
 
 
 def _held(counts: float, place: int) -> int:
@@ -92,8 +117,6 @@ def _level(vehicle: Vehicle, flying: bool) -> Readings:
     readings = dict.fromkeys(_SENSOR_PLACES, 0)
     readings |= _counts(gyro, at.GYRO, Vector(0, 0, 0)) | _counts(accel, at.ACCEL, Vector(0, 0, -1))
     readings |= _channels(vehicle, (0, 0, 0, 2 * float(vehicle.cruise_throttle) - 1), 1)
-    if vehicle.navigates:
-        readings |= _FIX | _counts(vehicle.setting(CompassSettings).sensor, at.COMPASS, _FIELD_UT)
     return readings | _AIR | vehicle.readings(flying)
 
 
@@ -101,9 +124,9 @@ def _arming(vehicle: Vehicle, flying: bool) -> Iterator[_Moment]:
     level = _level(vehicle, flying)
     for tick in range(TAKE_OFF_TICK):
         readings = level | _channels(vehicle, (0, 0, 0, -1), 1 if tick == ARM_TICK else -1)
-        # A sensor that repeats itself exactly is taken to be frozen.
-        for place in (at.ACCEL, at.PITOT, at.GPS_VELOCITY, at.COMPASS):
-            readings[place] += tick % 2
+        # An IMU or a pitot that repeats itself exactly is taken to be frozen.
+        readings[at.ACCEL] += tick % 2
+        readings[at.PITOT] += tick % 2
         yield _STILL_STEP_US, _ALL_FRESH, readings, ()
 
 
@@ -126,7 +149,7 @@ def _wild(vehicle: Vehicle, lasting: int, chooser: random.Random) -> Iterator[_M
     yield period_us, _ALL_FRESH, dict(readings), ()
     for tick in range(TAKE_OFF_TICK + 1, EPISODE_TICKS):
         _wander(readings, wildness, stick_span, chooser)
-        fresh = chooser.choice([_ALL_FRESH, _ALL_FRESH, chooser.getrandbits(4)])
+        fresh = chooser.choice([_ALL_FRESH, _ALL_FRESH, chooser.getrandbits(3)])
         usual_us = period_us
         if tick >= _DROPOUT_TICK:
             usual_us = _DROPOUT_STEP_US
@@ -135,7 +158,7 @@ def _wild(vehicle: Vehicle, lasting: int, chooser: random.Random) -> Iterator[_M
         given = dict(readings)
         if tick >= _WILD_TICK and chooser.random() < 0.1:
             wild = chooser.choice([WORD_MIN, WORD_MAX, chooser.randint(WORD_MIN, WORD_MAX)])
-            given[chooser.randrange(at.INPUTS, at.CONSTANTS)] = wild
+            given[chooser.randrange(at.INPUTS, at.LATITUDE)] = wild
         yield step_us, fresh, given, ()
 
 
@@ -145,9 +168,7 @@ def _slow(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
     readings = dict(level)
     for tick in range(EPISODE_TICKS - TAKE_OFF_TICK):
         if tick % _SLOW_HOLD_TICKS == 0:
-            sticks = [chooser.choice([-1, 0, 0, 0, 1]) for _ in range(4)]
-            mode = chooser.choice(_SWITCH_POSITIONS)
-            velocity_m_s = [chooser.gauss(0, 2) for _ in range(2)]
+            *sticks, mode = (chooser.choice([-1, 0, 0, 1]) for _ in range(5))
             readings |= _channels(vehicle, sticks, 1, mode)
             readings[at.BATTERY] = round(level[at.BATTERY] * chooser.choice([1, 1, 0.8]))
             load_g, rise = chooser.choice([1, 1, 1, 1.2, 0.5, -1]), chooser.gauss(0, _SLOW_RISE)
@@ -155,18 +176,7 @@ def _slow(vehicle: Vehicle, chooser: random.Random) -> Iterator[_Moment]:
         force_g = Vector(*(chooser.gauss(mean, 0.02) for mean in (0, 0, -load_g)))
         readings |= _counts(accel, at.ACCEL, force_g)
         readings[at.PRESSURE] += round(rise)
-        _travel(readings, velocity_m_s, chooser)
-        readings[at.COMPASS] = level[at.COMPASS] + tick % 2
         yield _STILL_STEP_US, fresh, dict(readings), ()
-
-
-def _travel(readings: Readings, velocity_m_s: Sequence[float], chooser: random.Random) -> None:
-    """Moves the GPS's fix on by one slow step."""
-    for axis, place in enumerate((at.LATITUDE, at.LONGITUDE)):
-        readings[at.GPS_VELOCITY + axis] = round(chooser.gauss(100 * velocity_m_s[axis], 5))
-        readings[place] += round(velocity_m_s[axis] * _STILL_STEP_US / 1e6 / _M_PER_COUNT[axis])
-    if readings[at.LONGITUDE] > 180 * COUNTS_PER_DEGREE:
-        readings[at.LONGITUDE] -= 360 * COUNTS_PER_DEGREE
 
 
 def _wander(readings: Readings, wildness: float, stick_span: float, chooser: random.Random) -> None:
