@@ -2,6 +2,7 @@
 
 import csv
 import math
+import random
 import re
 import textwrap
 
@@ -10,6 +11,7 @@ import pytest
 from bitwing.airframe.reader import load_airframe
 from bitwing.compiler.own import load_kernels
 from bitwing.vehicles.flyable import bake_aircraft
+from bitwing.verify.ticks import tick_operation
 from bitwing_core.control import layout as at
 from support import ROOT, Signals
 
@@ -196,6 +198,17 @@ def test_a_tick_is_verified_against_floats_and_fails_beyond_within(bitwing, with
     assert bitwing("verify", "--cases", 1, *rough).status == 1
     refused = bitwing("flash", "quad", *NO_PORT, *rough)
     assert (refused.status, "from floats at case" in refused.err) == (1, True)
+
+
+def test_floats_that_round_to_the_other_side_of_a_threshold_are_no_fault():
+    """At case 679 of this flight, only the floats still believe the pitot."""
+    operation = tick_operation(bake_aircraft(load_airframe("flying-wing")))
+    errors = [
+        operation.errors(case, operation.answer(case))
+        for case in operation.sequence(720, random.Random(5))
+    ]
+    assert [n for n in range(633, 720) if not errors[n]] == [679]
+    assert max(each["angle_of_attack_deg"] for each in errors if each) < 0.2
 
 
 def test_a_gliders_tick_takes_what_an_earlier_stage_returns(bitwing, with_stage):

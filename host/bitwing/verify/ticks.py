@@ -30,6 +30,8 @@ from bitwing_core.fixed.state import Slot, numbers_of
 from bitwing_core.ring import Ring
 
 _DIFFERENCES_SHOWN = 8
+# In a calm stretch, rounding may part floats from words at a threshold, and on the way back.
+_MOST_PARTINGS = 2
 
 
 def set_state(block: "array[int]", answer: bytes) -> None:
@@ -47,6 +49,7 @@ class TickOperation(Operation):
 
     def __post_init__(self) -> None:
         self._floats: FloatTick | None = None
+        self._partings = 0
         self.restart()
 
     def restart(self) -> None:
@@ -73,12 +76,19 @@ class TickOperation(Operation):
         state = self.aircraft.tick.state
         return [slot for slot in state if slot.format.within or slot.name in PULSE_NAMES]
 
+    @cached_property
+    def _flags(self) -> list[Slot]:
+        return [slot for slot in self.aircraft.tick.state if slot.format.kind is bool]
+
     @property
     def bounds(self) -> dict[str, float | None]:
         return {slot.name: slot.format.within for slot in self._judged}
 
     def errors(self, case: Case, answer: bytes) -> dict[str, float]:
-        """In calm flight alone. In wild flight, floats and words take other sides of thresholds."""
+        """In calm flight alone. In wild flight, floats and words take other sides of thresholds.
+
+        Where a flag shows that they have done so all the same, the floats start again.
+        """
         if case[at.INPUT_WORDS :] not in (CALM_START, CALM):
             return {}
         tick, block = self.aircraft.tick, self.aircraft.new_block()
@@ -86,6 +96,7 @@ class TickOperation(Operation):
         set_state(block, answer)
         if case[at.INPUT_WORDS :] == CALM_START or self._floats is None:
             self._floats = FloatTick(tick, block)
+            self._partings = 0
             return {}
         self._floats.run(block)
         floats = {
@@ -93,10 +104,15 @@ class TickOperation(Operation):
             for kind, start in tick.starts.items()
             for place, number in enumerate(numbers_of(self._floats.records[kind]), start)
         }
-        return {
-            slot.name: abs(slot.format.value(block[slot.place]) - floats[slot.place])
-            for slot in self._judged
-        }
+
+        def error(slot: Slot) -> float:
+            return float(abs(slot.format.value(block[slot.place]) - floats[slot.place]))
+
+        if self._partings < _MOST_PARTINGS and any(map(error, self._flags)):
+            self._floats = FloatTick(tick, block)
+            self._partings += 1
+            return {}
+        return {slot.name: error(slot) for slot in self._judged}
 
     def describe(self, answer: bytes) -> str:
         return self.show(self.outputs, array("i", answer))
