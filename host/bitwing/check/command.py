@@ -73,12 +73,9 @@ def check(
         if is_guided:
             unchecked += _guide(bench, hands, reading, found)
         else:
-            unchecked += [
-                "mounting",
-                "scales",
-                "sticks",
-                *["compass"] * bool(reading.compass.any()),
-            ]
+            unchecked += ["mounting", "scales", "sticks"]
+            if reading.compass.any():
+                unchecked.append("compass")
         if motors:
             check_motors(bench, hands, found)
         elif setup.motors:

@@ -11,9 +11,8 @@ from bitwing.check.hands import Hands
 from bitwing.check.imu import Gyro, note_mounting, whole_counts
 from bitwing.deploy.setup import Setup
 from bitwing.output import Floats
+from bitwing_core.control.navigation.compass import LEAST_FIELD_UT, MOST_FIELD_UT
 
-# What the tick believes.
-_LEAST_FIELD_UT, _MOST_FIELD_UT = 20, 75
 # In one reading, which takes about 50 ms.
 _RESTING_DEG = 0.3
 # Of the readings' spread in their narrowest direction, over that in their widest.
@@ -58,11 +57,11 @@ def _check_field(field: Floats, radii_ut: Floats) -> None:
     nearest = (field / strengths[:, None] @ _CUBE.T).max(axis=0)
     if nearest.min() < math.cos(math.radians(_WIDEST_GAP_DEG)):
         raise _Unusable(_TURN_MORE)
-    is_earths = _LEAST_FIELD_UT <= _typical(radii_ut) <= _MOST_FIELD_UT
+    is_earths = LEAST_FIELD_UT <= _typical(radii_ut) <= MOST_FIELD_UT
     if not is_earths or radii_ut.max() > _MOST_STRETCH * radii_ut.min():
         raise _Unusable(
             f"reads {whole_counts(radii_ut)} uT along its axes, which is not the Earth's field of "
-            f"{_LEAST_FIELD_UT} to {_MOST_FIELD_UT}; {_KEEP_CLEAR}"
+            f"{LEAST_FIELD_UT} to {MOST_FIELD_UT}; {_KEEP_CLEAR}"
         )
 
 
