@@ -10,6 +10,13 @@ from bitwing_core.refusals import refusal_names
 from flights import HEAVY, HOLD, LIGHT, ROUGH, UNLIKE, Flown, at_s, baked
 
 
+def assert_it_comes_down(flown):
+    """Under power, however hard."""
+    print(f"It touches down at {flown['touchdown_m_s'][-1]:.1f} m/s")
+    assert flown["motors_on"][-1] == flown["height_m"][-1].round() == 0
+    assert flown["unpowered_height_m"].max() < 0.5
+
+
 def assert_it_lands(flown, touchdown_m_s=1):
     assert 0 < flown["touchdown_m_s"].max() < touchdown_m_s
     assert flown["unpowered_height_m"].max() < 0.05
@@ -95,6 +102,33 @@ def test_with_no_barometer_a_wrong_belief_that_it_sinks_cannot_make_it_climb_awa
     events = at_s(0, barometer=False), at_s(5, radio=False)
     flown = Flown(aircraft, 12, *events, tick=deluded, height_m=100, truth=truth)
     assert flown["height_m", 5].max() < flown["height_m", 5][0] + 3
+
+
+@UNLIKE
+def test_nor_can_that_belief_with_a_hover_thrust_that_is_too_great(truth):
+    aircraft, learnt = baked("quad"), []
+    climb, hover = (aircraft.tick.signals[name] for name in ("climb_m_s", "hover_ratio"))
+
+    def deluded(block):
+        if block[at.MODE] == at.FAILSAFE:
+            learnt.append(block[hover.place])
+            block[hover.place] = round(1.06 * learnt[0])
+            block[climb.place] = round(-3 * climb.words_per_unit)
+        aircraft.tick.run(block)
+
+    events = at_s(0, barometer=False), at_s(5, radio=False)
+    flown = Flown(aircraft, 140, *events, tick=deluded, height_m=10, truth=truth)
+    assert flown["height_m", 30].max() > 20
+    assert_it_comes_down(flown)
+
+
+@pytest.mark.parametrize("health", [False, "frozen"])
+def test_a_barometer_that_fails_in_a_fast_climb_leaves_the_imu_as_it_was(health):
+    events = at_s(1, throttle=0.7), at_s(9, barometer=health), at_s(10, radio=False)
+    flown = Flown("five-inch", 100, *events, height_m=5, truth=ROUGH)
+    assert flown["climb_m_s", 9][0] > 10
+    assert np.ptp(flown.tick("up_bias_g", 9, 10)) < 0.005
+    assert_it_comes_down(flown)
 
 
 @pytest.mark.parametrize("health", [False, "frozen"])

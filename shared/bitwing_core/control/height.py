@@ -16,6 +16,8 @@ from bitwing_core.fixed.vector import dot
 
 # A working barometer's noise never repeats a reading for this long.
 BAROMETER_TIMEOUT_US = 500_000
+# An older reading corrects nothing. In a climb, one that had stopped would be learnt as a bias.
+STALE_US = 100_000
 # From one reading to the next, no aircraft changes its pressure by more.
 MAX_PRESSURE_STEP_PA = 100
 # The filter has three poles here.
@@ -105,7 +107,7 @@ def estimate_height(
         pull_m_s2, rise_m_s = -GROUND_FADE_PER_S * climb, 0.0
         if gyro.is_still:
             drift_g_s = _BIAS_BANDWIDTH_RAD_S * clamp(acceleration_g, -0.2, 0.2)
-    elif has_barometer:
+    elif barometer.barometer_age_us < STALE_US:
         pull_m_s2, rise_m_s = 3 * BANDWIDTH_RAD_S**2 * gap_m, climb + 3 * BANDWIDTH_RAD_S * gap_m
         drift_g_s = -(BANDWIDTH_RAD_S**3) / GRAVITY_M_S2 * gap_m
     else:
