@@ -182,6 +182,16 @@ def test_it_breaks_off_for_a_long_outage_and_goes_on_when_that_ends():
     assert_home(flight)
 
 
+@pytest.mark.parametrize("sensor", ["gps", "compass"])
+def test_a_sensor_that_keeps_failing_does_not_keep_it_going_up_and_down(sensor):
+    fits = (at_s(28 + 8 * n, **{sensor: bool(n % 2)}) for n in range(12))
+    flight = flown(90, *AWAY, at_s(20, radio=False), *fits, navigator="return_speed_m_s = 2")
+    begins = np.diff(flight["flight_mode", 28]) == LAND - RETURN
+    assert begins.sum() == 2
+    assert_landed(flight)
+    assert flight["distance_m"][-1] > 10
+
+
 @pytest.mark.parametrize("health", [False, "frozen"])
 def test_a_gps_that_fails_in_a_hover_lands_it_there_against_the_wind(health):
     flight = flown(70, *AWAY, at_s(40, gps=health))

@@ -27,6 +27,8 @@ from bitwing_core.fixed.words import Between
 FLOWN, HOLDING, CLIMBING, HOMING, DESCENDING = range(5)
 # Why it lands where it is. Each is a bit of `landing_causes`.
 NO_HOME, NO_FIX, NO_HEADING, NO_HEIGHT, NO_CHARGE, BLOWN_AWAY = (1 << bit for bit in range(6))
+# These last even if they clear. Any other does so the second time, or it might never come down.
+LASTING = NO_CHARGE | BLOWN_AWAY
 # It flies on for this long with no fix.
 BRIDGED_US = 5_000_000
 # The sticks are centred within this.
@@ -59,6 +61,7 @@ class Route(State):
     return_height_m: Metres
     strayed_m: Annotated[float, Real(0, MOST_STRAYED_M, step=1e-4)]
     landing_causes: Annotated[int, Between(0, 2 * BLOWN_AWAY - 1)]
+    lasting_causes: Annotated[int, Between(0, 2 * BLOWN_AWAY - 1)]
 
 
 def feel_airflow(motion: Motion, position: Position) -> Airflow:
@@ -159,10 +162,11 @@ def plan_route(
             (gauge.resting_ratio < battery.spent_ratio, NO_CHARGE),
             (route.strayed_m == MOST_STRAYED_M, BLOWN_AWAY),
         )
-        causes = hindrances | bits_of(lasting)
-        causes |= route.landing_causes & (NO_CHARGE | BLOWN_AWAY) if flight.aloft else 0
+        causes = hindrances | bits_of(lasting) | route.landing_causes & route.lasting_causes
         if asked == POSITION:
             causes &= ~(NO_HOME | NO_HEIGHT)
+    cleared = route.landing_causes & ~causes
+    route.lasting_causes = route.lasting_causes | cleared | LASTING if flight.aloft else 0
     route.landing_causes = causes
     returns = asked == RETURN and flight.aloft and not causes
 
