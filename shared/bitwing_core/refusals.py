@@ -2,7 +2,7 @@
 
 _NAMES = (
     "no_radio switch_left_on throttle_high no_imu not_calibrated no_gravity "
-    "tilted bad_battery low_battery crashed no_gps no_compass return_selected"
+    "tilted bad_battery low_battery crashed no_gps no_compass return_selected no_barometer"
 )
 (
     NO_RADIO,
@@ -18,8 +18,9 @@ _NAMES = (
     NO_GPS,
     NO_COMPASS,
     RETURN_SELECTED,
+    NO_BAROMETER,
 ) = [1 << bit for bit in range(len(_NAMES.split()))]
-EVERY_REFUSAL = 2 * RETURN_SELECTED - 1
+EVERY_REFUSAL = 2 * NO_BAROMETER - 1
 
 
 def refusal_names(refusals: int) -> list[str]:

@@ -10,6 +10,7 @@ from bitwing.airframe.reader import load_airframe
 from bitwing.commands import hil
 from bitwing.errors import InputError
 from bitwing.vehicles.flyable import bake_aircraft
+from bitwing_board import TICK_MODULE
 from bitwing_core.control import layout as at
 from bitwing_core.control.clock import keep_time
 from bitwing_core.control.inputs import COUNTS_PER_DEGREE, OPTIONAL_SENSORS
@@ -18,7 +19,7 @@ from bitwing_core.control.navigation.gps import read_gps
 from bitwing_core.control.navigation.plane import Flat
 from flights import Flown, at_s, baked
 from navigating import navigating
-from support import ROOT
+from support import ROOT, installed_port
 from workbench import HIGH, LOW, Bench
 
 PLACES = [(0, 0), (51.5, -0.001), (-16.8, 179.9995), (65, -179.9995), (-77.8, 166.7), (89.8, 100)]
@@ -167,3 +168,20 @@ def test_the_board_agrees(bitwing, name):
     options = navigating(name), "--operation", operation, "--cases", 1500, "--json"
     result = bitwing("verify", *options)
     assert (result.status, result.json["proved"][operation]) == (0, True)
+
+
+def test_a_board_that_is_one_bit_out_in_its_position_does_not(bitwing):
+    name = navigating("quad")
+    place = baked(name).tick.signals["east_m"].place
+    boot = f"""
+        import {TICK_MODULE} as module
+        tick = module.tick
+        def one_bit_out(block):
+            tick(block)
+            block[{place}] |= 1
+        module.tick = one_bit_out
+    """
+    with installed_port(airframe=name, files={"boot.py": boot}) as port:
+        options = "--board", port, "--operation", "quad_tick", "--cases", 200, "--json"
+        result = bitwing("verify", name, *options)
+    assert (result.status, "east_m" in str(result.json["examples"])) == (1, True)

@@ -330,6 +330,7 @@ def without(words, *times):
         ({at.LATITUDE: 224_800_000}, why.NO_GPS),
         (dict.fromkeys(range(at.COMPASS, at.COMPASS + 3), 0), why.NO_COMPASS),
         ({at.COMPASS + 2: 3000}, why.NO_COMPASS),
+        ({at.PRESSURE: 1_600_000}, why.NO_BAROMETER),
         ({at.BATTERY - 1: 1400}, why.RETURN_SELECTED),
     ],
 )

@@ -99,6 +99,7 @@ def test_scales_follow_from_the_parts_unless_the_file_gives_them(tmp_path):
         (NAVIGATING_QUAD, {"board.gps.tx": 0}, "GP0 is both [board.gps] tx and [board.log] tx"),
         (NAVIGATING_QUAD, {"board.gps.tx": None}, "[board.gps]"),
         (NAVIGATING_QUAD, {"board.compass": None}, "a multirotor needs [board.compass]"),
+        (NAVIGATING_QUAD, {"board.barometer": None}, "a multirotor needs [board.barometer]"),
         (NAVIGATING_QUAD, {"board.compass.part": "qmc5883p"}, "it must be qmc5883l"),
         (NAVIGATING_QUAD, {"board.gps": None, "control.navigation": True}, "it needs [board.gps]"),
         (NAVIGATING_QUAD, {"control.sensors.compass_counts_per_ut": [120] * 3}, "gives 30; leave"),

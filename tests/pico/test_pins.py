@@ -158,6 +158,7 @@ log = { tx = 0, baud = 230400 }
     [
         (["--pins", "--board", "virtual:m0"], "--pins needs --board virtual:pico"),
         (["--pins", "--runs", 2], "takes no --runs"),
+        (["--pins", "--scenario", "height-hold"], "height mode, and through the pins that needs a"),
         (["--main", OWN_MAIN], "--main needs --pins"),
         (["--pins", "--main", "absent.py"], "cannot read absent.py"),
         (

@@ -219,12 +219,13 @@ def _example(airframe: "Airframe", by_hand: bool) -> BoardSection:
         moving = sum(section.control != "none" for section, _ in airframe.surfaces.values())
         table["servos"] = {"pins": list(range(10, 10 + min(max(moving, 1), MAX_OUTPUTS)))}
         table["pitot"] = {"part": "ms4525do", "sda": 2, "scl": 3}
-        table["barometer"] = {"part": "bmp280", "sda": 2, "scl": 3}
         if not by_hand:
             table["receiver"] = {"part": "crsf", "rx": 5, "tx": 4}
         table["beeper"] = {"pin": 22, "tone_hz": 2700}
         if motors:
             table["motors"] = {"part": "pwm", "pins": list(_WING_MOTOR_PINS[:motors])}
+    if airframe.control.navigation or not airframe.is_multirotor:
+        table["barometer"] = {"part": "bmp280", "sda": 2, "scl": 3}
     if airframe.control.navigation:
         table["gps"] = {"part": "ublox", "rx": 1, "tx": 28}
         table["compass"] = {"part": "qmc5883l", "sda": 2, "scl": 3}

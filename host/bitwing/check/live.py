@@ -24,6 +24,7 @@ _REMEDIES = {
     "crashed": "switch arming off",
     "no_gps": "no fix comes from a GPS",
     "no_compass": "the compass does not read the Earth's field; calibrate it, away from steel",
+    "no_barometer": "it cannot come home without a barometer; fit one, or check its wires",
     "return_selected": "move the mode's switch off return",
 }
 _SWITCH_ON = 0.5

@@ -173,8 +173,9 @@ def _navigation_faults(board: BoardSection, airframe: Airframe) -> Iterator[str]
     remedy = "wire one, or set [control] navigation = false"
     if not board.gps:
         yield f"to navigate, it needs [board.gps]; {remedy}"
-    if airframe.is_multirotor and not board.compass:
-        yield f"to navigate, a multirotor needs [board.compass]; {remedy}"
+    for table in ("compass", "barometer"):
+        if airframe.is_multirotor and not getattr(board, table):
+            yield f"to navigate, a multirotor needs [board.{table}]; {remedy}"
 
 
 def count_faults(board: BoardSection, vehicle: Vehicle) -> Iterator[str]:

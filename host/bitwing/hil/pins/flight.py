@@ -23,6 +23,7 @@ from bitwing.hil.record import record
 from bitwing.hil.scenario import Scenario
 from bitwing.profiles import VIRTUAL_PICO
 from bitwing.vehicles.flyable import Aircraft
+from bitwing.vehicles.vehicle import Vehicle
 from bitwing.virtual.pico.chip import Pico
 from bitwing_core.control import layout as at
 
@@ -56,6 +57,7 @@ def fly_pins(
     parts = Parts(true.airframe, flight.world.loop.imu.seed)
     for fault in count_faults(parts.wiring, true):
         raise InputError(f"{true.airframe.name}: {fault}")
+    _check_switch(scenario, flight.aircraft.vehicle)
     faults = WireFaults(scenario, flight.aircraft.vehicle, parts)
     if not main:
         check_wiring(flight.aircraft)
@@ -67,6 +69,18 @@ def fly_pins(
     if log:
         log.write(readout.log)
     return Debrief(readout, faults.most_restarts)
+
+
+def _check_switch(scenario: Scenario, vehicle: Vehicle) -> None:
+    """With no channel for it, the mode stays in its low position."""
+    control = vehicle.airframe.control
+    asked = {event.mode for event in scenario.event if "mode" in event.model_fields_set}
+    others = sorted(asked - {control.switch(vehicle.modes)[0]})
+    if others and not control.radio.mode.channel:
+        raise InputError(
+            f"the scenario asks for {others[0]} mode, and through the pins that needs a switch; "
+            "add mode = { channel = 6 } to [control.radio]"
+        )
 
 
 def _read(main: Path) -> bytes:

@@ -10,7 +10,7 @@ from bitwing_core.control.multirotor.route import (
     feel_airflow,
     plan_route,
     stay_down,
-    wait_for_heading,
+    wait_for_sensors,
 )
 from bitwing_core.control.multirotor.steering import follow_route, level_at_touchdown, steer
 from bitwing_core.control.multirotor.supervision import supervise
@@ -20,7 +20,7 @@ from bitwing_core.control.supervisor import watch
 SENSE = multirotor.SENSE
 ESTIMATE = (*multirotor.ESTIMATE, feel_airflow, *navigation.ESTIMATE)
 GUIDE = (
-    *(watch, wait_for_home, wait_for_heading),
+    *(watch, wait_for_home, wait_for_sensors),
     *(gauge_battery, reckon_endurance, keep_reserve),
     *(feel_contact, stay_down, supervise),
     *(guide, plan_route, steer, level_at_touchdown, follow_route),

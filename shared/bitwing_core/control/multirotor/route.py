@@ -72,12 +72,13 @@ def feel_airflow(motion: Motion, position: Position) -> Airflow:
     )
 
 
-def wait_for_heading(
-    events: Events, compass: Compass, route: Route, settings: ArmingSettings
+def wait_for_sensors(
+    events: Events, compass: Compass, rising: Rising, route: Route, settings: ArmingSettings
 ) -> Events:
-    """It cannot come home with no compass, and must not start by doing so."""
+    """It cannot come home with no compass or no barometer, and must not start by doing so."""
     reasons = (
         (settings.needs_gps and compass.compass_fault != SOUND, why.NO_COMPASS),
+        (settings.needs_gps and not rising.has_barometer, why.NO_BAROMETER),
         (route.return_is_asked, why.RETURN_SELECTED),
     )
     return events._replace(refusals=events.refusals | bits_of(reasons))

@@ -43,14 +43,13 @@ class Compass(State):
     compass_fault: Annotated[int, Between(SOUND, WRONG)] = DOUBTED
     compass_doubt_us: Annotated[int, Between(0, PROBATION_US)] = PROBATION_US
     unchanged_compass_us: Annotated[int, Between(0, FROZEN_US)]
-    compass_digest: Annotated[int, Between(0, 0xFFFFFF)]
+    compass_digest: Annotated[int, Between(-(1 << 17), 1 << 17)]
     per_level_field: Inverse = 1
     magnetic_north: Axis = Vector(1, 0, 0)
 
 
 def _is_frozen(compass: Compass, sample: CompassSample, pace: Pace) -> bool:
-    x, y, z = (each & 0xFF for each in sample.compass_counts)
-    digest = x << 16 | y << 8 | z
+    digest = sum(sample.compass_counts)
     unchanged_us = min(compass.unchanged_compass_us + pace.waited_us, FROZEN_US)
     compass.unchanged_compass_us = unchanged_us if digest == compass.compass_digest else 0
     compass.compass_digest = digest
