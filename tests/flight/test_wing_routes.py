@@ -22,7 +22,7 @@ from bitwing_core.control.modes import (
 )
 from bitwing_core.control.phase import BATTERY_SPENT
 from flights import Flown, at_s, baked
-from navigating import FREE, navigating, track
+from navigating import FREE, flown_as, navigating, track
 
 TRUTH = {"mass_ratio": 1.12, "centre_aft_chords": 0.02, "delay_ms": 10, "gyro_drift_deg_s": 0.2}
 
@@ -215,6 +215,14 @@ def test_it_leaves_a_thermal_at_its_ceiling():
     navigator = "floor_m = -200\nceiling_m = 80\nrange_m = 3000"
     flight = flown("two-metre", 90, at_s(0, mode="soar"), navigator=navigator, truth=STRONG)
     assert 60 < flight["height_change_m"].max() < 90
+
+
+@pytest.mark.parametrize(("name", "seed"), [("two-metre", 48), ("dlg", 63)])
+def test_it_does_not_slow_down_in_lift_at_its_ceiling_as_it_retreats(name, seed):
+    flight = flown_as("thermal", navigating(name), seed)
+    is_lifted = (flight.tick("task") == soaring.RETREATING) & (flight.tick("lift_m_s") > 2)
+    assert is_lifted.any()
+    assert flight["height_change_m"].max() < 135
 
 
 def test_it_leaves_a_thermal_that_drifts_out_of_range():

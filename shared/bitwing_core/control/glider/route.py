@@ -100,7 +100,7 @@ def choose_route(
         route.target_m = position.position_m if mode == LOITER else NOWHERE
         least_m = settings.return_height_m
         route.route_height_m = max(height.height_m, least_m) if mode == RETURN else height.height_m
-        route.is_reclimbing = route.is_over_home = False
+        route.is_reclimbing = route.is_over_home = soaring.is_too_high = False
         soaring.task = SEARCHING
         soaring.task_us = LEAVING_US
     route.route_mode = mode

@@ -28,7 +28,7 @@ CENTRING_PER_M_S, MOST_CENTRING = 1.1, 0.8
 # The variometer is late by about this.
 VARIOMETER_LAG_S = 0.75
 # It leaves a thermal this long before it would reach the ceiling.
-FORESIGHT_S = 5
+FORESIGHT_S = 8
 # What has made it retreat or escape must be past by this height, or this share of its range.
 CLEAR_M, CLEAR_SHARE = 10, 0.7
 # Against any wind, it hopes for this share of its speed.
@@ -57,10 +57,14 @@ class SoaringSettings(NamedTuple):
 
 
 class Soaring(State):
-    """`lift_m_s` is the air's climb. `spare_m` is its height above a glide to the floor at home."""
+    """`lift_m_s` is the air's climb. `spare_m` is its height above a glide to the floor at home.
+
+    It `is_too_high` near its ceiling, unless it needs that height to get home.
+    """
 
     task: Annotated[int, Between(SEARCHING, ESCAPING)]
     task_us: Annotated[int, Between(0, _LONGEST_US)] = LEAVING_US
+    is_too_high: bool
     lift_m_s: Climb
     mean_lift_m_s: Climb
     peak_lift_m_s: Climb
@@ -107,12 +111,14 @@ def choose_task(
     if task != SEARCHING or state.task_us < LEAVING_US or state.lift_m_s < settings.useful_m_s:
         state.peak_lift_m_s = state.lift_m_s
     foreseen_m = height.height_m + coarse(max(state.lift_m_s, 0), 0.01) * FORESIGHT_S
+    highest_m = settings.ceiling_m - (CLEAR_M if state.is_too_high else 0)
+    state.is_too_high = foreseen_m > highest_m and state.spare_m >= 0
     if state.spare_m < 0 or distance_m > settings.range_m:
         task = RETREATING
     elif task == RETREATING:
         if state.spare_m > CLEAR_M and distance_m < CLEAR_SHARE * settings.range_m:
             task = SEARCHING
-    elif foreseen_m > settings.ceiling_m - (CLEAR_M if task == ESCAPING else 0):
+    elif state.is_too_high:
         task = ESCAPING
     elif task == CENTRING:
         is_tried = state.task_us >= min(

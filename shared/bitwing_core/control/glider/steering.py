@@ -79,7 +79,7 @@ def _speed(
     """As a ratio. Zero is the least that is safe."""
     if soaring.task == CENTRING:
         return 0
-    if soaring.task == ESCAPING:
+    if soaring.is_too_high:
         return TOP_SPEED
     mode = route.route_mode
     is_circling = mode == LOITER or (mode == RETURN and route.is_over_home)
