@@ -22,7 +22,7 @@ from bitwing_core.control.modes import (
 )
 from bitwing_core.control.phase import BATTERY_SPENT
 from flights import Flown, at_s, baked
-from navigating import FREE, flown_as, navigating, track
+from navigating import FREE, navigating, track
 
 TRUTH = {"mass_ratio": 1.12, "centre_aft_chords": 0.02, "delay_ms": 10, "gyro_drift_deg_s": 0.2}
 
@@ -217,12 +217,14 @@ def test_it_leaves_a_thermal_at_its_ceiling():
     assert 60 < flight["height_change_m"].max() < 90
 
 
-@pytest.mark.parametrize(("name", "seed"), [("two-metre", 48), ("dlg", 63)])
-def test_it_does_not_slow_down_in_lift_at_its_ceiling_as_it_retreats(name, seed):
-    flight = flown_as("thermal", navigating(name), seed)
+@pytest.mark.parametrize(("ceiling_m", "is_fast"), [(40, True), (400, False)])
+def test_as_it_retreats_it_slows_down_in_lift_only_well_under_its_ceiling(ceiling_m, is_fast):
+    navigator = f"floor_m = -200\nceiling_m = {ceiling_m}\nrange_m = 100"
+    thermal = {"thermal_m_s": 4, "thermal_radius_m": 80, "thermal_north_m": 200}
+    events = at_s(0, mode="cruise"), at_s(40, mode="soar")
+    flight = Flown(navigating("two-metre", navigator), 70, *events, truth=thermal)
     is_lifted = (flight.tick("task") == soaring.RETREATING) & (flight.tick("lift_m_s") > 2)
-    assert is_lifted.any()
-    assert flight["height_change_m"].max() < 135
+    assert (flight["speed_ratio"][is_lifted].mean() > 1.3) == is_fast
 
 
 def test_it_leaves_a_thermal_that_drifts_out_of_range():

@@ -76,7 +76,9 @@ def test_no_path_through_a_tick_is_too_long(name, costs):
     source, (call, division, _) = viper_function(baked(name).tick.program, "tick"), costs
     # The only division is of the room for thrust by a spread that is greater.
     assert len(re.findall(r"//", source)) == len(re.findall(r" << 16\) // ", source)) == 1
-    assert 5000 < call + longest_path(source) + division <= MOST_INSTRUCTIONS
+    most = call + longest_path(source) + division
+    print(f"{name}: {most:,} instructions")
+    assert 5000 < most <= MOST_INSTRUCTIONS
 
 
 @pytest.mark.parametrize("name", ["glider", *WINGS, "busiest"])
@@ -84,7 +86,9 @@ def test_nor_is_any_through_a_wings(tmp_path, name, costs):
     aircraft = baked(saved(tmp_path, BUSIEST) if name == "busiest" else name)
     source, (call, *_) = viper_function(aircraft.tick.program, "tick"), costs
     assert "//" not in source
-    assert 5000 < call + longest_path(source) <= MOST_INSTRUCTIONS
+    most = call + longest_path(source)
+    print(f"{name}: {most:,} instructions")
+    assert 5000 < most <= MOST_INSTRUCTIONS
 
 
 @pytest.mark.parametrize("name", ["quad", "octo", "dlg", "busiest"])
