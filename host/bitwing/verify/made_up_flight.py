@@ -80,6 +80,8 @@ def _travelling(
         if not is_calm and tick % _SLOW_HOLD_TICKS == 2:
             velocity_m_s, mode = [chooser.gauss(0, 2) for _ in place], chooser.uniform(-1, 1)
         given = readings | field | {at.SATELLITES: 9, at.COMPASS: field[at.COMPASS] + n % 2}
+        # A multirotor that navigates needs a barometer that is not frozen.
+        given[at.PRESSURE] ^= n % 2
         for axis in range(2):
             place[axis] += round(velocity_m_s[axis] * step_us / 1e6 / _M_PER_COUNT[axis])
             given[at.GPS_VELOCITY + axis] = round(100 * velocity_m_s[axis]) + n % 2
