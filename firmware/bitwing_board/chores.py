@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _REPORT_US = 10_000
 _LEAST_REPORT_TICKS = 4
 # A chore is put off for a few ticks if the pass has less than this to spare.
-_ROOM_US = 500
+_ROOM_US = 420
 _MOST_TICKS_PUT_OFF = 6
 # The places in `waits`.
 _STREAM = 0

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
-from bitwing_core.control.height import Height, Metres, Rising
+from bitwing_core.control.height import Barometer, Height, Metres, Rising
 from bitwing_core.control.imu import GRAVITY_M_S2
 from bitwing_core.control.modes import AIRBORNE, HEIGHT, LAND, RATE, RETURN
 from bitwing_core.control.multirotor.contact import Contact
@@ -41,8 +41,8 @@ SLOW_BELOW_M, FASTER_PER_S, MOST_FASTER_M_S = 15, 0.25, 1.3
 # With no barometer it sinks at least this fast, and on no more than this share of its weight.
 BLIND_SINK_M_S, BLIND_SHARE = 2.5, 0.98
 # That weight may be wrong. So once a landing is overdue, both by this time and by its own height,
-# the share falls by about 0.2% a second or 0.1% a metre, whichever is less.
-PATIENCE_US, WANING_PER_US, WANING_PER_M = 30_000_000, 2**-29, 2**-10
+# the share falls by about 0.2% a second or 0.1% a metre, whichever is less, up to this much.
+PATIENCE_US, WANING_PER_US, WANING_PER_M, MOST_WANING = 30_000_000, 2**-29, 2**-10, 0.5
 # Above this, the throttle halts a landing that a spent battery began.
 HALTING_THROTTLE = 0.9
 # How fast the hover thrust is learnt: just after lift-off, later, and with the stick off centre.
@@ -81,11 +81,13 @@ def _landing_m_s(height: Height, rising: Rising, settings: CollectiveSettings) -
     return settings.landing_m_s + clamp(faster, 0, MOST_FASTER_M_S)
 
 
-def _blind_share(radio: Radio, height: Height) -> float:
-    """Of the hover thrust, for one with no radio and no barometer."""
-    by_time = coarse((PATIENCE_US - radio.radio_age_us) * WANING_PER_US, _STEP)
-    by_height = coarse(height.height_m * WANING_PER_M, _STEP)
-    return BLIND_SHARE + min(max(by_time, by_height), 0)
+def _blind_share(radio: Radio, barometer: Barometer, height: Height) -> float:
+    """Of the hover thrust, for one that has lost both."""
+    late_us = min(radio.radio_age_us, barometer.barometer_age_us) - PATIENCE_US
+    waning = min(
+        coarse(late_us * WANING_PER_US, _STEP), coarse(-height.height_m * WANING_PER_M, _STEP)
+    )
+    return BLIND_SHARE - clamp(waning, 0, MOST_WANING)
 
 
 def _set_climb(
@@ -123,6 +125,7 @@ def control_height(
     radio: Radio,
     attitude: Attitude,
     height: Height,
+    barometer: Barometer,
     rising: Rising,
     clock: Clock,
     weight: Weight,
@@ -132,16 +135,15 @@ def control_height(
     mode, throttle = setpoint.flight_mode, radio.throttle_stick
     hover, most = lift.hover(weight), drive.most
     is_automatic = mode == LAND or (mode >= HEIGHT and rising.has_barometer)
-    is_closed_loop = is_automatic and flight.phase == AIRBORNE
     holds = False
-    if is_closed_loop:
+    if is_automatic and flight.phase == AIRBORNE:
         holds = _set_climb(loop, mode, flight, throttle, height, rising, settings)
         error_m_s = coarse(loop.wanted_climb_m_s - height.climb_m_s, 4 * _STEP)
         wanted_g = coarse(error_m_s * (CLIMB_PER_S / GRAVITY_M_S2), _STEP / 2)
         wanted_g = clamp(wanted_g, -MAX_ACCELERATION_G, MAX_ACCELERATION_G)
         ceiling = most
         if not rising.has_barometer and flight.failsafe & RADIO_LOST:
-            ceiling = coarse(_blind_share(radio, height) * hover, THRUST_STEP)
+            ceiling = coarse(_blind_share(radio, barometer, height) * hover, THRUST_STEP)
         shortfall = coarse(hover * coarse(wanted_g - rising.acceleration_g, 2 * _STEP), _STEP / 2)
         trim = loop.thrust_trim + shortfall * clock.lag(TRIM_PER_S)
         loop.thrust_trim = clamp(trim, -hover, ceiling - hover)
@@ -162,7 +164,7 @@ def control_height(
         # Upside down, thrust only drives it towards the ground.
         share = attitude.load_factor if attitude.down.z > 0 else 0
         thrust = coarse(thrust, THRUST_STEP) * share
-    if is_closed_loop:
+    if is_automatic and flight.phase == AIRBORNE:
         change = coarse(thrust - setpoint.collective, THRUST_STEP)
         thrust = setpoint.collective + change * clock.lag(SMOOTHING_RAD_S)
     setpoint.collective = thrust
