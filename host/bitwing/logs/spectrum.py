@@ -1,0 +1,101 @@
+"""The power spectrum of a signal of any length, by Welch's method, in constant memory."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from bitwing.output import Floats
+
+# Below this, an aircraft is manoeuvring and not vibrating.
+LOWEST_VIBRATION_HZ = 15
+_SHORTEST_SEGMENT, _LONGEST_SEGMENT = 32, 4096
+# A peak is so many times the floor. The second is for the scatter of one segment's noise.
+_PEAK_RATIO, _SCATTER_RATIO = 3, 24
+# The floor is the lowest valley to a peak's left, as a mean of so many lines, or the median.
+_SMOOTHED_LINES = 8
+# A peak's skirts end at this share of its height.
+_SKIRT_SHARE = 0.01
+
+
+class Peak(NamedTuple):
+    """`width_hz` is at half power. `rms` is of all axes together, in the signal's unit."""
+
+    hz: float
+    width_hz: float
+    rms: float
+
+
+class Spectrum:
+    """Averages Hann windows of about a second, which overlap by half. Each loses its mean.
+
+    `segments` counts them. Until there is one, `density` has no columns.
+    """
+
+    def __init__(self, rate_hz: float) -> None:
+        length = 2 ** round(math.log2(min(max(rate_hz, _SHORTEST_SEGMENT), _LONGEST_SEGMENT)))
+        self.frequencies_hz: Floats = np.arange(length // 2 + 1) * (rate_hz / length)
+        self.segments = 0
+        self._rate_hz = rate_hz
+        self._window = np.hanning(length + 1)[:-1]
+        self._power: Floats = np.zeros((0, len(self.frequencies_hz)))
+        # The ticks that the next segment begins with, a row for each axis.
+        self._waiting: Floats | None = None
+
+    def add(self, rows: Floats) -> None:
+        """Takes the ticks that follow the last, with a column for each axis."""
+        length, hop = len(self._window), len(self._window) // 2
+        axes = rows.T if self._waiting is None else np.hstack([self._waiting, rows.T])
+        count = max(axes.shape[1] // hop - 1, 0)
+        self._waiting = np.array(axes[:, count * hop :], float)
+        if not count:
+            return
+        segments = sliding_window_view(np.ascontiguousarray(axes, float), length, 1)[:, ::hop]
+        lines = np.fft.rfft((segments - segments.mean(axis=2, keepdims=True)) * self._window)
+        power = (lines.real**2 + lines.imag**2).sum(axis=1)
+        self._power = self._power + power if self.segments else power
+        self.segments += count
+
+    def restart(self) -> None:
+        """The next ticks do not follow the last. The average goes on."""
+        self._waiting = None
+
+    @property
+    def density(self) -> Floats:
+        """One-sided, in the unit squared per Hz, with a column for each axis."""
+        scale = max(self.segments, 1) * self._rate_hz * (self._window**2).sum()
+        density: Floats = self._power.T / scale
+        density[1:-1] *= 2
+        return density
+
+    def peak(self, lowest_hz: float = LOWEST_VIBRATION_HZ) -> Peak | None:
+        """The highest that stands clear of the noise, and of the slope that manoeuvres make."""
+        band = self.frequencies_hz >= lowest_hz
+        if not self.segments or not band.any():
+            return None
+        hz, density = self.frequencies_hz[band], self.density[band].sum(axis=1)
+        padded = np.pad(density, (_SMOOTHED_LINES - 1, 0), mode="edge")
+        smoothed = sliding_window_view(padded, _SMOOTHED_LINES).mean(axis=1)
+        floor = np.maximum(np.median(density), np.minimum.accumulate(smoothed))
+        stands_out = density > floor * (_PEAK_RATIO + _SCATTER_RATIO / self.segments)
+        if not stands_out.any():
+            return None
+        top = int((density * stands_out).argmax())
+        excess = density - floor[top]
+        crest = _around(top, excess >= excess[top] / 2)
+        whole = _around(top, excess >= excess[top] * _SKIRT_SHARE)
+        step_hz = float(self.frequencies_hz[1])
+        return Peak(
+            hz=float(np.average(hz[crest], weights=excess[crest])),
+            width_hz=len(hz[crest]) * step_hz,
+            rms=math.sqrt(excess[whole].sum() * step_hz),
+        )
+
+
+def _around(place: int, holds: NDArray[np.bool_]) -> slice:
+    """The unbroken run about this place in which it holds."""
+    breaks = np.flatnonzero(~holds)
+    start = breaks[breaks < place].max(initial=-1) + 1
+    return slice(int(start), int(breaks[breaks > place].min(initial=len(holds))))
