@@ -1,13 +1,15 @@
 """What an airframe file may hold. Positions count from any one point, in body axes."""
 
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from bitwing.airframe.ball import BallSection
+from bitwing.airframe.bodies import DragSection, MassSection
 from bitwing.airframe.control import HIGHEST_FIELD_M, LOWEST_FIELD_M, ControlSection
-from bitwing.airframe.fields import Name, Position, Section, Sizes, each_within, within
+from bitwing.airframe.fields import Name, Section
+from bitwing.airframe.fitted import FittedSection
 from bitwing.airframe.heat import HeatSection
 from bitwing.airframe.media import AirSection, HullSection, WaterSection
 from bitwing.airframe.rotors import BatterySection, RotorSection
@@ -15,14 +17,13 @@ from bitwing.airframe.surfaces import SurfaceSection
 from bitwing.airframe.wheels import PlateSection, ShaftSection, WheelSection
 from bitwing.airframe.wiring import BoardSection
 from bitwing.errors import InputError
-from bitwing.models.drag import PartDrag, part_drag
 from bitwing.models.protocol import clamp
 from bitwing.models.rotor import Rotor
 from bitwing.models.surface import Surface
 from bitwing.physics.atmosphere import standard_air
 from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.mass import MassProperties, mass_part, mass_properties
-from bitwing.physics.vector import ORIGIN, Vector, length, subtract
+from bitwing.physics.vector import ORIGIN, Vector, length
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 FORMAT = 1
@@ -31,26 +32,6 @@ MAX_ARM_M = 7
 MIRROR_SUFFIX = "_left"
 # Fewer cannot control lift, roll, pitch and yaw.
 _LEAST_HOVERING_ROTORS = 4
-
-
-class MassSection(Section):
-    mass_kg: Annotated[Fix128, within("0.00001", "100000")]
-    position_m: Position = ORIGIN
-    size_m: Sizes = ORIGIN
-    inertia_kg_m2: Annotated[Vector, each_within("0", "1e8")] = ORIGIN
-    products_of_inertia_kg_m2: Annotated[Vector, each_within("-1e8", "1e8")] = ORIGIN
-
-
-class DragSection(Section):
-    drag_area_m2: Sizes
-    lift_area_m2: Sizes = ORIGIN
-    angular_drag_m5: Sizes = ORIGIN
-    position_m: Position = ORIGIN
-    volume_m3: Annotated[Fix128, within("0", "100000")] = ZERO
-
-    def placed(self, centre_m: Vector) -> PartDrag:
-        areas = self.drag_area_m2, self.lift_area_m2, self.angular_drag_m5
-        return part_drag(*areas, subtract(self.position_m, centre_m), self.volume_m3)
 
 
 class Airframe(Section):
@@ -71,6 +52,7 @@ class Airframe(Section):
     plate: dict[Name, PlateSection] = Field(default_factory=dict, max_length=MAX_PARTS)
     ball: BallSection | None = None
     heat: HeatSection | None = None
+    fitted: FittedSection | None = None
 
     @cached_property
     def mass_properties(self) -> MassProperties:
@@ -218,4 +200,11 @@ class Airframe(Section):
         for name in self.shaft:
             if all(wheel.shaft != name for wheel in self.wheel.values()):
                 raise ValueError(f"[shaft.{name}] has no wheel; give one the key shaft")
+        return self
+
+    @model_validator(mode="after")
+    def _apply_fitted(self) -> Self:
+        """It is last, and so changes the aircraft that all the rest of the file describes."""
+        if self.fitted:
+            object.__setattr__(self, "__dict__", self.fitted.applied(self).__dict__)
         return self

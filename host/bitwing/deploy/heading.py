@@ -30,7 +30,7 @@ def packed(description: dict[str, Any]) -> bytes:
 
 
 def described(aircraft: "Aircraft") -> dict[str, Any]:
-    """Its fields, its settings and its tick's program, as plain data."""
+    """Its fields, its settings, what its file expects and its tick's program, as plain data."""
     tick = aircraft.tick
     return {
         "airframe": aircraft.baked.name,
@@ -42,6 +42,7 @@ def described(aircraft: "Aircraft") -> dict[str, Any]:
         "timer": list(map(_field, at.slots_of(Timer))),
         "sensors": [list(map(_field, at.slots_of(kind))) for kind in tick.sensors],
         "settings": {type(each).__name__: _plain(each) for each in tick.settings},
+        "expected": _plain(aircraft.vehicle.expected()),
         "program": tick.data,
     }
 

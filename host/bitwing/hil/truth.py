@@ -1,27 +1,24 @@
 """A scenario's `[truth]`: how the aircraft differs from its file, and what else varies by run."""
 
-from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 
 from pydantic import PlainValidator, ValidationInfo
 
+from bitwing.airframe.changed import Changes, changed
 from bitwing.airframe.fields import Given, KeyProblem, Range, Section
 from bitwing.airframe.reader import BUNDLED, load_airframe
-from bitwing.airframe.rotors import RotorSection
-from bitwing.airframe.schema import Airframe, MassSection
-from bitwing.airframe.surfaces import SurfaceSection
+from bitwing.airframe.schema import Airframe
 from bitwing.errors import InputError
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.noise import random_uniform
-from bitwing.physics.vector import Vector, scale
+from bitwing.physics.vector import Vector, vector
 from bitwing.simulation.glide import Glider
 from bitwing.units import PI
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 _STREAM = 0x7207 << 32
-Table = TypeVar("Table", bound=Section)
 
 
 class Spread(NamedTuple):
@@ -114,62 +111,16 @@ class TruthSection(Section):
 
 def true_airframe(airframe: Airframe, drawn: Drawn) -> Airframe:
     """The same aircraft, with these ratios applied and its centre of mass moved."""
-    parts = airframe.drag.items()
-    changed: dict[str, Any] = {
-        "mass": {"body": _mass(airframe, drawn)},
-        "rotor": {name: _rotor(each, drawn) for name, each in airframe.rotor.items()},
-        "surface": {name: _surface(each, drawn) for name, each in airframe.surface.items()},
-        "drag": {
-            name: part.model_copy(
-                update={"drag_area_m2": scale(part.drag_area_m2, drawn.drag_ratio)}
-            )
-            for name, part in parts
-        },
-    }
-    return _with(airframe, changed)
-
-
-def _with(table: Table, changed: Mapping[str, Any]) -> Table:
-    """A copy from its fields alone, since a table keeps what it has worked out from them."""
-    fields = {name: getattr(table, name) for name in type(table).model_fields}
-    return table.model_construct(table.model_fields_set, **{**fields, **changed})
-
-
-def _mass(airframe: Airframe, drawn: Drawn) -> MassSection:
-    mass = airframe.mass_properties
-    x, y, z = (scale(row, drawn.inertia_ratio) for row in mass.inertia_kg_m2)
+    if drawn.drag_ratio != ONE and any(each.polar for each in airframe.surface.values()):
+        raise InputError("[truth] drag_ratio cannot change a polar; give a true `airframe` instead")
     aft_m = ZERO
     if drawn.centre_aft_chords:
         aft_m = drawn.centre_aft_chords * Glider(airframe, SEA_LEVEL_AIR).chord_m
-    return MassSection.model_construct(
-        mass_kg=mass.mass_kg * drawn.mass_ratio,
-        position_m=mass.centre_m._replace(x=mass.centre_m.x - aft_m),
-        inertia_kg_m2=Vector(x.x, y.y, z.z),
-        products_of_inertia_kg_m2=Vector(-x.y, -x.z, -y.z),
+    changes = Changes(
+        mass_ratio=drawn.mass_ratio,
+        thrust_ratio=drawn.thrust_ratio,
+        inertia_ratio=vector([drawn.inertia_ratio] * 3),
+        drag_ratio=drawn.drag_ratio,
+        centre_shift_m=Vector(-aft_m, ZERO, ZERO),
     )
-
-
-def _rotor(rotor: RotorSection, drawn: Drawn) -> RotorSection:
-    """At any pulse it turns as fast as before, and draws as much."""
-    changes: dict[str, Any] = {
-        "thrust_coefficient": rotor.thrust_coefficient * drawn.thrust_ratio,
-        "rotor_drag_per_s": rotor.rotor_drag_per_s * drawn.drag_ratio,
-    }
-    if rotor.stand:
-        idle_v, volts_per_root_n, volts_per_n = rotor.stand.fit
-        changes["stand"] = type(rotor.stand).model_construct(
-            idle_v=idle_v,
-            volts_per_root_n=volts_per_root_n / drawn.thrust_ratio.sqrt(),
-            volts_per_n=volts_per_n / drawn.thrust_ratio,
-            density_kg_m3=rotor.stand.density_kg_m3,
-        )
-    return rotor.model_copy(update=changes)
-
-
-def _surface(surface: SurfaceSection, drawn: Drawn) -> SurfaceSection:
-    if drawn.drag_ratio == ONE:
-        return surface
-    if surface.polar:
-        raise InputError("[truth] drag_ratio cannot change a polar; give a true `airframe` instead")
-    drag = surface.zero_lift_drag_coefficient * drawn.drag_ratio
-    return _with(surface, {"zero_lift_drag_coefficient": drag})
+    return changed(airframe, changes)

@@ -60,6 +60,8 @@ class Flown:
     program: Program | None
     settings: dict[str, Any] | None = None
     flags: tuple[Flag, ...] = ()
+    # What its airframe's file expects of it, as yet unchecked.
+    expected: object = None
 
     @property
     def is_proved(self) -> bool:

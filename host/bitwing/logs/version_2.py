@@ -55,6 +55,7 @@ class _Description(BaseModel):
     timer: _Readings
     sensors: Annotated[tuple[_Readings, ...], Field(max_length=_MAX_SENSORS)]
     settings: dict[str, Any]
+    expected: object = None
     program: dict[str, Any]
 
 
@@ -122,6 +123,7 @@ def _checked(said: _Description) -> Flown:
         restore=_restorer(_readings(said.timer), tuple(map(_readings, said.sensors))),
         program=program,
         settings=said.settings,
+        expected=said.expected,
     )
 
 

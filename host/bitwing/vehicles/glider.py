@@ -11,8 +11,11 @@ from bitwing.physics.vector import unit
 from bitwing.simulation.figure import Figure
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.battery_settings import battery_reading
+from bitwing.vehicles.expectations import expected_wing
+from bitwing.vehicles.expected import Expected
 from bitwing.vehicles.glider_judge import WingJudge
 from bitwing.vehicles.glider_mixing import PITCH, ROLL, YAW, has_control, moving_surfaces, servos_of
+from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.glider_rig import rigged
 from bitwing.vehicles.glider_settings import glider_records
 from bitwing.vehicles.rig import Rig, Start
@@ -22,7 +25,7 @@ from bitwing_core.control import layout as at
 from bitwing_core.control.battery import BatterySettings
 from bitwing_core.control.glider import navigating
 from bitwing_core.control.glider.pitot import PitotSettings
-from bitwing_core.control.glider.records import Polar
+from bitwing_core.control.glider.records import Polar, Trim
 from bitwing_core.control.glider.route import RouteSettings
 from bitwing_core.control.glider.soaring import SoaringSettings
 from bitwing_core.control.imu import GRAVITY_M_S2
@@ -83,8 +86,15 @@ class Glider(Vehicle):
         ends_us = [each.centre_us + abs(each.travel_us) for each in servos.servos]
         return max(ends_us + [servos.max_pulse_us] * servos.motor_count)
 
+    @cached_property
+    def _glides(self) -> Glides:
+        return Glides(self.airframe)
+
     def bake(self) -> list[Any]:
-        return glider_records(self.airframe)
+        return glider_records(self._glides)
+
+    def expected(self) -> Expected:
+        return expected_wing(self._glides, self.setting(Trim), self.setting(PitotSettings))
 
     def readings(self, flying: bool) -> dict[int, int]:
         pitot = self.setting(PitotSettings)

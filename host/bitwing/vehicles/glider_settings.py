@@ -32,9 +32,10 @@ _LIKELY_GUST_M_S = Fix128("0.3")
 _PITOT_RAD_PER_M, _PITOT_BANDWIDTHS_RAD_S = Fix128("1.25"), (Fix128(12), Fix128(25))
 
 
-def glider_records(airframe: Airframe) -> list[Any]:
-    """Raises `NoTrim` for one that is unstable, cannot trim, or that the tick could not control."""
-    glides, servos, control = Glides(airframe), servos_of(airframe), airframe.control
+def glider_records(glides: Glides) -> list[Any]:
+    """Raises `NoTrim` for one that the tick could not control."""
+    airframe = glides.airframe
+    servos, control = servos_of(airframe), airframe.control
     found, power = derivatives_of(glides), power_of(glides)
     speed_m_s = glides.reference.speed_m_s
     trim = trim_of(glides, found, power.pitch_per_thrust_g)

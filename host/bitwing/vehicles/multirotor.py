@@ -13,15 +13,17 @@ from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.figure import Figure
 from bitwing.simulation.simulation import Simulation
 from bitwing.vehicles.battery_settings import battery_reading
-from bitwing.vehicles.multirotor_gains import Tuning
+from bitwing.vehicles.expectations import expected_multirotor
+from bitwing.vehicles.expected import Expected
 from bitwing.vehicles.multirotor_rig import rigged
-from bitwing.vehicles.multirotor_settings import multirotor_records
+from bitwing.vehicles.multirotor_settings import Baked, multirotor_records
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.vehicle import SHAKEN_JUMP_G, Judging, Vehicle
 from bitwing_core.control import multirotor
 from bitwing_core.control.battery import BatterySettings
 from bitwing_core.control.multirotor import navigating
 from bitwing_core.control.multirotor.drive import DriveSettings
+from bitwing_core.control.multirotor.motion import MotionSettings
 from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.exact.fix128 import ONE, Fix128
 
@@ -72,22 +74,32 @@ class Multirotor(Vehicle):
         return int(self.airframe.control.max_pulse_us)
 
     @cached_property
-    def _baked(self) -> tuple[list[Any], Tuning]:
+    def _baked(self) -> Baked:
         return multirotor_records(self.airframe)
 
     def bake(self) -> list[Any]:
-        return self._baked[0]
+        return self._baked.records
+
+    def expected(self) -> Expected:
+        settings = (
+            self.setting(DriveSettings),
+            self.setting(BatterySettings),
+            self.setting(MotionSettings),
+        )
+        return expected_multirotor(
+            self.airframe, self._baked.thrust_n, self._baked.tuning, *settings
+        )
 
     def readings(self, flying: bool) -> dict[int, int]:
         return battery_reading(self.setting(BatterySettings))
 
     def tuning(self) -> list[Figure]:
-        return self._baked[1].figures()
+        return self._baked.tuning.figures()
 
     def measures(self) -> dict[str, float]:
         return super().measures() | {
             "max_yaw_rate_deg_s": math.degrees(self.airframe.control.full_stick_yaw_rad_s),
-            "response_s": float(self._baked[1].response_s),
+            "response_s": float(self._baked.tuning.response_s),
         }
 
     def rigged(

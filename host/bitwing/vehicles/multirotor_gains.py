@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from bitwing.airframe.control import AxisSection, ControlSection, YawSection
-from bitwing.airframe.rotors import RotorSection
+from bitwing.airframe.control import AxisSection, YawSection
+from bitwing.airframe.fitted import FittedSection, settling_per_s
+from bitwing.airframe.schema import Airframe
 from bitwing.models.protocol import clamp
 from bitwing.simulation.figure import Figure
 from bitwing.vehicles.rounding import gain, rounded
@@ -13,6 +14,8 @@ from bitwing_core.fixed.vector import Vector
 
 # Of the IMU's own filter and the speed controller.
 _FIXED_LAG_S = Fix128("0.006")
+# The gains stand so much more delay than they allow for.
+_SPARE_DELAY_S = Fix128("0.006")
 _MOST_BANDWIDTH_PER_S = Fix128(20)
 _DAMPING_FILTER_HZ = Fix128(16)
 _LEAST_GYRO_FILTER_HZ, _MOST_GYRO_FILTER_HZ = Fix128(30), Fix128(100)
@@ -58,31 +61,31 @@ class Tuning(NamedTuple):
         return [lag, *(Figure(key=key, label=key, value=value, unit="") for key, value in keyed)]
 
 
-def tuning_of(
-    control: ControlSection, rotor: RotorSection, thrust_n: Fix128, rev_per_s: Fix128
-) -> Tuning:
+def tuning_of(airframe: Airframe, thrust_n: Fix128, rev_per_s: Fix128) -> Tuning:
     """For a rotor that hovers at this thrust and speed.
 
     The rate loop's bandwidth is half the inverse of its lags, and the angle's is a third of that.
     """
-    lag_s, spin_up_s = _UNKNOWN_LAG_S, _UNKNOWN_SPIN_UP_S
+    (rotor,) = airframe.rotor.values()
+    control, fitted = airframe.control, airframe.fitted or FittedSection()
+    lag_s, spin_up_s = fitted.motor_lag_s or _UNKNOWN_LAG_S, _UNKNOWN_SPIN_UP_S
     if rotor.motor:
-        motor = rotor.motor.model
-        air_per_s = 2 * thrust_n * rotor.torque_per_thrust_m / (TWO_PI * rev_per_s)
-        air_per_s *= motor.inverse_inertia
-        lag_s = 1 / (1 / motor.time_constant_s() + air_per_s)
+        motor_per_s, air_per_s = settling_per_s(rotor, thrust_n, rev_per_s)
+        lag_s = 1 / (motor_per_s + air_per_s)
         spin_up_s = 1 / max(air_per_s, 1 / _LONGEST_SPIN_UP_S)
+    is_lag_known = rotor.motor or fitted.motor_lag_s
     usual_hz = clamp(rev_per_s / 2, _LEAST_GYRO_FILTER_HZ, _MOST_GYRO_FILTER_HZ)
     gyro_hz = control.gyro_filter_hz or usual_hz
     damping_hz = control.damping_filter_hz or _DAMPING_FILTER_HZ
-    others_s = _FIXED_LAG_S + 1 / control.rate_hz / 2 + 1 / (TWO_PI * gyro_hz)
+    delay_s = max(_FIXED_LAG_S, fitted.delay_s - _SPARE_DELAY_S)
+    others_s = delay_s + 1 / control.rate_hz / 2 + 1 / (TWO_PI * gyro_hz)
     bandwidth = control.rate_gain_per_s or min(1 / (lag_s + 2 * others_s), _MOST_BANDWIDTH_PER_S)
 
     def tilting(given: AxisSection) -> AxisTuning:
         """The damping cancels the motors' lag, down to that of its own filter."""
         rate = given.rate_gain_per_s or bandwidth
         share = clamp(rate * (lag_s - 1 / (TWO_PI * damping_hz)), ZERO, ONE / 2)
-        damping = share / (1 - share) if rotor.motor else _UNKNOWN_DAMPING
+        damping = share / (1 - share) if is_lag_known else _UNKNOWN_DAMPING
         return AxisTuning(
             rate_gain_per_s=rate,
             integral_per_s=rate / 10 if given.integral_per_s is None else given.integral_per_s,

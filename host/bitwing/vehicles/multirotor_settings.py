@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 from bitwing.airframe.control import ControlSection
 from bitwing.airframe.radio import MULTIROTOR_MODES
@@ -36,9 +36,16 @@ _MOST_BODY_DRAG_PER_M = ONE / 8
 _USUAL_EFFICIENCY = Fix128("0.75")
 
 
-def multirotor_records(airframe: Airframe) -> tuple[list[Any], Tuning]:
+class Baked(NamedTuple):
+    """`thrust_n` is the reference thrust."""
+
+    records: list[Any]
+    tuning: Tuning
+    thrust_n: Fix128
+
+
+def multirotor_records(airframe: Airframe) -> Baked:
     """Raises `NoTrim` for one that cannot hover, or that the tick could not control."""
-    (section,) = airframe.rotor.values()
     (rotors,) = airframe.rotors.values()
     drive, speed, thrust_n = _drive(airframe)
     mixer, peaks = _mixer(airframe)
@@ -54,7 +61,7 @@ def multirotor_records(airframe: Airframe) -> tuple[list[Any], Tuning]:
     )
 
     control = airframe.control
-    tuning = tuning_of(control, section, needed_n, speed * hover.sqrt())
+    tuning = tuning_of(airframe, needed_n, speed * hover.sqrt())
     gains = gain_records(tuning, [peak / thrust_n for peak in peaks[1:]], control.rate_hz)
     stopped = Outputs()
     stopped.set_pulses([drive.min_pulse_us] * len(rotors))
@@ -62,7 +69,7 @@ def multirotor_records(airframe: Airframe) -> tuple[list[Any], Tuning]:
     records = [drive, mixer, *gains, stopped, motion, *_guidance(control, hover)]
     if control.navigation:
         records += route_records(airframe, gains[0], motion)
-    return [*records, *_battery(airframe, speed * hover.sqrt())], tuning
+    return Baked([*records, *_battery(airframe, speed * hover.sqrt())], tuning, thrust_n)
 
 
 def _motion(airframe: Airframe) -> MotionSettings:

@@ -14,6 +14,7 @@ from bitwing.output import Floats
 from bitwing.physics.atmosphere import Atmosphere
 from bitwing.simulation.figure import Figure
 from bitwing.simulation.simulation import Simulation
+from bitwing.vehicles.expected import Expected
 from bitwing.vehicles.navigation_settings import navigation_records
 from bitwing.vehicles.rig import Rig, Start
 from bitwing.vehicles.sensor_settings import sensor_records
@@ -120,6 +121,10 @@ class Vehicle(ABC):
     def setting(self, kind: type[Setting]) -> Setting:
         """The record of this type."""
         return next(each for each in self.records if isinstance(each, kind))
+
+    @abstractmethod
+    def expected(self) -> Expected:
+        """What its file says of the things that a flight can show."""
 
     @abstractmethod
     def readings(self, flying: bool) -> dict[int, int]:

@@ -1,0 +1,1 @@
+"""Finds the real aircraft from the log of a flight."""
