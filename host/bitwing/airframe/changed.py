@@ -8,23 +8,24 @@ from bitwing.airframe.fields import Section
 from bitwing.airframe.rotors import RotorSection
 from bitwing.airframe.surfaces import SurfaceSection
 from bitwing.physics.mass import MassProperties
-from bitwing.physics.vector import Vector, add, multiply, scale
+from bitwing.physics.vector import ORIGIN, Vector, add, multiply, scale
 from bitwing_core.exact.fix128 import ONE, Fix128
 
 if TYPE_CHECKING:
     from bitwing.airframe.schema import Airframe
 
 Table = TypeVar("Table", bound=Section)
+SAME_INERTIA = Vector(ONE, ONE, ONE)
 
 
 class Changes(NamedTuple):
     """The inertia's ratios are about forward, right and down. A polar keeps its own drag."""
 
-    mass_ratio: Fix128
-    thrust_ratio: Fix128
-    inertia_ratio: Vector
-    drag_ratio: Fix128
-    centre_shift_m: Vector
+    mass_ratio: Fix128 = ONE
+    thrust_ratio: Fix128 = ONE
+    inertia_ratio: Vector = SAME_INERTIA
+    drag_ratio: Fix128 = ONE
+    centre_shift_m: Vector = ORIGIN
 
 
 def changed(airframe: "Airframe", changes: Changes) -> "Airframe":

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from bitwing.airframe.changed import Changes, changed, with_fields
+from bitwing.airframe.changed import SAME_INERTIA, Changes, changed, with_fields
 from bitwing.airframe.fields import Section, each_within, within
 from bitwing.airframe.rotors import RotorSection
 from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.medium import SEA_LEVEL_AIR
-from bitwing.physics.vector import ORIGIN, Vector, vector
+from bitwing.physics.vector import ORIGIN, Vector
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import rotor_force_n
 
@@ -24,7 +24,7 @@ class FittedSection(Section):
 
     mass_ratio: Ratio = ONE
     thrust_ratio: Ratio = ONE
-    inertia_ratio: Annotated[Vector, each_within("0.1", "10")] = vector((1, 1, 1))
+    inertia_ratio: Annotated[Vector, each_within("0.1", "10")] = SAME_INERTIA
     drag_ratio: Ratio = ONE
     centre_shift_m: Annotated[Vector, each_within("-1", "1")] = ORIGIN
     motor_lag_s: Annotated[Fix128 | None, within("0.002", "0.5")] = None

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bitwing.cli import boards, checks, flights, measured, vehicles
+from bitwing.cli import boards, checks, fitting, flights, measured, vehicles
 from bitwing.cli.process import as_process
 from bitwing.errors import BitwingError, InputError
 from bitwing.userfiles import one_command
@@ -25,6 +25,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     *checks.COMMANDS,
     *boards.COMMANDS,
     *flights.COMMANDS,
+    *fitting.COMMANDS,
     *vehicles.COMMANDS,
     *measured.COMMANDS,
 )

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
+from bitwing.airframe.changed import Changes, changed
 from bitwing.airframe.fitted import FittedSection
 from bitwing.airframe.schema import Airframe
 from bitwing.physics.medium import SEA_LEVEL_AIR
-from bitwing.physics.vector import scale
+from bitwing.physics.vector import Vector, scale
+from bitwing.simulation.glide import Glider
 from bitwing.simulation.vehicle import weight_n
 from bitwing.vehicles.expected import ExpectedMultirotor, ExpectedRotor, ExpectedWing, Fitted
-from bitwing.vehicles.glider_gains import derivatives_of
-from bitwing.vehicles.glider_mixing import PITCH, ROLL, YAW, has_control
+from bitwing.vehicles.glider_mixing import ROLL, YAW, has_control
 from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.multirotor_gains import Tuning
 from bitwing_core.control.battery import BatterySettings
@@ -19,6 +20,8 @@ from bitwing_core.control.glider.records import Trim
 from bitwing_core.control.multirotor.drive import DriveSettings
 from bitwing_core.control.multirotor.motion import MotionSettings
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+
+_NUDGE_CHORDS = ONE / 64
 
 
 def _plain(value: Fix128 | float | Iterable[Any] | None) -> Any:
@@ -74,7 +77,8 @@ def expected_wing(glides: Glides, trim: Trim, pitot: PitotSettings) -> ExpectedW
         each.area_m2 * each.zero_lift_drag_coefficient for each in airframe.surface.values()
     ]
     pressure_pa = SEA_LEVEL_AIR.density_kg_m3 * glides.reference.speed_m_s**2 / 2
-    pitching_per_m_s2 = weight * airframe.mass_properties.inverse_inertia.y.y
+    nudge_m = _NUDGE_CHORDS * glides.model.chord_m
+    ahead, behind = _off_the_curves(glides, nudge_m), _off_the_curves(glides, -nudge_m)
     return ExpectedWing(
         fitted=_fitted(airframe),
         reference_m_s=_plain(glides.reference.speed_m_s),
@@ -85,10 +89,20 @@ def expected_wing(glides: Glides, trim: Trim, pitot: PitotSettings) -> ExpectedW
         parasite_g=_plain(sum(areas_m2, ZERO) * pressure_pa / weight),
         elevator_per_rad_s=trim.per_rad_s,
         elevator_per_thrust_g=trim.per_thrust_g,
-        elevator_per_m=_plain(pitching_per_m_s2 / derivatives_of(glides).demands[PITCH].y),
+        elevator_per_m=_plain((ahead[0] - behind[0]) / (2 * nudge_m)),
+        lean_per_m=_plain((ahead[1] - behind[1]) / (2 * nudge_m)),
         chord_m=_plain(glides.model.chord_m),
         has_ailerons=has_control(airframe, ROLL),
         has_rudder=has_control(airframe, YAW),
         pitot_zero_counts=pitot.zero_counts,
         pressure_per_count=pitot.pressure_per_count,
     )
+
+
+def _off_the_curves(glides: Glides, forward_m: Fix128) -> tuple[Fix128, Fix128]:
+    """What such a shift of the centre of mass adds to the elevator and the lean, at one lift."""
+    moved = changed(glides.airframe, Changes(centre_shift_m=Vector(forward_m, ZERO, ZERO)))
+    point = glides.point_of(Glider(moved, SEA_LEVEL_AIR).at(glides.reference.angle_of_attack_rad))
+    elevator = glides.at_lift(point.lift, [each.glide.elevator for each in glides.points])
+    lean = glides.at_lift(point.lift, [each.lean for each in glides.points])
+    return point.glide.elevator - elevator, point.lean - lean

@@ -71,7 +71,8 @@ class ExpectedWing(NamedTuple):
     elevator_per_rad_s: Number
     elevator_per_thrust_g: Number
     # For each unit of lift, and metre that the centre of mass moves forward.
-    elevator_per_m: Positive
+    elevator_per_m: Number
+    lean_per_m: Number
     chord_m: Positive
     has_ailerons: bool
     has_rudder: bool

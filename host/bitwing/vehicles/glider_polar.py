@@ -63,7 +63,11 @@ class Glides:
 
     def point(self, angle_rad: Fix128, flap: Fix128 = ZERO) -> Point:
         """The glide at this angle of attack of the body."""
-        glide = self.model.at(angle_rad, flap)
+        return self.point_of(self.model.at(angle_rad, flap))
+
+    def point_of(self, glide: Glide) -> Point:
+        """This glide, against the reference."""
+        angle_rad = glide.angle_of_attack_rad
         force = (self.reference.speed_m_s / glide.speed_m_s) ** 2
         sine, cosine = (angle_rad - glide.descent_rad).sin_cos()
         flow = self.model.wing.model.cross_flow(through_air(angle_rad, ONE), ORIGIN, ONE, ZERO)

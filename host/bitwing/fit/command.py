@@ -1,0 +1,61 @@
+"""`bitwing fit`."""
+
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from bitwing.console import progress
+from bitwing.errors import InputError
+from bitwing.fit.fitter import Fitter
+from bitwing.logs.flown import Flown
+from bitwing.logs.replay import Findings, Log
+from bitwing.report import Report
+from bitwing.userfiles import AnyPath, one_command, open_input
+from bitwing.vehicles.expected import Expected, ExpectedMultirotor, ExpectedWing
+
+
+@one_command()
+def fit(log: AnyPath, *, airframe: AnyPath | None = None) -> Report:
+    """Finds how the aircraft of a log differs from the file that it flew with, or from `airframe`.
+
+    The facts are in SI units. One that the flight did not show is None.
+    """
+    with open_input(Path(log)) as file:
+        opened = Log(file, str(log))
+        expected = _expected(opened.flown, str(log), airframe)
+        fitter = Fitter(opened.flown, str(log), expected)
+        with progress(f"Reading {log}", opened.size) as advance:
+            replayed = opened.replay(fitter.add, None, advance)
+    if replayed.mismatches:
+        raise InputError(f"{log} does not replay, and so cannot be fitted; see `bitwing replay`")
+    return fitter.report(_damage(replayed))
+
+
+def _expected(flown: Flown, name: str, airframe: AnyPath | None) -> Expected:
+    if flown.version == 1:
+        raise InputError(f"{name} is of version 1, which holds too little to fit; log a new flight")
+    if airframe is not None:
+        # Imported here, since a log needs none of the compiler.
+        from bitwing.airframe.reader import load_airframe
+        from bitwing.vehicles.flyable import bake_aircraft
+
+        vehicle = bake_aircraft(load_airframe(str(airframe))).vehicle
+        if (vehicle.kind, vehicle.output_count) != (flown.vehicle, flown.outputs):
+            raise InputError(f"{airframe} is not the kind of aircraft that flew {name}")
+        return vehicle.expected()
+    if flown.expected is None:
+        raise InputError(f"{name} does not say what its file expected; give that with --airframe")
+    try:
+        if flown.vehicle == "multirotor":
+            return TypeAdapter(ExpectedMultirotor).validate_python(flown.expected)
+        return TypeAdapter(ExpectedWing).validate_python(flown.expected)
+    except ValidationError:
+        raise InputError(
+            f"{name} has a heading that a fit cannot use; give its airframe's file with --airframe"
+        ) from None
+
+
+def _damage(replayed: Findings) -> str:
+    if not (replayed.gaps or replayed.damaged_bytes):
+        return ""
+    return f"The log has {replayed.gaps:,} gaps and {replayed.damaged_bytes:,} damaged bytes."

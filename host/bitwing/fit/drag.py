@@ -1,0 +1,84 @@
+"""A multirotor's drag, from how the force across its rotors follows the speed that it gains."""
+
+import numpy as np
+from scipy.integrate import cumulative_trapezoid
+
+from bitwing.fit.estimator import Equation, Solution, Unknown, Values, solve
+from bitwing.fit.rotors import Rotors
+from bitwing.fit.samples import Samples
+from bitwing.output import Floats
+from bitwing_core.control.imu import GRAVITY_M_S2
+
+_WINDOW_S, _HOP_S, _BLOCK_S = 5, 1, 0.08
+_MOST_WINDOWS = 120
+# A window counts if its speed strays so far from a line, RMS, and it stays so upright.
+_LEAST_SWING_M_S, _LEAST_UPRIGHTNESS = 0.3, 0.6
+_INDEPENDENT, _LEAST_ERROR_M_S2 = 3, 0.002
+_ROUNDS = 6
+
+
+def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
+    """`rotor_per_s` is the rotors' drag in a hover, and `body_ratio` the body's over the file's.
+
+    A steady wind and an error in the first tilt add a straight line to a window's speed, so only
+    what departs from a line counts.
+    """
+    expected, block = rotors.expected, samples.count(_BLOCK_S)
+    blocks = samples.count(_WINDOW_S) // block
+    starts = samples.starts(blocks * block, samples.count(_HOP_S))
+    powers = np.linalg.qr(np.vander(np.linspace(-1, 1, blocks), 2))[0]
+
+    def swing(lines: Floats) -> Floats:
+        swings: Floats = lines - powers @ (powers.T @ lines)
+        return swings
+
+    def integral(lines: Floats, step_s: float = samples.step_s * block) -> Floats:
+        sums: Floats = cumulative_trapezoid(lines, dx=step_s, axis=1, initial=0)
+        return sums
+
+    def means(lines: Floats) -> Floats:
+        values: Floats = lines.reshape(len(lines), blocks, block, *lines.shape[2:]).mean(axis=2)
+        return values
+
+    down = samples["down", starts[:, None] + np.arange(0, blocks * block, block)]
+    swings = swing(integral(GRAVITY_M_S2 * down[..., :2])).std(axis=1).max(axis=1)
+    swings *= down[..., 2].min(axis=1) > _LEAST_UPRIGHTNESS
+    most = np.sort(np.argsort(swings)[-_MOST_WINDOWS:])
+    rows = starts[most[swings[most] > _LEAST_SWING_M_S], None] + np.arange(blocks * block)
+
+    # The tick's own tilt leans on the file's drag. The gyro alone does not.
+    rate, down = samples["rate_rad_s", rows], samples["down", rows]
+    turned = down[:, :1] + integral(np.cross(down, rate), samples.step_s)
+    force = GRAVITY_M_S2 * samples["force_g", rows]
+    gained = means(integral(force + GRAVITY_M_S2 * turned, samples.step_s))[..., :2]
+    rate, down, force = means(rate), means(down), means(force)[..., :2]
+    climb = means(samples["climb_m_s", rows])[..., None]
+    speeds = means(rotors.settled(samples, rows)).mean(axis=2, keepdims=True)
+    hover_share = np.maximum(speeds * np.sqrt(thrust_ratio * rotors.lifts_g.sum()), 0.2)
+    side, top = expected.body_drag_per_m
+
+    def below(across: Floats) -> Floats:
+        level: Floats = climb + (across * down[..., :2]).sum(axis=2, keepdims=True)
+        return -level / down[..., 2:]
+
+    def slowing_per_s(across: Floats, values: Values) -> Floats:
+        square, below_square = (across**2).sum(axis=2, keepdims=True), below(across) ** 2
+        body = (side * square + top * below_square) / np.sqrt(square + below_square + 1e-9)
+        per_s: Floats = hover_share * values["rotor_per_s"] + values["body_ratio"] * body
+        return per_s
+
+    def errors(values: Values) -> Floats:
+        """The airspeed swings as the IMU says, about the line that the force gives."""
+        across, per_s = np.zeros_like(force), hover_share * values["rotor_per_s"]
+        for _ in range(_ROUNDS):
+            turning = np.cross(np.concatenate([across, below(across)], axis=2), rate)[..., :2]
+            felt = -force / per_s
+            across = felt + swing(gained + integral(turning) - felt)
+            per_s = np.sqrt(per_s * slowing_per_s(across, values))
+        return swing(force + slowing_per_s(across, values) * across).reshape(len(rows), -1)
+
+    unknowns = {
+        "rotor_per_s": Unknown(max(expected.rotor_drag_per_s, 0.1), 1, 0.02, 3),
+        "body_ratio": Unknown(1, 0.4, 0, 10),
+    }
+    return solve(unknowns, [Equation(errors, _INDEPENDENT, _LEAST_ERROR_M_S2)] * bool(len(rows)))

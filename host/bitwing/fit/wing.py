@@ -1,0 +1,112 @@
+"""All that a flight shows of a wing."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bitwing.fit.estimator import Solution, Values
+from bitwing.fit.findings import Finding, Outcome, shown
+from bitwing.fit.glides import Wing
+from bitwing.fit.samples import Samples
+from bitwing.fit.wing_equations import WingFit
+from bitwing.vehicles.expected import Fitted
+
+# What the model itself may be out by, as deviations, and the most uncertainty that shows a value.
+_MODEL_ERROR, _LIMIT = 0.03, 0.15
+_TRIM_ERROR, _TRIM_LIMIT = 0.005, 0.04
+_CENTRE_ERROR_CHORDS, _CENTRE_LIMIT_CHORDS = 0.004, 0.025
+_POLAR_SPEEDS = 4
+_GLIDE = "glide for longer, in still air, with a barometer and the flaps up"
+_SPEEDS = "glide for longer, at several speeds"
+_STRAIGHT = "fly straight for longer"
+
+
+def fit_wing(samples: Samples, wing: Wing) -> Outcome:
+    """Its polar is that at sea level."""
+    flight = WingFit(samples, wing)
+    polar = flight.lengthwise(centre_may_move=True)
+    mass = polar("mass_ratio").widened(_MODEL_ERROR)
+    limit, advice = _LIMIT * mass.value, _SPEEDS
+    notes = []
+    if not flight.has_pitot:
+        limit, advice = 0, "it needs a pitot"
+        notes.append("With no pitot, the speeds rest on the file's mass and wing.")
+    findings = [
+        Finding("mass_ratio", "wing loading", mass, limit, advice, 1, "x"),
+        *_polar(flight, polar, wing),
+        *_pitch_trim(flight, polar, wing),
+        *_side_trims(flight, polar.values, wing),
+    ]
+    return Outcome(findings, _table(shown(findings), wing.expected.fitted), notes)
+
+
+def _polar(flight: WingFit, polar: Solution, wing: Wing) -> list[Finding]:
+    drag = polar("drag_ratio").widened(_MODEL_ERROR)
+    advice = _GLIDE if wing.expected.parasite_g else "the file needs a [drag] table to scale"
+    drag_finding = Finding("drag_ratio", "parasite drag", drag, _LIMIT * drag.value, advice, 1, "x")
+
+    def figure(key: str, label: str, function: Callable[[Values], float], unit: str) -> Finding:
+        found = polar(function).widened(_MODEL_ERROR)
+        return Finding(
+            key, label, found, _LIMIT * found.value, _GLIDE, function(flight.usual), unit
+        )
+
+    findings = [
+        drag_finding,
+        figure("best_glide_ratio", "best glide ratio", lambda v: wing.best(v, 1).ratio, ""),
+        figure("best_glide_m_s", "best glide's speed", lambda v: wing.best(v, 1).speed_m_s, "m/s"),
+        figure("least_sink_m_s", "least sink", lambda v: wing.best(v, 0).sink_m_s, "m/s"),
+    ]
+    if flight.glides:
+        flown = np.sqrt(flight.glides.pressures(polar.values)) * wing.expected.reference_m_s
+        slow, fast = np.percentile(flown, [5, 95])
+        speeds = np.linspace(slow, fast, _POLAR_SPEEDS).round()
+        for speed in sorted(set(speeds.astype(int).tolist())):
+            sink = partial(wing.sink_m_s, speed)
+            findings.append(figure(f"sink_at_{speed}_m_s", f"sink at {speed} m/s", sink, "m/s"))
+    return findings
+
+
+def _trim(axis: str, solution: Solution) -> Finding:
+    estimate = solution("trim").widened(amount=_TRIM_ERROR)
+    return Finding(f"{axis}_trim", f"{axis} trim", estimate, _TRIM_LIMIT, _STRAIGHT, 0, "%", 100)
+
+
+def _pitch_trim(flight: WingFit, solution: Solution, wing: Wing) -> list[Finding]:
+    """At one speed, a centre that is out cannot be told from an elevator that is."""
+    chord_m = wing.expected.chord_m
+    trim = _trim("pitch", solution)
+    centre = Finding(
+        key="centre_forward_m",
+        label="centre of mass, forward",
+        estimate=solution("forward_m").widened(amount=_CENTRE_ERROR_CHORDS * chord_m),
+        limit=0 if trim.value is None else _CENTRE_LIMIT_CHORDS * chord_m,
+        advice=_SPEEDS,
+        expected=0,
+        unit="mm",
+        scale=1000,
+    )
+    if centre.value is None:
+        trim = _trim("pitch", flight.lengthwise(centre_may_move=False))
+    return [centre, trim]
+
+
+def _side_trims(flight: WingFit, polar: Values, wing: Wing) -> list[Finding]:
+    """With no ailerons, the rudder's trim is that of roll."""
+    trims = [_trim("roll", flight.side_trim(polar, 0))]
+    if wing.expected.has_ailerons and wing.expected.has_rudder:
+        trims.append(_trim("yaw", flight.side_trim(polar, 2)))
+    return trims
+
+
+def _table(found: Mapping[str, float], before: Fitted) -> dict[str, Any]:
+    forward_m, right_m, down_m = before.centre_shift_m
+    axes = zip(("roll", "pitch", "yaw"), before.trim, strict=True)
+    return before._asdict() | {
+        "mass_ratio": before.mass_ratio * found.get("mass_ratio", 1),
+        "drag_ratio": before.drag_ratio * found.get("drag_ratio", 1),
+        "centre_shift_m": [forward_m + found.get("centre_forward_m", 0), right_m, down_m],
+        "trim": [old + found.get(f"{axis}_trim", 0) for axis, old in axes],
+    }

@@ -1,0 +1,128 @@
+"""What must hold in each second of a wing's flight: of its lean, its energy and its trim."""
+
+import numpy as np
+
+from bitwing.fit.estimator import Equation, Solution, Unknown, Values, linear, solve
+from bitwing.fit.glides import Seconds, Wing
+from bitwing.fit.samples import Rows, Samples
+from bitwing.output import Floats
+from bitwing_core.control.glider.pitot import LEAST_PRESSURE
+from bitwing_core.control.imu import GRAVITY_M_S2
+
+_MOST_SECONDS = 1500
+# The energy is balanced over so many seconds, in which a gust's gain and loss mostly cancel.
+_ENERGY_SECONDS = 7
+_LEAST_LOAD_G, _MOST_LOAD_G, _LEAST_WINDOWS = 0.5, 2.5, 3
+_LEAST_ERROR_RAD, _LEAST_ERROR_M_S, _LEAST_ERROR_DEMAND = 0.001, 0.01, 0.003
+# Neighbouring windows err alike.
+_INDEPENDENT = 0.5
+_CENTRE_DOUBT_CHORDS = 0.2
+
+
+class WingFit:
+    """With no pitot, the mass is the file's, and only glides show anything."""
+
+    def __init__(self, samples: Samples, wing: Wing) -> None:
+        self._samples, self._wing = samples, wing
+        self.has_pitot = samples.mostly("has_pitot")
+        self._unknowns = {
+            "mass_ratio": Unknown(1, 0.5 if self.has_pitot else 0.1, 0.1, 10),
+            "drag_ratio": Unknown(1, 1, 0, 10),
+            "induced_ratio": Unknown(1, 0.2, 0, 5),
+            # Of the IMU on the aircraft.
+            "pitch_rad": Unknown(0, 0.015),
+            # The centre of mass's shift, and the elevator's demand that is neutral.
+            "forward_m": Unknown(0, _CENTRE_DOUBT_CHORDS * wing.expected.chord_m),
+            "trim": Unknown(0, 1),
+            # What else the elevator balances.
+            "damping_ratio": Unknown(1, 0.3),
+            "per_thrust_g": Unknown(wing.expected.elevator_per_thrust_g, 0.5),
+            "per_rad_s2": Unknown(0, 0.1),
+        }
+        self.usual = {name: each.usual for name, each in self._unknowns.items()}
+        self.glides = self._seconds(1, "is_gliding")
+        self._long_glides = self._seconds(_ENERGY_SECONDS, "is_gliding", "has_barometer")
+        self._flown = self._seconds(1) if self.has_pitot else self.glides
+        if self.glides:
+            wing.usual_lift = float(np.sqrt((self.glides.lifts(self.usual) ** 2).mean()))
+
+    def _seconds(self, count: int, *flags: str) -> Seconds | None:
+        """Runs of so many seconds of ordinary flight, in which these flags hold."""
+        samples, length = self._samples, self._samples.count(1)
+        # A run begins with the second that ended the one before.
+        starts = samples.starts(count * length, max(count - 1, 1) * length)
+        starts = starts[:: len(starts) * count // _MOST_SECONDS + 1]
+        rows: Rows = starts[:, None] + np.arange(count * length)
+        load_g = -samples["force_g", rows][..., 2]
+        suits = (load_g > _LEAST_LOAD_G) & (load_g < _MOST_LOAD_G)
+        for flag in ("is_clean", *flags, *["has_pitot"] * self.has_pitot):
+            suits &= samples[flag, rows] > 0.5
+        if self.has_pitot:
+            suits &= samples["pressure", rows] > LEAST_PRESSURE
+        rows = rows[suits.all(axis=1)].reshape(-1, *[count] * (count > 1), length)
+        if len(rows) < _LEAST_WINDOWS:
+            return None
+        return Seconds(self._wing, samples, rows, self.has_pitot)
+
+    def lengthwise(self, centre_may_move: bool) -> Solution:
+        """Its polar and its trim in pitch."""
+        equations = []
+        if self.glides and self.has_pitot:
+            equations.append(Equation(self._lean_errors, _INDEPENDENT, _LEAST_ERROR_RAD))
+        if self._long_glides:
+            equations.append(Equation(self._energy_errors, _INDEPENDENT, _LEAST_ERROR_M_S))
+        if self._flown:
+            equations.append(Equation(self._elevator_errors, _INDEPENDENT, _LEAST_ERROR_DEMAND))
+        fixed = {} if centre_may_move else {"forward_m": Unknown(0, 1e-9)}
+        return solve(self._unknowns | fixed, equations)
+
+    def _lean_errors(self, values: Values) -> Floats:
+        assert self.glides
+        return (self._wing.lean(self.glides.lifts(values), values) - self.glides.lean)[:, None]
+
+    def _energy_errors(self, values: Values) -> Floats:
+        """How fast the air must have risen in each run, in m/s."""
+        runs = self._long_glides
+        assert runs
+        speed_m_s = runs.speeds(values) * self._wing.expected.reference_m_s
+        drag_g = self._wing.drag_g(runs.lifts(values), values) * runs.pressures(values)
+        spent_m_s = np.trapezoid(drag_g / values["mass_ratio"] * speed_m_s) / (_ENERGY_SECONDS - 1)
+        energy_m = runs["height_m"] + speed_m_s**2 / (2 * GRAVITY_M_S2)
+        span_s = (_ENERGY_SECONDS - 1) * self._samples.count(1) * self._samples.step_s
+        rising: Floats = (energy_m[:, -1] - energy_m[:, 0]) / span_s + spent_m_s
+        return rising[:, None]
+
+    def _elevator_errors(self, values: Values) -> Floats:
+        expected, flown = self._wing.expected, self._flown
+        assert flown
+        lifts, pressures = flown.lifts(values), flown.pressures(values)
+        turning = flown["rate_rad_s"][:, 1] / flown.speeds(values)
+        needed = (
+            self._wing.elevator(lifts)
+            + values["trim"]
+            + values["forward_m"] * expected.elevator_per_m * lifts
+            + values["damping_ratio"] * expected.elevator_per_rad_s * turning
+            + values["per_thrust_g"] * flown["thrust_g"] / pressures
+            + values["per_rad_s2"] * flown["turning_rad_s2"][:, 1] / pressures
+        )
+        errors: Floats = (needed - flown["demand"][:, 1])[:, None]
+        return errors
+
+    def side_trim(self, polar: Values, axis: int) -> Solution:
+        """`trim` is the demand at which it neither rolls, yaws nor slips."""
+        flown = self._flown
+        unknowns = {"trim": Unknown(0, 1)}
+        if not flown:
+            return solve(unknowns, [])
+        speeds, pressures = flown.speeds(polar), flown.pressures(polar)
+        terms = {"slip": flown["force_g"][:, 1] / pressures}
+        for name, about in (("roll", 0), ("yaw", 2)):
+            terms[f"{name}_rate"] = flown["rate_rad_s"][:, about] / speeds
+            terms[f"{name}_turning"] = flown["turning_rad_s2"][:, about] / pressures
+        terms["thrust"] = flown["thrust_g"] / pressures
+        unknowns |= dict.fromkeys(terms, Unknown(0, 5))
+        demand = flown["demand"][:, axis]
+        if not self._wing.expected.has_ailerons:
+            demand = flown["demand"][:, 0] + flown["demand"][:, 2]
+        errors = linear(terms | {"trim": np.ones(len(speeds))}, demand)
+        return solve(unknowns, [Equation(errors, _INDEPENDENT, _LEAST_ERROR_DEMAND)])
