@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from bitwing.airframe.schema import Airframe
 
 Ratio = Annotated[Fix128, within("0.1", "10")]
+# More would drive a servo far past the end of its travel.
+Trim = Annotated[Fix128, within("-0.25", "0.25")]
 _MULTIROTOR_KEYS = {"motor_lag_s", "delay_s", "rotor_drag_per_s"}
-_WING_KEYS = {"trim"}
+_WING_KEYS = {"roll_trim", "pitch_trim"}
 
 
 class FittedSection(Section):
-    """As `bitwing fit` prints it. `trim` is the demands of roll, pitch and yaw that are neutral."""
+    """As `bitwing fit` prints it. A trim is the demand, from -1 to 1, that is neutral."""
 
     mass_ratio: Ratio = ONE
     thrust_ratio: Ratio = ONE
@@ -30,7 +32,8 @@ class FittedSection(Section):
     motor_lag_s: Annotated[Fix128 | None, within("0.002", "0.5")] = None
     delay_s: Annotated[Fix128, within("0", "0.2")] = ZERO
     rotor_drag_per_s: Annotated[Fix128 | None, within("0", "2")] = None
-    trim: Annotated[Vector, each_within("-0.5", "0.5")] = ORIGIN
+    roll_trim: Trim = ZERO
+    pitch_trim: Trim = ZERO
 
     def applied(self, airframe: "Airframe") -> "Airframe":
         """A copy of the aircraft that differs in these ways."""

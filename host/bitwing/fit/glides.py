@@ -131,9 +131,11 @@ class Seconds:
 
     def __init__(self, wing: Wing, samples: Samples, rows: Rows, has_pitot: bool) -> None:
         self._wing, self._has_pitot = wing, has_pitot
-        self._means = {name: samples[name, rows].mean(axis=rows.ndim - 1) for name in samples.names}
+        self._means: dict[str, Floats] = {
+            name: samples[name, rows].mean(axis=rows.ndim - 1) for name in samples.names
+        }
         self.load_g: Floats = -self["force_g"][..., 2]
-        self.lean = self["force_g"][..., 0] / self.load_g
+        self.lean: Floats = self["force_g"][..., 0] / self.load_g
 
     def __getitem__(self, name: str) -> Floats:
         return self._means[name]

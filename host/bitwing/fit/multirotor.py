@@ -16,7 +16,7 @@ from bitwing.vehicles.expected import Fitted
 _THRUST_ERROR, _THRUST_LIMIT = 0.005, 0.05
 _MODEL_ERROR, _LIMIT = 0.03, 0.15
 _LAG_ERROR_S, _DELAY_LIMIT_S = 0.0005, 0.006
-_LAG_LIMIT_S, _DRAG_LIMIT_PER_S = 0.003, 0.02
+_LAG_LIMIT_S, _DRAG_LIMIT, _DRAG_LIMIT_PER_S = 0.003, 0.25, 0.03
 _CENTRE_ERROR_SHARE, _CENTRE_LIMIT_SHARE = 0.001, 0.02
 # With no barometer, a steady climb would seem to be a lack of thrust.
 _BLIND_ERROR = 0.015
@@ -74,7 +74,7 @@ def _response(response: Solution, rotors: Rotors) -> list[Finding]:
 
 def _drag(drag: Solution, rotors: Rotors) -> list[Finding]:
     per_s = drag("rotor_per_s").widened(_MODEL_ERROR)
-    limit = max(_LIMIT * per_s.value, _DRAG_LIMIT_PER_S)
+    limit = max(_DRAG_LIMIT * per_s.value, _DRAG_LIMIT_PER_S)
     expected = rotors.expected.rotor_drag_per_s
     return [Finding("rotor_drag_per_s", "rotor drag", per_s, limit, _CALM, expected, "/s")]
 

@@ -10,6 +10,8 @@ from bitwing.fit.samples import Rows, Samples
 from bitwing.output import Floats
 
 AXES = "roll", "pitch", "yaw"
+# A force along these turns it about each axis, if it acts off the centre of mass.
+_ACROSS = "yz", "xz", "xy"
 # The first part of a window only lets the lag settle.
 _SETTLING_S, _WINDOW_S = 0.4, 1.2
 _MOST_WINDOWS = 60
@@ -34,8 +36,7 @@ def fit_response(samples: Samples, rotors: Rotors, period_s: float) -> Solution:
             name: Unknown(1, 1, -10, 10),
             f"{name}_damping_per_s": Unknown(0, 3),
             f"{name}_gyroscopic": Unknown(0, 1),
-            f"{name}_per_g": Unknown(0, 50),
-            f"{name}_per_side_g": Unknown(0, 50),
+            **{f"{name}_per_{each}_g": Unknown(0, 50) for each in _ACROSS[axis]},
         }
         if len(rows := _stirred(samples, axis)):
             equations.append(_equation(samples, rotors, rows, axis, period_s))
@@ -55,6 +56,8 @@ def _stirred(samples: Samples, axis: int) -> Rows:
 def _equation(samples: Samples, rotors: Rotors, rows: Rows, axis: int, period_s: float) -> Equation:
     name, settling, step_s = AXES[axis], samples.count(_SETTLING_S), samples.step_s
     settled, shares = rotors.settled(samples, rows), rotors.turning_rad_s2[:, axis]
+    linear, square = rotors.expected.volts_per_speed, rotors.expected.volts_per_thrust
+    hover = float(np.median(settled.mean(axis=2)))
 
     def swing(lines: Floats) -> Floats:
         """About each window's mean, which holds whatever is out of balance."""
@@ -66,9 +69,13 @@ def _equation(samples: Samples, rotors: Rotors, rows: Rows, axis: int, period_s:
     def pushes(lag_s: float, delay_s: float) -> tuple[Floats, Floats]:
         """The acceleration from the rotors' thrusts, and for each second of `spin_up_s`."""
         # The gyro's change at a tick is from the pulse of the tick before.
-        speeds = lagged(settled, step_s, lag_s, delay_s + period_s)
         wanted = lagged(settled, step_s, 0, delay_s + period_s)
-        spinning = 2 * speeds.mean(axis=(1, 2), keepdims=True) * (wanted - speeds) / lag_s
+        speeds = lagged(wanted, step_s, lag_s, 0)
+        # A rotor settles sooner at a speed above its hover's, where the air does more of the work.
+        haste = (linear + square * (wanted + speeds)) / (linear + 2 * square * hover)
+        wanted = speeds + (wanted - speeds) * haste
+        speeds = lagged(wanted, step_s, lag_s, 0)
+        spinning = 2 * hover * (wanted - speeds) / lag_s
         return swing(speeds**2 @ shares), swing(spinning @ shares)
 
     rate, force = samples["rate_rad_s", rows], samples["force_g", rows]
@@ -76,8 +83,7 @@ def _equation(samples: Samples, rotors: Rotors, rows: Rows, axis: int, period_s:
     others = {
         f"{name}_damping_per_s": swing(-rate[..., axis]),
         f"{name}_gyroscopic": swing(rate[..., axis - 1] * rate[..., axis - 2]),
-        f"{name}_per_g": swing(force[..., 2]),
-        f"{name}_per_side_g": swing(force[..., 0 if axis == 1 else 1]),
+        **{f"{name}_per_{each}_g": swing(force[..., "xyz".index(each)]) for each in _ACROSS[axis]},
     }
 
     def errors(values: Values) -> Floats:

@@ -14,11 +14,11 @@ from bitwing.fit.wing_equations import WingFit
 from bitwing.vehicles.expected import Fitted
 
 # What the model itself may be out by, as deviations, and the most uncertainty that shows a value.
-_MODEL_ERROR, _LIMIT = 0.03, 0.15
+_MODEL_ERROR, _LIMIT = 0.03, 0.2
 _TRIM_ERROR, _TRIM_LIMIT = 0.005, 0.04
 _CENTRE_ERROR_CHORDS, _CENTRE_LIMIT_CHORDS = 0.004, 0.025
 _POLAR_SPEEDS = 4
-_GLIDE = "glide for longer, in still air, with a barometer and the flaps up"
+_GLIDE = "glide for longer, fast and slow, in still air, with a barometer and the flaps up"
 _SPEEDS = "glide for longer, at several speeds"
 _STRAIGHT = "fly straight for longer"
 
@@ -37,7 +37,7 @@ def fit_wing(samples: Samples, wing: Wing) -> Outcome:
         Finding("mass_ratio", "wing loading", mass, limit, advice, 1, "x"),
         *_polar(flight, polar, wing),
         *_pitch_trim(flight, polar, wing),
-        *_side_trims(flight, polar.values, wing),
+        _trim("roll", flight.sideways(polar.values)),
     ]
     return Outcome(findings, _table(shown(findings), wing.expected.fitted), notes)
 
@@ -93,20 +93,12 @@ def _pitch_trim(flight: WingFit, solution: Solution, wing: Wing) -> list[Finding
     return [centre, trim]
 
 
-def _side_trims(flight: WingFit, polar: Values, wing: Wing) -> list[Finding]:
-    """With no ailerons, the rudder's trim is that of roll."""
-    trims = [_trim("roll", flight.side_trim(polar, 0))]
-    if wing.expected.has_ailerons and wing.expected.has_rudder:
-        trims.append(_trim("yaw", flight.side_trim(polar, 2)))
-    return trims
-
-
 def _table(found: Mapping[str, float], before: Fitted) -> dict[str, Any]:
     forward_m, right_m, down_m = before.centre_shift_m
-    axes = zip(("roll", "pitch", "yaw"), before.trim, strict=True)
     return before._asdict() | {
         "mass_ratio": before.mass_ratio * found.get("mass_ratio", 1),
         "drag_ratio": before.drag_ratio * found.get("drag_ratio", 1),
         "centre_shift_m": [forward_m + found.get("centre_forward_m", 0), right_m, down_m],
-        "trim": [old + found.get(f"{axis}_trim", 0) for axis, old in axes],
+        "roll_trim": before.roll_trim + found.get("roll_trim", 0),
+        "pitch_trim": before.pitch_trim + found.get("pitch_trim", 0),
     }

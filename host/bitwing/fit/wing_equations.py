@@ -17,6 +17,8 @@ _LEAST_ERROR_RAD, _LEAST_ERROR_M_S, _LEAST_ERROR_DEMAND = 0.001, 0.01, 0.003
 # Neighbouring windows err alike.
 _INDEPENDENT = 0.5
 _CENTRE_DOUBT_CHORDS = 0.2
+# The doubt of the air's mean rise: in general, and where nothing in the flight shows it to move.
+_MOVING_AIR_M_S, _STILL_AIR_M_S = 0.1, 0.025
 
 
 class WingFit:
@@ -31,6 +33,8 @@ class WingFit:
             "induced_ratio": Unknown(1, 0.2, 0, 5),
             # Of the IMU on the aircraft.
             "pitch_rad": Unknown(0, 0.015),
+            # The air's mean. It is told from the drag only by glides at several speeds.
+            "rising_m_s": Unknown(0, _MOVING_AIR_M_S),
             # The centre of mass's shift, and the elevator's demand that is neutral.
             "forward_m": Unknown(0, _CENTRE_DOUBT_CHORDS * wing.expected.chord_m),
             "trim": Unknown(0, 1),
@@ -74,14 +78,19 @@ class WingFit:
         if self._flown:
             equations.append(Equation(self._elevator_errors, _INDEPENDENT, _LEAST_ERROR_DEMAND))
         fixed = {} if centre_may_move else {"forward_m": Unknown(0, 1e-9)}
-        return solve(self._unknowns | fixed, equations)
+        solution = solve(self._unknowns | fixed, equations)
+        if not self._long_glides:
+            return solution
+        rising_m_s = self._energy_errors(solution.values) + solution.values["rising_m_s"]
+        doubt_m_s = np.clip(np.sqrt((rising_m_s**2).mean()), _STILL_AIR_M_S, _MOVING_AIR_M_S)
+        return solve(self._unknowns | fixed | {"rising_m_s": Unknown(0, doubt_m_s)}, equations)
 
     def _lean_errors(self, values: Values) -> Floats:
         assert self.glides
         return (self._wing.lean(self.glides.lifts(values), values) - self.glides.lean)[:, None]
 
     def _energy_errors(self, values: Values) -> Floats:
-        """How fast the air must have risen in each run, in m/s."""
+        """How fast the air must have risen in each run, in m/s, above its mean."""
         runs = self._long_glides
         assert runs
         speed_m_s = runs.speeds(values) * self._wing.expected.reference_m_s
@@ -90,7 +99,7 @@ class WingFit:
         energy_m = runs["height_m"] + speed_m_s**2 / (2 * GRAVITY_M_S2)
         span_s = (_ENERGY_SECONDS - 1) * self._samples.count(1) * self._samples.step_s
         rising: Floats = (energy_m[:, -1] - energy_m[:, 0]) / span_s + spent_m_s
-        return rising[:, None]
+        return rising[:, None] - values["rising_m_s"]
 
     def _elevator_errors(self, values: Values) -> Floats:
         expected, flown = self._wing.expected, self._flown
@@ -108,21 +117,21 @@ class WingFit:
         errors: Floats = (needed - flown["demand"][:, 1])[:, None]
         return errors
 
-    def side_trim(self, polar: Values, axis: int) -> Solution:
-        """`trim` is the demand at which it neither rolls, yaws nor slips."""
+    def sideways(self, lengthwise: Values) -> Solution:
+        """`trim` is the demand of roll that holds it straight, with any rudder as it was."""
         flown = self._flown
         unknowns = {"trim": Unknown(0, 1)}
         if not flown:
             return solve(unknowns, [])
-        speeds, pressures = flown.speeds(polar), flown.pressures(polar)
-        terms = {"slip": flown["force_g"][:, 1] / pressures}
-        for name, about in (("roll", 0), ("yaw", 2)):
-            terms[f"{name}_rate"] = flown["rate_rad_s"][:, about] / speeds
-            terms[f"{name}_turning"] = flown["turning_rad_s2"][:, about] / pressures
-        terms["thrust"] = flown["thrust_g"] / pressures
+        rates = flown["rate_rad_s"] / flown.speeds(lengthwise)[:, None]
+        terms = {
+            "rolling": rates[:, 0],
+            "yawing": rates[:, 2],
+            "per_rad_s2": flown["turning_rad_s2"][:, 0] / flown.pressures(lengthwise),
+        }
         unknowns |= dict.fromkeys(terms, Unknown(0, 5))
-        demand = flown["demand"][:, axis]
+        demand = flown["demand"][:, 0]
         if not self._wing.expected.has_ailerons:
-            demand = flown["demand"][:, 0] + flown["demand"][:, 2]
-        errors = linear(terms | {"trim": np.ones(len(speeds))}, demand)
+            demand = demand + flown["demand"][:, 2]
+        errors = linear(terms | {"trim": np.ones(len(demand))}, demand)
         return solve(unknowns, [Equation(errors, _INDEPENDENT, _LEAST_ERROR_DEMAND)])

@@ -11,7 +11,7 @@ from bitwing.physics.vector import Vector, scale
 from bitwing.simulation.glide import Glider
 from bitwing.simulation.vehicle import weight_n
 from bitwing.vehicles.expected import ExpectedMultirotor, ExpectedRotor, ExpectedWing, Fitted
-from bitwing.vehicles.glider_mixing import ROLL, YAW, has_control
+from bitwing.vehicles.glider_mixing import ROLL, has_control
 from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.multirotor_gains import Tuning
 from bitwing_core.control.battery import BatterySettings
@@ -93,7 +93,6 @@ def expected_wing(glides: Glides, trim: Trim, pitot: PitotSettings) -> ExpectedW
         lean_per_m=_plain((ahead[1] - behind[1]) / (2 * nudge_m)),
         chord_m=_plain(glides.model.chord_m),
         has_ailerons=has_control(airframe, ROLL),
-        has_rudder=has_control(airframe, YAW),
         pitot_zero_counts=pitot.zero_counts,
         pressure_per_count=pitot.pressure_per_count,
     )

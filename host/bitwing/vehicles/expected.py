@@ -24,7 +24,8 @@ class Fitted(NamedTuple):
     motor_lag_s: Size
     delay_s: Size
     rotor_drag_per_s: Size
-    trim: Triple
+    roll_trim: Number
+    pitch_trim: Number
 
 
 class ExpectedRotor(NamedTuple):
@@ -75,7 +76,6 @@ class ExpectedWing(NamedTuple):
     lean_per_m: Number
     chord_m: Positive
     has_ailerons: bool
-    has_rudder: bool
     pitot_zero_counts: Number
     pressure_per_count: Positive
 

@@ -1,7 +1,7 @@
 """Which of a wing's surfaces move, and the pulses of their servos."""
 
+from bitwing.airframe.fitted import FittedSection
 from bitwing.airframe.schema import Airframe
-from bitwing.physics.vector import ORIGIN, dot, vector
 from bitwing.simulation.glide import mixer
 from bitwing.vehicles.rounding import whole
 from bitwing_core.control.glider.servos import Servo, Servos
@@ -39,11 +39,11 @@ def servos_of(airframe: Airframe) -> Servos:
             f"servo_centre_us and servo_travel_us need one number each for {', '.join(moving)}"
         )
     rolling = ROLL if has_control(airframe, ROLL) else YAW
-    trim = airframe.fitted.trim if airframe.fitted else ORIGIN
+    fitted = airframe.fitted or FittedSection()
     servos = []
     for (name, mix), centre, travel in zip(moving.items(), centres, travels, strict=True):
         shares = mix[rolling], mix[PITCH], mix[YAW], mix[FLAP]
-        centre += travel * dot(vector(shares[:FLAP]), trim)
+        centre += travel * (shares[ROLL] * fitted.roll_trim + shares[PITCH] * fitted.pitch_trim)
         if abs(travel) > centre:
             raise NoTrim(
                 f"the servo of {name} would need a pulse below zero; "
