@@ -5,13 +5,18 @@ import csv
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bitwing.errors import InputError
 from bitwing.userfiles import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 Floats = NDArray[np.float64]
 PLOT_POINTS = 4000
@@ -55,6 +60,51 @@ class Thinned:
             self.rows, self._stride = self.rows[::2], self._stride * 2
 
 
+class Envelope:
+    """Thins rows to about PLOT_POINTS, and keeps every spike.
+
+    Each run of rows becomes two, which hold each column's least and most in the order they came.
+    So a row of the result is no one moment: work out what is to be drawn before adding it.
+    """
+
+    def __init__(self) -> None:
+        # These two have a row for each column. The ticks that wait are fewer than a run.
+        self._kept: Floats | None = None
+        self._waiting: Floats | None = None
+        self._run = 2
+
+    def add(self, rows: Floats) -> None:
+        columns = rows.T if self._waiting is None else np.hstack([self._waiting, rows.T])
+        whole = columns.shape[1] // self._run * self._run
+        pairs, self._waiting = _extremes(columns[:, :whole], self._run), columns[:, whole:].copy()
+        kept = pairs if self._kept is None else np.hstack([self._kept, pairs])
+        while kept.shape[1] > PLOT_POINTS:
+            whole = kept.shape[1] // 4 * 4
+            kept = np.hstack([_extremes(kept[:, :whole], 4), kept[:, whole:]])
+            self._run *= 2
+        self._kept = kept
+
+    @property
+    def rows(self) -> Floats:
+        if self._kept is None or self._waiting is None:
+            return np.empty((0, 0))
+        count = self._waiting.shape[1]
+        last = _extremes(self._waiting, count) if count > 2 else self._waiting
+        return np.hstack([self._kept, last]).T
+
+
+def _extremes(columns: Floats, run: int) -> Floats:
+    """Two values for each `run` of each row's. They are NaN only where all of those are."""
+    if run == 2:
+        return columns
+    runs = columns.reshape(len(columns), -1, run)
+    is_nan = np.isnan(runs)
+    least = np.where(is_nan, np.inf, runs).argmin(axis=2)
+    most = np.where(is_nan, -np.inf, runs).argmax(axis=2)
+    places = np.stack([np.minimum(least, most), np.maximum(least, most)], axis=2)
+    return np.take_along_axis(runs, places, axis=2).reshape(len(columns), -1)
+
+
 class Panel(NamedTuple):
     """A line is its values at the plot's own x, or a tuple of x, y and a matplotlib style."""
 
@@ -84,7 +134,19 @@ def plot(path: Path, title: str, x_label: str, x: Floats | None, panels: Sequenc
         axes.ticklabel_format(useOffset=False)
         axes.grid(alpha=0.3)
         if len(panel.lines) > 1:
-            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+            legend(axes, axes.lines)
     column[-1].set_xlabel(panels[-1].x_label or x_label)
+    save(figure, path)
+
+
+def legend(axes: "Axes", lines: Sequence["Line2D"]) -> None:
+    """Names these lines, to the right of the axes."""
+    if lines:
+        labels = [str(line.get_label()) for line in lines]
+        axes.legend(lines, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+
+
+def save(figure: "Figure", path: Path) -> None:
+    """In the format that the path's ending names."""
     with replacing(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=100)

@@ -79,13 +79,39 @@ def replay(
     csv: Annotated[Path | None, typer.Option(help="Write every signal to this CSV file.")] = None,
     ulog: Annotated[Path | None, typer.Option(help="Write every signal to this ULog file.")] = None,
     plot: Plot = None,
+    signals: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES", help="Plot these instead, such as 'gyro_*,roll_deg+roll_setpoint_deg'."
+        ),
+    ] = None,
+    list_signals: Annotated[
+        bool, typer.Option("--list-signals", help="Only list the names that --signals takes.")
+    ] = False,
+    flight: Annotated[
+        int | None, typer.Option(metavar="N", help="Summarise and plot this flight of several.")
+    ] = None,
+    from_s: Annotated[float | None, typer.Option(metavar="S", help="Plot from this time.")] = None,
+    until_s: Annotated[
+        float | None, typer.Option(metavar="S", help="Plot up to this time.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Recompute a recorded flight and confirm each tick, or try changed code on its inputs."""
+    """Confirm each tick of a recorded flight and say what happened, or try changed code on it."""
     from bitwing.logs import command
 
     report = command.replay(
-        log, airframe=airframe, kernels=kernel or (), csv=csv, ulog=ulog, plot=plot
+        log,
+        airframe=airframe,
+        kernels=kernel or (),
+        csv=csv,
+        ulog=ulog,
+        plot=plot,
+        signals=signals or (),
+        list_signals=list_signals,
+        flight=flight,
+        from_s=from_s,
+        until_s=until_s,
     )
     finish(as_json, *report)
 

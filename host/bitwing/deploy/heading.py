@@ -31,12 +31,13 @@ def packed(description: dict[str, Any]) -> bytes:
 
 def described(aircraft: "Aircraft") -> dict[str, Any]:
     """Its fields, its settings, what its file expects and its tick's program, as plain data."""
-    tick = aircraft.tick
+    tick, battery = aircraft.tick, aircraft.vehicle.airframe.battery
     return {
         "airframe": aircraft.baked.name,
         "vehicle": aircraft.vehicle.kind,
         "tick": tick.name,
         "outputs": aircraft.vehicle.output_count,
+        "full_battery_v": battery and float(battery.model.full_v),
         "seal": tick.seal,
         "state": list(map(_field, tick.state)),
         "timer": list(map(_field, at.slots_of(Timer))),

@@ -10,7 +10,7 @@ from bitwing.console import progress
 from bitwing.hil.flight import Flight, Stretch
 from bitwing.logs.export import tilt_deg
 from bitwing.logs.writer import LogWriter
-from bitwing.output import Floats, Panel, Thinned, plot
+from bitwing.output import Envelope, Floats, Panel, plot
 from bitwing.vehicles.vehicle import Vehicle
 from bitwing_core.control.outputs import PULSE_NAMES
 
@@ -24,17 +24,19 @@ def record(
     picture: Path | None,
 ) -> None:
     """Takes every stretch, with or without anything to write."""
-    aircraft, vehicle, kept = flight.aircraft, flight.aircraft.vehicle, Thinned()
+    aircraft, vehicle, kept = flight.aircraft, flight.aircraft.vehicle, Envelope()
     writer = log and LogWriter(log, aircraft)
     true = "roll_deg", "pitch_deg", vehicle.panel[1], "height_m", "north_m", "east_m"
-    own = "down_x", "down_y", "down_z", *PULSE_NAMES[: vehicle.output_count]
+    pulses = PULSE_NAMES[: vehicle.output_count]
     with progress(f"Flying {ticks:,} ticks on {board}", ticks) as advance:
         for time_s, blocks, signals in stretches:
             if writer:
                 writer.add(blocks)
             if picture:
+                down = np.column_stack([flight.signal(blocks, f"down_{axis}") for axis in "xyz"])
                 columns = [signals[name] for name in true]
-                columns += [flight.signal(blocks, name) for name in own]
+                columns += tilt_deg(down).values()
+                columns += [flight.signal(blocks, name) for name in pulses]
                 kept.add(np.column_stack([time_s, *columns])[time_s >= 0])
             advance(len(blocks))
     if writer:
@@ -46,13 +48,14 @@ def record(
 def _draw(picture: Path, title: str, vehicle: Vehicle, rows: Floats) -> None:
     time_s, roll, pitch, own, height, north, east = rows[:, :7].T
     estimates = {
-        f"{name}, estimated": (time_s, line, ":") for name, line in tilt_deg(rows[:, 7:10]).items()
+        f"{name}, estimated": (time_s, line, ":")
+        for name, line in zip(("roll", "pitch"), rows[:, 7:9].T, strict=True)
     }
     panels = [
         Panel("attitude, degrees", {"roll": roll, "pitch": pitch, **estimates}),
         Panel(vehicle.panel[0], {vehicle.panel[1]: own}),
         Panel("height, m", {"height": height}),
-        Panel("pulses, us", {f"output {n}": line for n, line in enumerate(rows[:, 10:].T, 1)}),
+        Panel("pulses, us", {f"output {n}": line for n, line in enumerate(rows[:, 9:].T, 1)}),
     ]
     if vehicle.navigates:
         panels.append(Panel("from home, m", {"north": north, "east": east}))

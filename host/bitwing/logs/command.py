@@ -5,9 +5,12 @@ from pathlib import Path
 
 from bitwing.compiler.own import load_kernels
 from bitwing.console import progress
+from bitwing.errors import InputError
 from bitwing.logs.export import exporting
 from bitwing.logs.replay import Log
 from bitwing.logs.report import replay_facts, replay_text
+from bitwing.logs.review import Request, Review, catalogue
+from bitwing.logs.summary.text import summary_text
 from bitwing.logs.variants import choose_variant
 from bitwing.output import check_plot_path
 from bitwing.readers.recordings import SUFFIXES
@@ -24,16 +27,31 @@ def replay(
     csv: AnyPath | None = None,
     ulog: AnyPath | None = None,
     plot: AnyPath | None = None,
+    signals: str | Sequence[str] = (),
+    list_signals: bool = False,
+    flight: int | None = None,
+    from_s: float | None = None,
+    until_s: float | None = None,
 ) -> Report:
-    """Recomputes a recorded flight and confirms each tick, or tries changed code on its inputs.
+    """Recomputes a recorded flight, confirms each tick and summarises it, or tries changed code.
 
     Given a table of recorded sensors and an airframe, it runs the estimator on them.
     """
     csv, ulog, plot = map(optional_path, (csv, ulog, plot))
     check_plot_path(plot)
+    lists = [signals] if isinstance(signals, str) else signals
+    items = [item for each in lists for item in each.split(",") if item.strip()]
+    request = Request(flight, plot, items, from_s, until_s)
+    if list_signals and (csv or ulog or plot or flight):
+        raise InputError("--list-signals only lists; leave out --csv, --ulog, --plot and --flight")
     note_outputs(csv, ulog, plot)
     modules = [load_kernels(Path(path)) for path in kernels]
     if Path(log).suffix.lower() in SUFFIXES:
+        if request.shapes_plot or list_signals or flight:
+            raise InputError(
+                f"{log} is a table of sensors; --signals, --list-signals, --flight, --from-s "
+                "and --until-s are for a log"
+            )
         # Imported here, since a log needs none of the models.
         from bitwing.logs.recorded import replay_recording
 
@@ -44,10 +62,19 @@ def replay(
         opened = Log(file, str(log))
         flown = opened.flown
         variant = choose_variant(flown, None if airframe is None else str(airframe), modules)
+        if list_signals:
+            names = catalogue(flown, variant).names
+            return Report({"signals": names}, "\n".join(names))
+        review = Review(request, variant)
         with (
-            exporting(flown, variant and variant.tick_for(flown), csv, ulog, plot) as sink,
+            exporting(flown, variant and variant.tick_for(flown), csv, ulog) as sink,
             progress(f"Replaying {log}", opened.size) as advance,
         ):
-            findings = opened.replay(sink, variant, advance)
+            findings = opened.replay(sink, variant, advance, review.add)
+            summary = review.finish()
     facts = replay_facts(flown, findings, variant)
-    return Report(facts, replay_text(flown, findings, variant), facts["passed"])
+    facts["summary"] = summary
+    paragraphs = [replay_text(flown, findings, variant), summary_text(summary)]
+    if plot and not summary["plotted_flight"]:
+        paragraphs.append(f"The log is too short to plot, so {plot} was not written.")
+    return Report(facts, "\n\n".join(paragraphs), facts["passed"])

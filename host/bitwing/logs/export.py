@@ -1,4 +1,4 @@
-"""A replayed flight's signals, in their own units, as CSV, ULog and a plot."""
+"""A replayed flight's signals, in their own units, as CSV and ULog."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 
 from bitwing.compiler.real.tick import Tick
-from bitwing.errors import InputError
 from bitwing.logs.flown import Columns, Flown, Signal
 from bitwing.logs.replay import Sink, Ticks
 from bitwing.logs.ulog import ulog_writer
-from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
+from bitwing.output import Floats, csv_writer
 from bitwing_core.control.inputs import TIME_MASK
 from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.fixed.state import Slot
 
 _DOWN = ("down_x", "down_y", "down_z")
 _NOSE = ("nose_north", "nose_east")
-_MOST_LINES = 16
 
 
 def tilt_deg(down: Floats) -> dict[str, Floats]:
@@ -49,6 +47,13 @@ def angle_between_deg(ones: Floats, others: Floats) -> Floats:
     return angles
 
 
+def changed_fields(flown: Flown, variant: Tick | None) -> tuple[Slot, ...]:
+    """Of a variant: its pulses, and the fields that only it has."""
+    used, unused = PULSE_NAMES[: flown.outputs], PULSE_NAMES[flown.outputs :]
+    left_out = {*(each.name for each in flown.state), *unused}.difference(used)
+    return tuple(each for each in variant.state if each.name not in left_out) if variant else ()
+
+
 class _Table:
     """A log without its tick gives its inputs, and its state only where it has a checkpoint.
 
@@ -57,17 +62,13 @@ class _Table:
     """
 
     def __init__(self, flown: Flown, variant: Tick | None) -> None:
-        used, unused = PULSE_NAMES[: flown.outputs], PULSE_NAMES[flown.outputs :]
-        known = [each for each in flown.state if flown.program and each.name not in unused]
-        self._recorded = Columns([*known, *flown.inputs])
+        known = flown.signals
+        self._recorded = Columns(known)
         self._down = Columns([each for name in _DOWN for each in known if each.name == name])
         checkpointed = () if flown.program else flown.state
         self._checkpoint = Columns(checkpointed, "checkpoint_")
         self._closing = Columns(checkpointed, "closing_")
-        # Of a variant: its pulses, and the fields that only it has.
-        left_out = {*(each.name for each in flown.state), *unused}.difference(used)
-        own = [each for each in variant.state if each.name not in left_out] if variant else []
-        self._changed = Columns(own, "changed_")
+        self._changed = Columns(changed_fields(flown, variant), "changed_")
         self._has_tilt = len(self._down.names) == len(_DOWN)
         tilt = ["roll_deg", "pitch_deg"] if self._has_tilt else []
         self._nose = nose_of(known)
@@ -114,13 +115,13 @@ class _Table:
 
 @contextmanager
 def exporting(
-    flown: Flown, variant: Tick | None, csv: Path | None, ulog: Path | None, picture: Path | None
+    flown: Flown, variant: Tick | None, csv: Path | None, ulog: Path | None
 ) -> Iterator[Sink | None]:
     """Yields what takes each page's ticks, or None if nothing is to be written."""
-    if not (csv or ulog or picture):
+    if not (csv or ulog):
         yield None
         return
-    table, kept = _Table(flown, variant), Thinned()
+    table = _Table(flown, variant)
     with ExitStack() as stack:
         write_csv = stack.enter_context(csv_writer(csv, table.names))
         write_ulog = stack.enter_context(ulog_writer(ulog, flown.airframe, table.names[1:]))
@@ -132,8 +133,6 @@ def exporting(
             for times, rows in waiting:
                 write_csv(rows)
                 write_ulog(times, rows[:, 1:])
-                if picture:
-                    kept.add(rows)
             waiting.clear()
 
         def sink(ticks: Ticks) -> None:
@@ -145,26 +144,3 @@ def exporting(
 
         yield sink
         flush()
-    if picture and len(kept.rows):
-        _draw(picture, flown, dict(zip(table.names, kept.rows.T, strict=True)))
-
-
-def _draw(picture: Path, flown: Flown, columns: dict[str, Floats]) -> None:
-    gyro = [] if flown.program else [name for name in columns if name.startswith("gyro_")]
-    groups = {
-        "attitude, degrees": ["roll_deg", "pitch_deg"],
-        "gyro, counts": gyro,
-        "channels, counts": [name for name in columns if name.endswith("_channel")],
-        "pulses, us": [name for name in columns if name.startswith(("pulse_", "changed_pulse_"))],
-        "air, m/s": ["airspeed_m_s", "variometer_m_s"],
-        "from home, m": ["north_m", "east_m"],
-        "mode": ["mode"],
-    }
-    panels = [
-        Panel(label, {name: columns[name] for name in group[:_MOST_LINES] if name in columns})
-        for label, group in groups.items()
-    ]
-    panels = [each for each in panels if each.lines]
-    if not panels:
-        raise InputError(f"{picture}: the log has none of the signals that a plot shows; use --csv")
-    plot(picture, flown.title, "time, s", columns["time_s"], panels)

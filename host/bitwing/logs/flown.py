@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,8 +11,11 @@ import numpy as np
 
 from bitwing.compiler.program import Program
 from bitwing.output import Floats
+from bitwing_core.control.outputs import PULSE_NAMES
 
 MAX_TEXT_LENGTH = 1000
+# No setting that a summary or a plot uses is as large as this.
+MAX_SETTING = 1e9
 
 
 class Signal(NamedTuple):
@@ -44,6 +48,9 @@ class Flown:
 
     `restore(block, page, cursor)` sets the inputs from the record at `cursor[0]`, moves that on,
     and returns the record's check. A page's checksum starts from `seal`.
+
+    A log of version 1 has no settings, but its `constants` give a few, in the same form.
+    `zero_us` is the board's clock at a scenario's time zero, if `hil` has noted it.
     """
 
     version: int
@@ -62,6 +69,19 @@ class Flown:
     flags: tuple[Flag, ...] = ()
     # What its airframe's file expects of it, as yet unchecked.
     expected: object = None
+    constants: dict[str, Any] | None = None
+    full_battery_v: float | None = None
+    zero_us: int | None = None
+
+    def setting(self, *path: str | int) -> float:
+        """Such as `setting("Timing", "period_us")`. KeyError if it is no modest number."""
+        found: Any = self.settings or self.constants
+        with suppress(LookupError, TypeError):
+            for key in path:
+                found = found[key]
+            if abs(found) < MAX_SETTING:
+                return float(found)
+        raise KeyError(path)
 
     @property
     def is_proved(self) -> bool:
@@ -77,6 +97,13 @@ class Flown:
     def width(self) -> int:
         """How many of the block's first words hold all its signals."""
         return 1 + max([each.place for each in self.kept] + [each.place for each in self.inputs])
+
+    @property
+    def signals(self) -> list[Signal]:
+        """Those that a replay gives for each tick: its inputs and, with the program, its state."""
+        unused = PULSE_NAMES[self.outputs :]
+        state = [each for each in self.state if self.program and each.name not in unused]
+        return [*state, *self.inputs]
 
     @property
     def columns(self) -> tuple[object, ...]:

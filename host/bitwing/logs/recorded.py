@@ -18,7 +18,7 @@ from bitwing.logs.flown import Columns
 from bitwing.logs.recorded_navigation import fresh_words, navigation_words
 from bitwing.logs.ulog import ulog_writer
 from bitwing.logs.variants import trier
-from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
+from bitwing.output import Envelope, Floats, Panel, csv_writer, plot
 from bitwing.readers.recordings import Recording, held, read_recording
 from bitwing.report import Report
 from bitwing.vehicles.flyable import Aircraft, bake_aircraft
@@ -63,7 +63,7 @@ def replay_recording(
     if nose.names:
         names.append("heading_deg")
     down = np.empty((len(recording.time_s), 3))
-    kept = Thinned()
+    kept = Envelope()
     with (
         csv_writer(csv, names) as write_csv,
         ulog_writer(ulog, aircraft.baked.name, names[1:]) as write_ulog,
@@ -75,7 +75,9 @@ def replay_recording(
             table = np.column_stack([time_s, signals, *angles_deg])
             write_csv(table)
             write_ulog(_microseconds(time_s - recording.time_s[0]), table[:, 1:])
-            kept.add(np.column_stack([table, recording.reference_down[rows]]))
+            if picture:
+                reference_deg = tilt_deg(recording.reference_down[rows]).values()
+                kept.add(np.column_stack([table, *reference_deg]))
     if picture:
         _draw(picture, f"{path.name}, as {aircraft.baked.name}", names, kept.rows)
     return _report(recording, down, recording.notes + notes)
@@ -154,7 +156,7 @@ def _report(recording: Recording, down: Floats, notes: list[str]) -> Report:
 def _draw(picture: Path, title: str, names: list[str], rows: Floats) -> None:
     columns = dict(zip(names, rows.T, strict=False))
     attitude: dict[str, Floats | tuple[Floats, Floats, str]] = {}
-    for name, reference in tilt_deg(rows[:, len(names) :]).items():
+    for name, reference in zip(("roll", "pitch"), rows[:, len(names) :].T, strict=True):
         attitude[name] = columns[f"{name}_deg"]
         if not np.isnan(reference).all():
             attitude[f"{name}, reference"] = columns["time_s"], reference, "."

@@ -27,12 +27,17 @@ class Ticks(NamedTuple):
     """A page's worth, with a row of the block's words for each. `changed` is the variant's.
 
     The page that closes a flight has a checkpoint, but no rows.
+    It `follows` the last page that was passed on if no tick is missing between them.
     """
 
     first: int
     recorded: Trace
     checkpoint: Trace
     changed: Trace | None
+    flown: Flown
+    opens: bool
+    closes: bool
+    follows: bool
 
 
 Sink = Callable[[Ticks], None]
@@ -89,9 +94,13 @@ class Log:
         sink: Sink | None = None,
         variant: Variant | None = None,
         advance: Callable[[int], None] | None = None,
+        reader: Sink | None = None,
     ) -> Findings:
-        """With `variant`, the same inputs also run through that code or those settings."""
-        run = _Run(self, sink, variant)
+        """With `variant`, the same inputs also run through that code or those settings.
+
+        A `sink` is given only ticks with the signals of `flown`. A `reader` takes any.
+        """
+        run = _Run(self, sink, variant, reader)
         reported = self.file.seek(0)
         for found in scan(self.file, self.name, run.take):
             if isinstance(found, Page):
@@ -107,9 +116,13 @@ class Log:
 
 
 class _Run:
-    def __init__(self, log: Log, sink: Sink | None, variant: Variant | None) -> None:
+    def __init__(
+        self, log: Log, sink: Sink | None, variant: Variant | None, reader: Sink | None
+    ) -> None:
         self.findings = Findings()
-        self._log, self._sink, self._variant = log, sink, variant
+        self._log, self._variant = log, variant
+        self._sinks = [each for each in (sink, reader) if each]
+        self._needs_one_form = bool(sink or variant)
         # The number of the next tick, while a flight is open.
         self._expected: int | None = None
         self._has_pages = False
@@ -137,7 +150,7 @@ class _Run:
             raise InputError(
                 f"{self._log.name} holds flights with their ticks and flights without; split it"
             )
-        if (self._sink or self._variant) and flown.columns != first.columns:
+        if self._needs_one_form and flown.columns != first.columns:
             raise InputError(
                 f"{self._log.name} holds flights with different signals; "
                 "split it to export them, or to try a change"
@@ -157,7 +170,7 @@ class _Run:
         self._expected = None if page.flags & CLOSES else page.first_tick + page.ticks & TICK_MASK
         self._has_pages, self._is_new = True, False
 
-        tracing = bool(self._sink or self._trial)
+        tracing = bool(self._sinks or self._trial)
         mismatches, place = engine.run(page, follows, tracing)
         findings.ticks += page.ticks
         if mismatches and not findings.mismatches:
@@ -165,14 +178,16 @@ class _Run:
         findings.mismatches += mismatches
         recorded = engine.trace() if tracing else None
         if recorded is not None:
-            self._pass_on(page.first_tick, follows and self._has_run, recorded)
+            self._pass_on(page, follows and self._has_run, recorded)
         self._has_run = recorded is not None
 
-    def _pass_on(self, first_tick: int, follows: bool, recorded: Trace) -> None:
+    def _pass_on(self, page: Page, follows: bool, recorded: Trace) -> None:
         checkpoint, trial = self._engine.checkpoint(), self._trial
-        changed = trial.run(first_tick, follows, checkpoint, recorded) if trial else None
-        if self._sink:
-            self._sink(Ticks(first_tick, recorded, checkpoint, changed))
+        changed = trial.run(page.first_tick, follows, checkpoint, recorded) if trial else None
+        place = bool(page.flags & OPENS), bool(page.flags & CLOSES), follows
+        ticks = Ticks(page.first_tick, recorded, checkpoint, changed, self._engine.flown, *place)
+        for sink in self._sinks:
+            sink(ticks)
 
     def finish(self) -> Findings:
         if self._expected is not None or not self._has_pages:

@@ -12,7 +12,7 @@ from bitwing.compiler.program import Program
 from bitwing.compiler.proof import Unproved, prove
 from bitwing.compiler.real.tick import MAX_NAME_LENGTH
 from bitwing.deploy.heading import MAX_SCALE, START
-from bitwing.logs.flown import MAX_TEXT_LENGTH, BadHeading, Flown, Kept, Signal
+from bitwing.logs.flown import MAX_SETTING, MAX_TEXT_LENGTH, BadHeading, Flown, Kept, Signal
 from bitwing_core.baked import new_block
 from bitwing_core.control.recording import CHECK_BITS
 from bitwing_core.control.screening import Reading
@@ -57,6 +57,8 @@ class _Description(BaseModel):
     settings: dict[str, Any]
     expected: object = None
     program: dict[str, Any]
+    full_battery_v: Annotated[float, Field(gt=0, lt=MAX_SETTING)] | None = None
+    zero_us: _Word | None = None
 
 
 def read_heading(data: bytes) -> tuple[Flown, int] | None:
@@ -124,6 +126,8 @@ def _checked(said: _Description) -> Flown:
         program=program,
         settings=said.settings,
         expected=said.expected,
+        full_battery_v=said.full_battery_v,
+        zero_us=said.zero_us,
     )
 
 

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import BinaryIO
 
 from bitwing.airframe.wiring import wired
+from bitwing.deploy.heading import described, packed
 from bitwing.deploy.wired_pico import Parts, wired_pico
 from bitwing.deploy.wiring import MAIN, check_wiring
 from bitwing.deploy.wiring_faults import count_faults
@@ -67,8 +68,14 @@ def fly_pins(
         board.disarm()
         readout = read_out(pico, board.drained_log())
     if log:
-        log.write(readout.log)
+        log.write(_with_time_zero(readout.log, flight.aircraft, board.zero_us))
     return Debrief(readout, faults.most_restarts)
+
+
+def _with_time_zero(log: bytes, aircraft: Aircraft, zero_us: int | None) -> bytes:
+    """The board knows nothing of the scenario, so its headings are told when that began."""
+    description = described(aircraft)
+    return log.replace(packed(description), packed(description | {"zero_us": zero_us}))
 
 
 def _check_switch(scenario: Scenario, vehicle: Vehicle) -> None:
@@ -97,6 +104,8 @@ class _FlownBoard:
         self._rigging = Rigging(flight.world.vehicle.airframe, parts)
         self._block = BoardBlock(pico, flight.aircraft.new_block())
         self._parts, self._ticks = parts, 0
+        # The board's clock at the scenario's time zero.
+        self.zero_us: int | None = None
 
     def tick(self, block: "array[int]") -> None:
         """Leaves the block with the pulses off the pins, and the rest of the board's own state."""
@@ -108,8 +117,10 @@ class _FlownBoard:
                 self._rigging.sense(block, self._world.loop.orders)
         self._faults.apply(self._ticks, self._pico)
         self._pico.run((HELD_STEP_US if self._ticks < HELD_TICKS else block[at.PERIOD]) / 1e6)
-        self._ticks += 1
         theirs, pulses_us = self._block.latest(), self._rigging.pulses_us()
+        if self._ticks == HELD_TICKS:
+            self.zero_us = theirs[at.TIME]
+        self._ticks += 1
         block[: at.INPUTS] = theirs[: at.INPUTS]
         block[at.STATE :] = theirs[at.STATE :]
         block[at.PULSES : at.PULSES + len(pulses_us)] = array("i", pulses_us)

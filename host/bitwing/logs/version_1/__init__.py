@@ -28,6 +28,17 @@ _IMAGE_MAGIC = b"BWA1"
 # Places in its block.
 _INPUTS, _OUTPUT_COUNT, _HASH = 62, 80, 82
 _MAX_OUTPUTS = 8
+# The constants of a stock tick that stand for later settings: a place, and its words per unit.
+_CONSTANTS = {
+    "multirotor": {
+        "GuidanceSettings": {"max_tilt_sine": (165, 4096), "max_yaw_rate_rad_s": (166, 4096)},
+        "Gains": {"angle_per_s": (167, 4096)},
+    },
+    "glider": {
+        "GuidanceSettings": {"max_bank_sine": (126, 4096)},
+        "PitotSettings": {"reference_m_s": (119, 4096)},
+    },
+}
 
 
 @cache
@@ -94,4 +105,16 @@ def _flown(airframe: str, vehicle: str, tick: str, words: bytes) -> Flown | None
         restore=_restorer(),
         program=_program(name) if name else None,
         flags=tuple(Flag(*each) for each in frozen["flags"]),
+        constants=_constants(block, vehicle) if name else None,
     )
+
+
+def _constants(block: "array[int]", vehicle: str) -> dict[str, dict[str, float]]:
+    return {
+        record: {
+            name: block[place] / scale
+            for name, (place, scale) in fields.items()
+            if place < len(block)
+        }
+        for record, fields in _CONSTANTS[vehicle].items()
+    }
