@@ -7,6 +7,7 @@ import lzma
 import struct
 from binascii import crc32
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +18,9 @@ from bitwing.deploy import heading
 from bitwing.hil.flight import Flight
 from bitwing.hil.scenario import load_scenario
 from bitwing.logs import replay
+from bitwing.logs.flights import Flights
 from bitwing.logs.flown import Flown
+from bitwing.logs.review import Request, Review, catalogue
 from bitwing.logs.scanner import Page, scan
 from bitwing.logs.writer import LogWriter
 from bitwing.vehicles.flyable import bake_aircraft
@@ -36,14 +39,50 @@ def aircraft_of(airframe, kernel=None):
 @cache
 def recorded(airframe="quad", scenario="hover", ticks=300, kernel=None):
     """The log, and the block after each tick."""
-    aircraft, file = aircraft_of(airframe, kernel), io.BytesIO()
+    aircraft = aircraft_of(airframe, kernel)
     blocks = np.vstack(
         [each.blocks for each in Flight(aircraft, load_scenario(scenario), 0).fly(ticks)]
     )
-    writer = LogWriter(file, aircraft)
+    return log_of(aircraft, blocks), blocks.astype(int)
+
+
+def logged(flown):
+    """The log of one of tests/flights.py's flights."""
+    return log_of(flown.flight.aircraft, flown.blocks)
+
+
+def log_of(aircraft, blocks):
+    writer = LogWriter(file := io.BytesIO(), aircraft)
     writer.add(blocks)
     writer.close()
-    return file.getvalue(), blocks.astype(int)
+    return file.getvalue()
+
+
+def fed(aircraft, inputs):
+    """A log of ticks on these changes of input, and the block after each."""
+    block, blocks = aircraft.new_block(), []
+    for changes in inputs:
+        for place, word in changes.items():
+            block[place] = word
+        aircraft.tick.run(block)
+        blocks.append(block.tolist())
+    return log_of(aircraft, np.array(blocks, np.int32)), np.array(blocks)
+
+
+def summary_of(data, **request):
+    review = Review(Request(**request), None)
+    replay.Log(io.BytesIO(data), "the log").replay(reader=review.add)
+    return review.finish()
+
+
+def signals_of(data, *names):
+    """The times of a log of one flight, and these signals."""
+    stretches = []
+    reader = SimpleNamespace(add=stretches.append, finish=lambda is_closed: None)
+    flights = Flights(catalogue, lambda *_: reader)
+    replay.Log(io.BytesIO(data), "the log").replay(reader=flights.add)
+    flights.finish()
+    return np.hstack([[each.time_s, *(each[name] for name in names)] for each in stretches])
 
 
 def replayed(data, sink=None):

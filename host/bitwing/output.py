@@ -95,12 +95,14 @@ class Envelope:
 
 def _extremes(columns: Floats, run: int) -> Floats:
     """Two values for each `run` of each row's. They are NaN only where all of those are."""
-    if run == 2:
+    if run == 2 or not columns.size:
         return columns
     runs = columns.reshape(len(columns), -1, run)
-    is_nan = np.isnan(runs)
-    least = np.where(is_nan, np.inf, runs).argmin(axis=2)
-    most = np.where(is_nan, -np.inf, runs).argmax(axis=2)
+    least, most = runs.argmin(axis=2), runs.argmax(axis=2)
+    # Where a run has a NaN, both of those are the first one's.
+    has_nan = np.isnan(np.take_along_axis(runs, least[..., None], axis=2)[..., 0])
+    least[has_nan] = np.fmin(runs[has_nan], np.inf).argmin(axis=1)
+    most[has_nan] = np.fmax(runs[has_nan], -np.inf).argmax(axis=1)
     places = np.stack([np.minimum(least, most), np.maximum(least, most)], axis=2)
     return np.take_along_axis(runs, places, axis=2).reshape(len(columns), -1)
 

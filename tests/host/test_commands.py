@@ -16,7 +16,7 @@ def test_a_program_flashes_verifies_flies_and_replays(tmp_path, capsys):
     assert [each.passed for each in (flashed, verified, flown, replayed)] == [True] * 4
     assert verified.facts["proved"] == {"follow": True}
     assert flown.facts["ticks"] == replayed.facts["ticks"] == 100
-    assert replayed.text == "micro-quad: 100 ticks, 0 mismatches, 0 gaps."
+    assert replayed.text.startswith("micro-quad: 100 ticks, 0 mismatches, 0 gaps.\n\nFlight: 0.3 s")
     assert capsys.readouterr().out == ""
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import json
 import lzma
 import random
 import struct
@@ -16,6 +17,7 @@ from bitwing.logs import version_2
 from bitwing.logs.engine import Engine
 from bitwing.logs.replay import MAX_CHANGES_OF_TICK, Log
 from bitwing.logs.scanner import MAX_PAGE_WORDS
+from bitwing.logs.summary.text import summary_text
 from bitwing_core.control import layout as at
 from bitwing_core.control.recording import CHECKPOINT, COUNT_BITS, COUNT_MASK, EXTENT, MAGIC_WORD
 from flight_logs import (
@@ -28,6 +30,7 @@ from flight_logs import (
     resealed,
     rows_of,
     seal_of,
+    summary_of,
     taken_apart,
     traced,
     version_1_heading,
@@ -289,6 +292,29 @@ def test_text_in_a_log_stays_text(bitwing, tmp_path):
     )
     assert (result.status, result.out.startswith("=$\\x$?[2J: 150 ticks")) == (0, True)
     assert "=" not in str(rows_of(tmp_path / "a.csv"))
+
+
+WILD = None, "text", [], {}, 0, -1, 1e8, 1e300, True
+
+
+def with_leaves(value, leaf):
+    if isinstance(value, dict):
+        return {key: with_leaves(each, leaf) for key, each in value.items()}
+    return [with_leaves(each, leaf) for each in value] if isinstance(value, list) else leaf
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("log", ["five-inch", "aeroplane"])
+def test_wild_settings_and_scales_leave_a_summary_that_is_json(log):
+    start, pages = taken_apart((STORED / f"{log}-version-2.bwlog").read_bytes())
+    said = description_in(start)
+    changes = [{"settings": with_leaves(said["settings"], leaf)} for leaf in WILD]
+    changes += [{"settings": dict.fromkeys(said["settings"], leaf)} for leaf in WILD[1:5]]
+    for scale in 1e-79, 1e79:
+        changes.append({"state": [[*each[:2], scale, *each[3:]] for each in said["state"]]})
+    for change in changes:
+        summary = summary_of(joined(heading.packed(said | change), pages))
+        assert summary_text(json.loads(json.dumps(summary, allow_nan=False))).startswith("Flight")
 
 
 def test_a_log_with_nothing_to_plot_says_so(bitwing, tmp_path):

@@ -1,6 +1,5 @@
 """Replay of logs as they were flown, cut, damaged and joined."""
 
-import io
 import itertools
 import os
 import random
@@ -15,7 +14,6 @@ from bitwing.airframe.reader import BUNDLED_FOLDER
 from bitwing.compiler.real.build import MAX_STATE_WORDS
 from bitwing.errors import InputError
 from bitwing.logs.replay import Gap, Log
-from bitwing.logs.writer import LogWriter
 from bitwing.vehicles.multirotor import Multirotor
 from bitwing_core.control import layout as at
 from bitwing_core.control import multirotor
@@ -24,6 +22,7 @@ from flight_logs import (
     ENGINES,
     OWN_TICK,
     aircraft_of,
+    fed,
     joined,
     recorded,
     replayed,
@@ -89,20 +88,6 @@ def counts(found):
 
 def ticks_in(page):
     return page[EXTENT] & COUNT_MASK
-
-
-def fed(aircraft, inputs):
-    """A log of ticks on these changes of input, and the block after each."""
-    block, file, blocks = aircraft.new_block(), io.BytesIO(), []
-    writer = LogWriter(file, aircraft)
-    for changes in inputs:
-        for place, word in changes.items():
-            block[place] = word
-        aircraft.tick.run(block)
-        writer.add(np.array([block]))
-        blocks.append(block.tolist())
-    writer.close()
-    return file.getvalue(), np.array(blocks)
 
 
 def assert_replays_exactly(data, blocks):

@@ -5,6 +5,7 @@ import pytest
 from bitwing.commands import hil
 from bitwing.hil.pins.debrief import Debrief
 from bitwing.hil.pins.readout import Readout, Timing
+from flight_logs import signals_of, summary_of
 from support import ROOT
 
 OWN_MAIN = ROOT / "examples" / "portable_main.py"
@@ -58,6 +59,20 @@ def test_a_flight_follows_the_stick_and_its_log_replays(flown, bitwing):
     assert replayed["ticks"] == facts["logged_ticks"] > facts["ticks"]
 
 
+def test_its_log_has_the_scenarios_time_and_no_false_alarm(flown):
+    log = (flown[1] / "flight.bwlog").read_bytes()
+    time_s, stick = signals_of(log, "roll_stick")
+    # The scenario moves the stick at 2 s, and a frame takes up to 20 ms to arrive.
+    assert 2 <= time_s[(stick > 0.1).argmax()] < 2.03
+    (flight,) = summary_of(log)["flights"]
+    assert (flight["time_zero"], flight["late_ticks"]["count"]) == ("scenario", 0)
+    assert not any(each["count"] for each in flight["dropouts"].values())
+    assert (flight["timeline"][-1]["event"], flight["timeline"][-1]["causes"]) == (
+        "disarmed",
+        ["switch"],
+    )
+
+
 def test_a_damaged_or_missing_log_fails_the_run(flown):
     log = (flown[1] / "flight.bwlog").read_bytes()
 
@@ -93,7 +108,10 @@ motors.write = meddle
 loop = """
     source = OWN_MAIN.read_text().replace(", logger, LOG_BAUD)", ")")
     main = written(tmp_path / "main.py", source.replace("loop = ", meddling))
-    facts = hil("quad", pins=True, main=main, seconds=0.6).facts
+    facts = hil("quad", pins=True, main=main, seconds=0.6, log=tmp_path / "log").facts
+    late = summary_of((tmp_path / "log").read_bytes())["flights"][0]["late_ticks"]
+    assert 1 <= late["count"] <= facts["overruns"]
+    assert 5000 < late["longest_step_us"] < facts["worst_pass_us"] + 500
     assert faults(facts) == ["the loop overran", "the board's log does not replay"]
     assert facts["worst_pass_us"] > 5000
     assert facts["rate_hz"] < 249.9

@@ -32,7 +32,10 @@ _BARS = {
     "saturated": _WARNING,
 }
 # These events have no bar, and get a mark.
-_MARKED = "crashed", "touched_down", "landed", "disarmed", "pitot_fault", "compass_fault", "gap"
+_MARKED = (
+    *("crashed", "touched_down", "landed", "disarmed", "refused"),
+    *("pitot_fault", "compass_fault", "motor_held", "gap"),
+)
 # The prefix of the gyro's signals at each stage, its legend and its colour.
 _STAGES = ("", "gyro", "grey"), ("filtered_", "filtered", _MODE), ("slow_", "for damping", _WARNING)
 _WIDTH_IN, _PANEL_IN, _LINE_IN, _SPECTRUM_IN = 12, 1.3, 0.21, 2.6

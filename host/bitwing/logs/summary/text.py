@@ -17,6 +17,7 @@ _PHRASES = {
     "gap": "ticks are missing after this",
     "log_begins": "the log begins, in mid-flight",
     "log_ends": "the log breaks off, still armed",
+    "motor_held": "the motor stays off until the throttle is closed",
     "pitot_fault": "pitot blocked or wrong",
     "pitot_sound": "pitot believed again",
     "recording_stopped": "the recording stops, still armed",
@@ -80,6 +81,8 @@ def _saturation(flight: Facts) -> str:
     lines = [f"{whole}: {', '.join(parts)}" if parts else whole]
     if outputs:
         lines.append(", ".join(outputs))
+    elif found["outputs"] is None:
+        lines.append(f"the outputs' limits are {_UNKNOWN}")
     if share := found["stall_protection_share"]:
         lines.append(f"stall protection held the elevator back for {_percent(share)}")
     return "\n".join(lines)

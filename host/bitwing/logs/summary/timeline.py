@@ -174,6 +174,11 @@ class _Tick(NamedTuple):
     def has_charge(self) -> bool | None:
         return self.exceeds("resting_ratio", "GaugeSettings", "spent_ratio")
 
+    @property
+    def holds_motor(self) -> bool:
+        """Whether an aeroplane's waits for its throttle to be closed."""
+        return self.ticks.flown.vehicle == "aeroplane" and not self.word("is_cleared", True)
+
 
 def _disarming_cause(tick: _Tick) -> tuple[str, ...]:
     """In the order of the supervisor's table."""
@@ -274,6 +279,8 @@ class Timeline:
             back = cause.replace("_lost", "_back")
             self._last_failsafe = Event(tick.time_s, "failsafe_over", (back,))
             self._note(self._last_failsafe)
+            if cause == "radio_lost" and tick.holds_motor:
+                self._note(Event(tick.time_s, "motor_held"))
         for cause in _named(now & ~before, FAILSAFES):
             is_reserve = cause == "battery_spent" and "homeward_ratio" in tick.ticks.catalogue
             named = "battery_reserve" if is_reserve and tick.has_charge else cause
