@@ -20,6 +20,7 @@ from flight_logs import (
     joined,
     logged,
     recorded,
+    rows_of,
     signals_of,
     summary_of,
     taken_apart,
@@ -128,7 +129,7 @@ def test_a_crash_is_when_it_met_the_ground_and_clips():
 
 
 def test_a_flat_battery_warns_and_lands():
-    flown = Flown("quad", 400, HOLD, height_m=5, charge=0.32)
+    flown = Flown("quad", 330, HOLD, height_m=5, charge=0.305)
     flight = only(logged(flown))
     assert story(flight)[-5:] == [
         *("battery_low", "failsafe battery_spent", "land battery_spent"),
@@ -253,19 +254,15 @@ def test_full_throttle_saturates_every_rotor_for_as_long_as_it_lasts():
 
 
 def test_a_servo_saturates_under_the_laws_and_not_in_manual():
-    flown = Flown(
-        "flying-wing", 6, at_s(0, throttle=0), at_s(1, roll=1, pitch=-1), at_s(4, roll=-1)
-    )
-    at_ends = abs(flown.blocks[HELD_TICKS:, at.PULSES : at.PULSES + 2] - 1500) == 500
-    found = only(logged(flown))["saturation"]
-    assert found["share"] == pytest.approx(at_ends.any(axis=1).mean(), abs=1e-6)
-    assert found["outputs"][0]["output"] == at_ends.sum(axis=0).argmax() + 1
-    assert (
-        flying("flying-wing", 1, at_s(0, mode="manual"), at_s(0.1, roll=1, pitch=1))["saturation"][
-            "share"
-        ]
-        == 0
-    )
+    rows = rows_of(STORED / "aeroplane-version-2.csv.xz")
+    flying = [row for row in rows if int(row["phase"]) == AIRBORNE]
+    at_end = [row for row in flying if (row["pulse_1_us"], row["by_hand"]) == ("2000", "0")]
+    found = only((STORED / "aeroplane-version-2.bwlog").read_bytes())["saturation"]
+    share = near(len(at_end) / len(flying), 1e-6)
+    assert found["outputs"] == [{"output": 1, "limit": "most", "share": share}]
+    by_hand = Flown("flying-wing", 1, at_s(0, mode="manual"), at_s(0.1, roll=1, pitch=1))
+    assert {by_hand.tick(f"pulse_{n}_us")[-1] for n in (1, 2)} & {1000, 2000}
+    assert only(logged(by_hand))["saturation"]["share"] == 0
 
 
 @pytest.mark.parametrize("vibration_g", [0.2, 0.9])
