@@ -331,14 +331,23 @@ def test_a_boards_times_count_from_arming_and_a_wrapped_rings_from_its_first_tic
         )
 
 
-def test_a_gap_keeps_the_time_and_is_no_dropout_no_late_tick_and_no_vibration():
+def test_a_gap_keeps_the_time_and_is_no_dropout_and_no_late_tick():
     start, pages = taken_apart(logged(Flown("quad", 8, at_s(2, roll=1), at_s(7, arm=False))))
     flight = only(joined(start, pages[:4] + pages[8:]))
     assert when(flight, "gap") == near((pages[4][FIRST_TICK] - 1 - HELD_TICKS) / 250, 1e-6)
     assert when(flight, "disarmed") == near(7)
     assert (dropped(flight), flight["late_ticks"]["count"]) == ({}, 0)
-    assert flight["vibration"]["accel"]["rms_g"] == pytest.approx([0, 0, 0], abs=0.02)
     assert story(only(joined(start, pages[:4])))[-1] == "log_ends"
+
+
+def test_a_change_across_a_gap_is_no_vibration():
+    def push(rows):
+        rows[700:, at.ACCEL] += 2048
+
+    start, pages = taken_apart(refed(push))
+    kept = [page for page in pages if not 500 < page[FIRST_TICK] <= 700 + HELD_TICKS]
+    # The simulator's noise is 0.005 g.
+    assert max(only(joined(start, kept))["vibration"]["accel"]["rms_g"]) < 0.006
 
 
 def test_a_gap_of_over_the_clocks_span_keeps_the_time():
