@@ -85,6 +85,7 @@ EXTRAS = {
     "navigation": edited(
         QUAD, {"control.navigation": True, "control.navigator": {}, "board": _GPS}
     ),
+    "fitted": edited(QUAD, {"fitted": {}}),
     "air": edited(QUAD, {"air": {}, "water": {}}),
     "hull": edited(QUAD, {"hull.drag_area_m2": [0.01, 0.01, 0.01]}),
     "lumped wheel": _wheeled(

@@ -11,7 +11,6 @@ from bitwing.airframe.reader import BUNDLED_FOLDER
 from bitwing.airframe.schema import Airframe
 from bitwing.deploy.heading import described, packed
 from bitwing.fit.fitter import Fitter
-from bitwing.logs.replay import Ticks
 from bitwing.logs.version_2 import read_heading
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.simulation.glide import Glider
@@ -44,12 +43,12 @@ def pilot(seed, seconds, mode, throttle=(0.35, 0.65), held_s=(0.8, 2.5), axes="r
     return events
 
 
-def fitted(aircraft, blocks):
+def fitted(aircraft, blocks, expected=None):
     """The facts that `fit --json` would give for a log of these ticks."""
     flown, _ = read_heading(packed(described(aircraft)))
-    fitter = Fitter(flown, "the flight", aircraft.vehicle.expected())
+    fitter = Fitter(flown, "the flight", expected or aircraft.vehicle.expected())
     for first in range(0, len(blocks), 100):
-        fitter.add(Ticks(first, blocks[first : first + 100], blocks[first], None))
+        fitter.add(blocks[first : first + 100])
     return fitter.report().facts
 
 
@@ -67,8 +66,8 @@ class Trial:
         path = folder / f"true-{name}-{seed}.toml"
         path.write_text(self.true_text)
         self.ratios["airframe"] = str(path)
-        events = events or self._events(seconds)
-        self.flown = self.fly(self.aircraft, seconds, *events, **settings)
+        self.seconds, self.events = seconds, events or self._events(seconds)
+        self.flown = self.fly(self.aircraft, seconds, *self.events, **settings)
         self.facts = fitted(self.aircraft, self.flown.blocks)
         if not self.is_multirotor:
             self._add_polar()

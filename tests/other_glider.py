@@ -114,4 +114,4 @@ def fly(aircraft, seconds, orders, gust_m_s=0):
     words = columns[len(names) :]
     signals = aircraft.tick.signals.items()
     own = {f"tick.{name}": words[slot.place] / slot.words_per_unit for name, slot in signals}
-    return dict(zip(names, columns, strict=False)) | own
+    return dict(zip(names, columns, strict=False)) | own | {"blocks": words.T.astype(int)}

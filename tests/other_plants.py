@@ -199,12 +199,12 @@ def distance_m(sample):
 def fly(plant, aircraft, seconds, orders, vibration_g=0.3):
     """`orders` are changes of stick, from -1 to 1, and of `radio`, by their time in seconds.
 
-    It arms at two seconds. Returns each signal as an array.
+    It arms at two seconds. Returns each signal as an array, and the tick's `blocks`.
     """
     noise, block = np.random.default_rng(0), aircraft.new_block()
     pilot = dict.fromkeys(CHANNELS, 0) | {"throttle": -1, "arm": -1, "radio": True}
     orders = {round(time_s / TICK_S): each for time_s, each in ({2: {"arm": 1}} | orders).items()}
-    sent, rows, fixes = deque([[0] * 4] * DELAY_TICKS), [], []
+    sent, rows, fixes, blocks = deque([[0] * 4] * DELAY_TICKS), [], [], []
     for tick in range(round(seconds / TICK_S)):
         pilot |= orders.get(tick, {})
         throttles = sent.popleft()
@@ -214,6 +214,7 @@ def fly(plant, aircraft, seconds, orders, vibration_g=0.3):
         sense_place(block, tick, sample, fixes, noise)
         block[at.BATTERY] = round(noise.normal(plant.volts, 0.02) * 65535 / 36.3)
         aircraft.tick.run(block)
+        blocks.append(block[:])
         sent.append([(pulse - 1000) / 1000 for pulse in block[at.PULSES : at.PULSES + 4]])
         x, y, z = sample.down
         angles = np.degrees([math.atan2(y, z), -math.asin(x), sample.rate_rad_s @ sample.down])
@@ -221,4 +222,4 @@ def fly(plant, aircraft, seconds, orders, vibration_g=0.3):
         rows.append([tick * TICK_S, *angles, *place, max(throttles)])
     names = "time_s", "roll_deg", "pitch_deg", "yaw_deg_s", "height_m", "climb_m_s"
     names += "distance_m", "throttle"
-    return dict(zip(names, np.transpose(rows), strict=True))
+    return dict(zip(names, np.transpose(rows), strict=True)) | {"blocks": np.array(blocks)}

@@ -8,7 +8,7 @@ from bitwing.console import progress
 from bitwing.errors import InputError
 from bitwing.fit.fitter import Fitter
 from bitwing.logs.flown import Flown
-from bitwing.logs.replay import Findings, Log
+from bitwing.logs.replay import Log, Ticks
 from bitwing.report import Report
 from bitwing.userfiles import AnyPath, one_command, open_input
 from bitwing.vehicles.expected import Expected, ExpectedMultirotor, ExpectedWing
@@ -20,15 +20,33 @@ def fit(log: AnyPath, *, airframe: AnyPath | None = None) -> Report:
 
     The facts are in SI units. One that the flight did not show is None.
     """
+    name = str(log)
     with open_input(Path(log)) as file:
-        opened = Log(file, str(log))
-        expected = _expected(opened.flown, str(log), airframe)
-        fitter = Fitter(opened.flown, str(log), expected)
+        opened = Log(file, name)
+        fitter = Fitter(opened.flown, name, _expected(opened.flown, name, airframe))
+
+        def read(ticks: Ticks) -> None:
+            """A logger adds to one file. A flight with other settings starts the fit anew."""
+            nonlocal fitter
+            if _identity(ticks.flown) != _identity(fitter.flown):
+                fitter = Fitter(ticks.flown, name, _expected(ticks.flown, name, airframe))
+            fitter.add(ticks.recorded)
+
         with progress(f"Reading {log}", opened.size) as advance:
-            replayed = opened.replay(fitter.add, None, advance)
+            replayed = opened.replay(advance=advance, reader=read)
     if replayed.mismatches:
         raise InputError(f"{log} does not replay, and so cannot be fitted; see `bitwing replay`")
-    return fitter.report(_damage(replayed))
+    remarks = []
+    if replayed.gaps or replayed.damaged_bytes:
+        gaps = "1 gap" if replayed.gaps == 1 else f"{replayed.gaps:,} gaps"
+        remarks.append(f"The log has {gaps} and {replayed.damaged_bytes:,} damaged bytes.")
+    if fitter.flown is not opened.flown:
+        remarks.append("Only the flights since its airframe last changed were used.")
+    return fitter.report(remarks)
+
+
+def _identity(flown: Flown) -> tuple[object, ...]:
+    return flown.expected, flown.settings, flown.columns
 
 
 def _expected(flown: Flown, name: str, airframe: AnyPath | None) -> Expected:
@@ -53,9 +71,3 @@ def _expected(flown: Flown, name: str, airframe: AnyPath | None) -> Expected:
         raise InputError(
             f"{name} has a heading that a fit cannot use; give its airframe's file with --airframe"
         ) from None
-
-
-def _damage(replayed: Findings) -> str:
-    if not (replayed.gaps or replayed.damaged_bytes):
-        return ""
-    return f"The log has {replayed.gaps:,} gaps and {replayed.damaged_bytes:,} damaged bytes."

@@ -9,7 +9,8 @@ from bitwing.fit.samples import Samples
 from bitwing.output import Floats
 from bitwing_core.control.imu import GRAVITY_M_S2
 
-_WINDOW_S, _HOP_S, _BLOCK_S = 5, 1, 0.08
+# A window is of blocks, which are short against a turn. Its errors are means of groups.
+_BLOCK_S, _GROUP_BLOCKS, _GROUPS, _HOP_S = 0.08, 6, 10, 1
 _MOST_WINDOWS = 120
 # A window counts if its speed strays so far from a line, RMS, and it stays so upright.
 _LEAST_SWING_M_S, _LEAST_UPRIGHTNESS = 0.3, 0.6
@@ -24,7 +25,7 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
     what departs from a line counts.
     """
     expected, block = rotors.expected, samples.count(_BLOCK_S)
-    blocks = samples.count(_WINDOW_S) // block
+    blocks = _GROUPS * _GROUP_BLOCKS
     starts = samples.starts(blocks * block, samples.count(_HOP_S))
     powers = np.linalg.qr(np.vander(np.linspace(-1, 1, blocks), 2))[0]
 
@@ -75,7 +76,9 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
             felt = -force / per_s
             across = felt + swing(gained + integral(turning) - felt)
             per_s = np.sqrt(per_s * slowing_per_s(across, values))
-        return swing(force + slowing_per_s(across, values) * across).reshape(len(rows), -1)
+        excess = swing(force + slowing_per_s(across, values) * across)
+        groups: Floats = excess.reshape(len(rows), _GROUPS, _GROUP_BLOCKS, 2).mean(axis=2)
+        return groups.reshape(len(rows), -1)
 
     unknowns = {
         "rotor_per_s": Unknown(max(expected.rotor_drag_per_s, 0.1), 1, 0.02, 3),

@@ -1,5 +1,10 @@
 """Takes a flight's ticks, and fits the aircraft to them."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
 from bitwing.errors import InputError
 from bitwing.fit.estimator import Estimate
 from bitwing.fit.findings import DEVIATIONS, Finding
@@ -18,35 +23,48 @@ LEAST_SECONDS = 3
 
 
 class Fitter:
-    """`add` is a replay's `Sink`. `name` is the log's, for messages."""
+    """`add` takes the block after each of some ticks. `name` is the log's, for messages."""
 
     def __init__(self, flown: Flown, name: str, expected: Expected) -> None:
-        self._flown, self._name = flown, name
-        self._model = (
-            Rotors(expected) if isinstance(expected, ExpectedMultirotor) else Wing(expected)
-        )
+        self.flown, self._name = flown, name
+        with self._refusing_nonsense():
+            self._model = (
+                Rotors(expected) if isinstance(expected, ExpectedMultirotor) else Wing(expected)
+            )
         self._sampler = Sampler(flown, name, self._model.needs, self._model.derive)
         self.add = self._sampler.add
 
-    def report(self, damage: str = "") -> Report:
-        """`damage` says what the log lacks, if anything."""
+    def report(self, remarks: Sequence[str] = ()) -> Report:
+        """`remarks` say what the log lacks, or what was left out of it."""
         sampler, samples = self._sampler, self._sampler.finish()
         if samples is None or samples.seconds < LEAST_SECONDS:
+            seconds = samples.seconds if samples else 0
             raise InputError(
-                f"{self._name} is too short to fit: it has {samples.seconds if samples else 0:.1f} "
-                f"s of unbroken flight, and a fit needs {LEAST_SECONDS}. {damage}".rstrip()
+                f"{self._name} is too short to fit: it shows {seconds:.1f} s of flight after a "
+                f"lift-off or a move, and a fit needs {LEAST_SECONDS}. {' '.join(remarks)}".rstrip()
             )
-        if isinstance(self._model, Rotors):
-            outcome = fit_multirotor(samples, self._model, sampler.period_s)
-        else:
-            outcome = fit_wing(samples, self._model)
-        if self._flown.vehicle != "glider" and sampler.spectrum:
+        with self._refusing_nonsense():
+            if isinstance(self._model, Rotors):
+                outcome = fit_multirotor(samples, self._model, sampler.period_s)
+            else:
+                outcome = fit_wing(samples, self._model)
+        if self.flown.vehicle != "glider" and sampler.spectrum:
             outcome.findings.append(_vibration(sampler.spectrum.peak()))
-        if damage:
-            outcome.notes.append(damage)
+        outcome.notes.extend(remarks)
         if sampler.is_full:
             outcome.notes.append(f"Only the first {MOST_HOURS} hours of flight were used.")
-        return report_of(self._flown, samples.seconds, outcome)
+        return report_of(self.flown, samples.seconds, outcome)
+
+    @contextmanager
+    def _refusing_nonsense(self) -> Iterator[None]:
+        """A log may expect anything. SciPy then refuses it, or the arithmetic fails."""
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                yield
+        except (ValueError, ArithmeticError):
+            raise InputError(
+                f"{self._name} cannot be fitted: the flight is nothing like what its file expects"
+            ) from None
 
 
 def _vibration(peak: Peak | None) -> Finding:

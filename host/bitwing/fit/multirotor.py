@@ -16,7 +16,7 @@ from bitwing.vehicles.expected import Fitted
 _THRUST_ERROR, _THRUST_LIMIT = 0.005, 0.05
 _MODEL_ERROR, _LIMIT = 0.03, 0.15
 _LAG_ERROR_S, _DELAY_LIMIT_S = 0.0005, 0.006
-_LAG_LIMIT_S, _DRAG_LIMIT, _DRAG_LIMIT_PER_S = 0.003, 0.25, 0.03
+_LAG_LIMIT_S, _DRAG_LIMIT, _DRAG_LIMIT_PER_S = 0.005, 0.25, 0.05
 _CENTRE_ERROR_SHARE, _CENTRE_LIMIT_SHARE = 0.001, 0.02
 # With no barometer, a steady climb would seem to be a lack of thrust.
 _BLIND_ERROR = 0.015

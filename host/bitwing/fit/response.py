@@ -17,7 +17,7 @@ _SETTLING_S, _WINDOW_S = 0.4, 1.2
 _MOST_WINDOWS = 60
 # With a steadier setpoint, the pulses answer gusts and noise, and would seem to cause them.
 _LEAST_STIRRING_RAD_S = 0.04
-_INDEPENDENT, _LEAST_ERROR_RAD_S2 = 6, 0.01
+_INDEPENDENT, _LEAST_ERROR_RAD_S2 = 10, 0.01
 _EVERY = slice(None, None, 3)
 
 

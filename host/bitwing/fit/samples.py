@@ -9,7 +9,6 @@ from scipy.signal import butter, sosfilt
 from bitwing.errors import InputError
 from bitwing.logs.engine import Trace
 from bitwing.logs.flown import Columns, Flown
-from bitwing.logs.replay import Ticks
 from bitwing.logs.spectrum import Spectrum
 from bitwing.output import Floats
 from bitwing_core.control.inputs import TIME_MASK
@@ -95,11 +94,11 @@ class Sampler:
         self.period_s = 0.0
         self.spectrum: Spectrum | None = None
 
-    def add(self, ticks: Ticks) -> None:
-        """A `Sink`."""
+    def add(self, blocks: Trace) -> None:
+        """Takes the block after each of some ticks."""
         if not self.is_full:
-            self._pages.append(self._columns.words_of(ticks.recorded))
-            self._waiting += len(ticks.recorded)
+            self._pages.append(self._columns.words_of(blocks))
+            self._waiting += len(blocks)
         if self._waiting >= _BATCH_TICKS:
             self._flush()
 
