@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from bitwing_core.control import layout as at
 from fitting import Trial, aircraft_of, fitted, pilot, text_of
 from flights import HOLD, ROUGH, Flown, at_s, baked
 
@@ -169,8 +170,19 @@ def test_under_power_a_wing_shows_its_trim_but_no_polar(tmp_path):
     events = pilot(1, 90, "angle", (0.4, 0.7), (3, 10), "roll pitch")
     powered = Trial("flying-wing", 1, tmp_path, 90, events)
     assert set(powered.facts["not_shown"]) >= set(POLAR)
-    assert "roll_trim" in powered.errors()
-    assert outside(powered) == []
+    assert powered.facts["roll_trim"] == pytest.approx(powered.truth["roll_trim"], abs=0.01)
+    # Its pitch trim stands for its mass and centre too, so that the tick believes its pitot again.
+    assert powered.flown["pitot_fault"].mean() > 1
+    assert not powered.fly(powered.corrected(), 30, *events)["pitot_fault", 1].any()
+
+
+def test_a_pitot_that_is_far_out_is_left_out(trial):
+    sound = trial("two-metre")
+    blocks = sound.flown.blocks.copy()
+    blocks[:, at.PITOT] *= 3
+    facts = fitted(sound.aircraft, blocks)
+    assert "mass_ratio" not in facts["toml"]
+    assert "Check the pitot's tubes" in facts["notes"][0]
 
 
 @pytest.mark.soak

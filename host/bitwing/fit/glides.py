@@ -11,7 +11,7 @@ from bitwing.fit.samples import FORCES, RATES, Rows, Samples, Signals, stacked
 from bitwing.output import Floats
 from bitwing.vehicles.expected import ExpectedWing
 from bitwing_core.control.glider.lift import MOST_FLAP, MOST_VANE_THRUST_G
-from bitwing_core.control.glider.pitot import SOUND
+from bitwing_core.control.glider.pitot import ABSENT, FROZEN_US, LEAST_PRESSURE
 from bitwing_core.control.height import BAROMETER_TIMEOUT_US
 
 _THINNESS = "root_of_density_ratio_inverse"
@@ -39,6 +39,7 @@ class Wing:
     needs = (
         *(*FORCES, *_DEMANDS, _THINNESS, "pitot_counts", "pitot_fault", "flap", "throttle"),
         *("thrust_g", "height_m", "barometer_age_us", "stall_warning", "is_climbing_out"),
+        *("indicated_speed", "unchanged_pitot_us"),
     )
 
     def __init__(self, expected: ExpectedWing) -> None:
@@ -56,10 +57,14 @@ class Wing:
     def derive(self, signals: Signals) -> Signals:
         """Each flag is one or zero."""
         counts = signals["pitot_counts"] - self.expected.pitot_zero_counts
+        pressure = counts * self.expected.pressure_per_count
+        # The tick also doubts a sound pitot, if the aircraft is far enough from its file.
+        is_reading = (signals["pitot_fault"] != ABSENT) & (pressure > LEAST_PRESSURE)
+        is_reading &= signals["unchanged_pitot_us"] < FROZEN_US
         is_upset = signals["stall_warning"] + signals["is_climbing_out"] > 0
         is_powered = (signals["throttle"] > 0) | (signals["thrust_g"] > MOST_VANE_THRUST_G)
         return {
-            "pressure": counts * self.expected.pressure_per_count,
+            "pressure": pressure,
             "force_g": stacked(signals, FORCES),
             "rate_rad_s": stacked(signals, RATES),
             "demand": stacked(signals, _DEMANDS),
@@ -68,7 +73,8 @@ class Wing:
             "height_m": signals["height_m"],
             "is_clean": (~is_upset & (signals["flap"] <= MOST_FLAP)) * 1.0,
             "is_gliding": ~is_powered * 1.0,
-            "has_pitot": (signals["pitot_fault"] == SOUND) * 1.0,
+            "has_pitot": is_reading * 1.0,
+            "estimated_speed": signals["indicated_speed"],
             "has_barometer": (signals["barometer_age_us"] < BAROMETER_TIMEOUT_US) * 1.0,
         }
 

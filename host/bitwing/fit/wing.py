@@ -14,38 +14,48 @@ from bitwing.fit.wing_equations import WingFit
 from bitwing.vehicles.expected import Fitted
 
 # What the model itself may be out by, as deviations, and the most uncertainty that shows a value.
-_MODEL_ERROR, _LIMIT = 0.03, 0.2
+_MODEL_ERROR, _LIMIT, _DRAG_LIMIT = 0.03, 0.2, 0.3
 _TRIM_ERROR, _TRIM_LIMIT = 0.005, 0.04
 _CENTRE_ERROR_CHORDS, _CENTRE_LIMIT_CHORDS = 0.004, 0.025
 _POLAR_SPEEDS = 4
+# Beyond these, a leak in the pitot is likelier than so wrong a file.
+_LIGHTEST, _HEAVIEST = 0.6, 1.6
 _GLIDE = "glide for longer, fast and slow, in still air, with a barometer and the flaps up"
 _SPEEDS = "glide for longer, at several speeds"
-_STRAIGHT = "fly straight for longer"
+_STRAIGHT = "fly straight for longer, with a pitot or the motor off"
 
 
 def fit_wing(samples: Samples, wing: Wing) -> Outcome:
     """Its polar is that at sea level."""
-    flight = WingFit(samples, wing)
-    polar = flight.lengthwise(centre_may_move=True)
-    mass = polar("mass_ratio").widened(_MODEL_ERROR)
+    flight, notes = WingFit(samples, wing, samples.mostly("has_pitot")), []
+    solution = flight.lengthwise()
+    if not _LIGHTEST < solution.values["mass_ratio"] < _HEAVIEST:
+        notes.append(
+            f"By its pitot it weighs {solution.values['mass_ratio']:.2g} times what its file says. "
+            "Check the pitot's tubes and the file's mass. The pitot was left out."
+        )
+        flight = WingFit(samples, wing, has_pitot=False)
+        solution = flight.lengthwise()
+    mass = solution("mass_ratio").widened(_MODEL_ERROR)
     limit, advice = _LIMIT * mass.value, _SPEEDS
-    notes = []
     if not flight.has_pitot:
         limit, advice = 0, "it needs a pitot"
         notes.append("With no pitot, the speeds rest on the file's mass and wing.")
     findings = [
         Finding("mass_ratio", "wing loading", mass, limit, advice, 1, "x"),
-        *_polar(flight, polar, wing),
-        *_pitch_trim(flight, polar, wing),
-        _trim("roll", flight.sideways(polar.values)),
+        *_polar(flight, solution, wing),
     ]
+    findings += _pitch_trim(flight, solution, wing, shown(findings))
+    findings.append(_trim("roll", flight.roll_trim()))
     return Outcome(findings, _table(shown(findings), wing.expected.fitted), notes)
 
 
 def _polar(flight: WingFit, polar: Solution, wing: Wing) -> list[Finding]:
     drag = polar("drag_ratio").widened(_MODEL_ERROR)
     advice = _GLIDE if wing.expected.parasite_g else "the file needs a [drag] table to scale"
-    drag_finding = Finding("drag_ratio", "parasite drag", drag, _LIMIT * drag.value, advice, 1, "x")
+    drag_finding = Finding(
+        "drag_ratio", "parasite drag", drag, _DRAG_LIMIT * drag.value, advice, 1, "x"
+    )
 
     def figure(key: str, label: str, function: Callable[[Values], float], unit: str) -> Finding:
         found = polar(function).widened(_MODEL_ERROR)
@@ -74,8 +84,8 @@ def _trim(axis: str, solution: Solution) -> Finding:
     return Finding(f"{axis}_trim", f"{axis} trim", estimate, _TRIM_LIMIT, _STRAIGHT, 0, "%", 100)
 
 
-def _pitch_trim(flight: WingFit, solution: Solution, wing: Wing) -> list[Finding]:
-    """At one speed, a centre that is out cannot be told from an elevator that is."""
+def _pitch_trim(flight: WingFit, solution: Solution, wing: Wing, found: Values) -> list[Finding]:
+    """Where the centre's error cannot be told from the elevator's, the trim stands for both."""
     chord_m = wing.expected.chord_m
     trim = _trim("pitch", solution)
     centre = Finding(
@@ -89,7 +99,7 @@ def _pitch_trim(flight: WingFit, solution: Solution, wing: Wing) -> list[Finding
         scale=1000,
     )
     if centre.value is None:
-        trim = _trim("pitch", flight.lengthwise(centre_may_move=False))
+        trim = _trim("pitch", flight.pitch_trim(found))
     return [centre, trim]
 
 

@@ -6,7 +6,6 @@ from bitwing.fit.estimator import Equation, Solution, Unknown, Values, linear, s
 from bitwing.fit.glides import Seconds, Wing
 from bitwing.fit.samples import Rows, Samples
 from bitwing.output import Floats
-from bitwing_core.control.glider.pitot import LEAST_PRESSURE
 from bitwing_core.control.imu import GRAVITY_M_S2
 
 _MOST_SECONDS = 1500
@@ -17,16 +16,17 @@ _LEAST_ERROR_RAD, _LEAST_ERROR_M_S, _LEAST_ERROR_DEMAND = 0.001, 0.01, 0.003
 # Neighbouring windows err alike.
 _INDEPENDENT = 0.5
 _CENTRE_DOUBT_CHORDS = 0.2
+_BALANCED = "damping_ratio", "per_thrust_g", "per_rad_s2"
 # The doubt of the air's mean rise: in general, and where nothing in the flight shows it to move.
 _MOVING_AIR_M_S, _STILL_AIR_M_S = 0.1, 0.025
 
 
 class WingFit:
-    """With no pitot, the mass is the file's, and only glides show anything."""
+    """With no pitot, the mass is the file's, and only glides show the lift."""
 
-    def __init__(self, samples: Samples, wing: Wing) -> None:
+    def __init__(self, samples: Samples, wing: Wing, has_pitot: bool) -> None:
         self._samples, self._wing = samples, wing
-        self.has_pitot = samples.mostly("has_pitot")
+        self.has_pitot = has_pitot
         self._unknowns = {
             "mass_ratio": Unknown(1, 0.5 if self.has_pitot else 0.1, 0.1, 10),
             "drag_ratio": Unknown(1, 1, 0, 10),
@@ -46,7 +46,8 @@ class WingFit:
         self.usual = {name: each.usual for name, each in self._unknowns.items()}
         self.glides = self._seconds(1, "is_gliding")
         self._long_glides = self._seconds(_ENERGY_SECONDS, "is_gliding", "has_barometer")
-        self._flown = self._seconds(1) if self.has_pitot else self.glides
+        self._any = self._seconds(1)
+        self._flown = self._any if self.has_pitot else self.glides
         if self.glides:
             wing.usual_lift = float(np.sqrt((self.glides.lifts(self.usual) ** 2).mean()))
 
@@ -61,14 +62,12 @@ class WingFit:
         suits = (load_g > _LEAST_LOAD_G) & (load_g < _MOST_LOAD_G)
         for flag in ("is_clean", *flags, *["has_pitot"] * self.has_pitot):
             suits &= samples[flag, rows] > 0.5
-        if self.has_pitot:
-            suits &= samples["pressure", rows] > LEAST_PRESSURE
         rows = rows[suits.all(axis=1)].reshape(-1, *[count] * (count > 1), length)
         if len(rows) < _LEAST_WINDOWS:
             return None
         return Seconds(self._wing, samples, rows, self.has_pitot)
 
-    def lengthwise(self, centre_may_move: bool) -> Solution:
+    def lengthwise(self) -> Solution:
         """Its polar and its trim in pitch."""
         equations = []
         if self.glides and self.has_pitot:
@@ -77,13 +76,22 @@ class WingFit:
             equations.append(Equation(self._energy_errors, _INDEPENDENT, _LEAST_ERROR_M_S))
         if self._flown:
             equations.append(Equation(self._elevator_errors, _INDEPENDENT, _LEAST_ERROR_DEMAND))
-        fixed = {} if centre_may_move else {"forward_m": Unknown(0, 1e-9)}
-        solution = solve(self._unknowns | fixed, equations)
+        solution = solve(self._unknowns, equations)
         if not self._long_glides:
             return solution
         rising_m_s = self._energy_errors(solution.values) + solution.values["rising_m_s"]
         doubt_m_s = np.clip(np.sqrt((rising_m_s**2).mean()), _STILL_AIR_M_S, _MOVING_AIR_M_S)
-        return solve(self._unknowns | fixed | {"rising_m_s": Unknown(0, doubt_m_s)}, equations)
+        return solve(self._unknowns | {"rising_m_s": Unknown(0, doubt_m_s)}, equations)
+
+    def pitch_trim(self, held: Values) -> Solution:
+        """The `trim` that suits the flight best, with the file's centre and these values."""
+        free = {key: self._unknowns[key] for key in ("trim", *_BALANCED)}
+        equation = Equation(
+            lambda values: self._elevator_errors({**self.usual, **held, **values}),
+            _INDEPENDENT,
+            _LEAST_ERROR_DEMAND,
+        )
+        return solve(free, [equation] if self._flown else [])
 
     def _lean_errors(self, values: Values) -> Floats:
         assert self.glides
@@ -117,17 +125,18 @@ class WingFit:
         errors: Floats = (needed - flown["demand"][:, 1])[:, None]
         return errors
 
-    def sideways(self, lengthwise: Values) -> Solution:
+    def roll_trim(self) -> Solution:
         """`trim` is the demand of roll that holds it straight, with any rudder as it was."""
-        flown = self._flown
+        flown = self._any
         unknowns = {"trim": Unknown(0, 1)}
         if not flown:
             return solve(unknowns, [])
-        rates = flown["rate_rad_s"] / flown.speeds(lengthwise)[:, None]
+        speeds = flown["estimated_speed"]
+        rates = flown["rate_rad_s"] / speeds[:, None]
         terms = {
             "rolling": rates[:, 0],
             "yawing": rates[:, 2],
-            "per_rad_s2": flown["turning_rad_s2"][:, 0] / flown.pressures(lengthwise),
+            "per_rad_s2": flown["turning_rad_s2"][:, 0] / speeds**2,
         }
         unknowns |= dict.fromkeys(terms, Unknown(0, 5))
         demand = flown["demand"][:, 0]
