@@ -1,7 +1,9 @@
 """Building blocks for the tables of a TOML file: keys in any unit, and ranges in the user's own."""
 
 import difflib
+from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -113,6 +115,22 @@ def one_of(*choices: str) -> PlainValidator:
     return PlainValidator(Choice(choices))
 
 
+def label(read: Callable[[str], object], digits: int = 0) -> PlainValidator:
+    """Text that `read` understands. A number counts as its text, filled out to `digits`."""
+
+    def validate(given: Given) -> object:
+        text = str(given.value)
+        if isinstance(given.value, int | Decimal):
+            whole, point, decimals = text.partition(".")
+            text = whole.zfill(digits) + point + decimals
+        try:
+            return read(text)
+        except ValueError as error:
+            raise KeyProblem(f"{given.key} {text!r} {error}") from None
+
+    return PlainValidator(validate)
+
+
 def data_files(most: int = MAX_FILES) -> PlainValidator:
     """A name or a list of names, which count from the folder of the TOML file."""
 
@@ -139,6 +157,14 @@ class Section(BaseModel):
     """A table in which each field that is a number may be given in any of its units."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
+
+    def supply(self, **values: Fix128) -> None:
+        """Fill the fields that the file left out."""
+        self.__dict__.update({k: v for k, v in values.items() if k not in self.model_fields_set})
+
+    def left_out(self, *keys: str) -> list[str]:
+        """Those of these fields that the file does not state."""
+        return [key for key in keys if key not in self.model_fields_set]
 
     @model_validator(mode="before")
     @classmethod

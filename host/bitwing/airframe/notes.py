@@ -1,10 +1,13 @@
 """What a user must be told where a file states a fact twice, or asks for more than can be had."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from bitwing.airframe.drives import MOTOR_CONSTANTS
+from bitwing.airframe.fields import Section
 from bitwing.airframe.rotors import COEFFICIENTS, RotorSection
 from bitwing.airframe.schema import Airframe
+from bitwing.models.sized_propeller import size_notes
 
 
 def file_notes(airframe: Airframe) -> list[str]:
@@ -32,6 +35,24 @@ def file_notes(airframe: Airframe) -> list[str]:
     return notes
 
 
+def estimates(airframe: Airframe) -> dict[str, float]:
+    """Each number that a size has supplied, by the key that would state it."""
+    tables: dict[str, tuple[Section, Sequence[str]]] = {}
+    for name, rotor in airframe.rotor.items():
+        if rotor.propeller:
+            keys = () if rotor.data_key else COEFFICIENTS
+            tables[f"rotor.{name}"] = rotor, (*keys, "max_speed_rev_per_s")
+        if rotor.motor:
+            tables[f"rotor.{name}.motor"] = rotor.motor, MOTOR_CONSTANTS
+    if airframe.battery:
+        tables["battery"] = airframe.battery, ["resistance_ohm"]
+    return {
+        f"{path}.{key}": float(getattr(table, key))
+        for path, (table, keys) in tables.items()
+        for key in table.left_out(*keys)
+    }
+
+
 def rotor_facts(rotor: RotorSection) -> dict[str, float]:
     """The still-air coefficients in use, and what the data gave before they were scaled."""
     facts = {key: float(getattr(rotor, key)) for key in COEFFICIENTS}
@@ -43,14 +64,17 @@ def rotor_facts(rotor: RotorSection) -> dict[str, float]:
 def _rotor_notes(name: str, rotor: RotorSection) -> Iterator[str]:
     for key, own in zip(COEFFICIENTS, rotor.data_coefficients, strict=True):
         used = getattr(rotor, key)
-        if f"{own:.4g}" != f"{used:.4g}":
+        if rotor.data_key and f"{own:.4g}" != f"{used:.4g}":
             yield (
                 f"[rotor.{name}] {key} is {used:.4g}, so the curve from its {rotor.data_key} is "
                 f"scaled to that, from {own:.4g} in still air. Leave {key} out to use the curve "
                 "as it is."
             )
     if rotor.stand and rotor.motor:
+        gives = "heat and lag" if rotor.power else "current, heat and lag"
         yield (
             f"[rotor.{name}] takes its throttle from the stand fit. "
-            "The motor table gives only its current, heat and lag."
+            f"The motor table gives only its {gives}."
         )
+    if rotor.propeller and not rotor.data_key and rotor.left_out(*COEFFICIENTS):
+        yield from (f"[rotor.{name}] propeller: {note}" for note in size_notes(rotor.propeller))

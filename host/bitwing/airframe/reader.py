@@ -32,8 +32,13 @@ def load_airframe(name_or_path: str | Path) -> Airframe:
 
 
 def read_toml(path: Path, schema: type[Schema]) -> Schema:
+    return parse_toml(read_text(path, MAX_MEGABYTES), path, schema)
+
+
+def parse_toml(text: str, path: Path, schema: type[Schema]) -> Schema:
+    """The text as it would load from this path."""
     try:
-        table = tomllib.loads(read_text(path, MAX_MEGABYTES), parse_float=Decimal)
+        table = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     version = next((value for key, value in table.items() if key.lower() == "format"), None)

@@ -7,30 +7,35 @@ from typing import Annotated, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from bitwing.airframe.blades import BladesSection
+from bitwing.airframe.drives import HeatedSection, MotorSection, PowerSection, StandSection
 from bitwing.airframe.fields import (
     Position,
     Section,
     data_files,
     each_within,
+    label,
     needs,
     one_of,
     within,
 )
-from bitwing.heat.motors import Node, Winding
+from bitwing.heat.motors import Winding
 from bitwing.models.battery import Battery, battery
 from bitwing.models.curves import blend
-from bitwing.models.drive import Drive, SpeedController
+from bitwing.models.drive import Drive, ShaftLoad, SpeedController
 from bitwing.models.lumped import propeller_sweep
-from bitwing.models.motor import Motor, motor
 from bitwing.models.propeller import PropellerTable, Sweep, propeller_table
 from bitwing.models.protocol import clamp
 from bitwing.models.rotor import SPINS, Rotor
+from bitwing.models.sized_propeller import (
+    PropellerSize,
+    blades_inertia_kg_m2,
+    estimated_sweep,
+    fastest_rev_per_s,
+)
 from bitwing.models.sweeps import joined_sweeps
-from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.vector import ORIGIN, Vector, subtract, unit, vector
-from bitwing.readers.fitting.stand_fit import DriveFit, fit_drive
+from bitwing.readers.propeller_sizes import read_propeller_size
 from bitwing.readers.propellers import read_propeller
-from bitwing.readers.stands import read_stand
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import rotor_force_n
 
@@ -40,46 +45,24 @@ _DATA_KEYS = ("sweep", "propeller_files", "blades")
 # Each round of the search for the hover's speed gains about a digit.
 _HOVER_ROUNDS = 12
 _THINNEST_KG_M3 = Fix128("0.3")
+_MOST_REV_PER_S = "5000"
+_USUAL_BLADES = 2
+_USUAL_EFFICIENCY = Fix128("0.75")
+# Guesses for a LiPo in good health: a cell of 1 Ah, each cell's tabs, and the leads.
+_CELL_OHM_AH, _TAB_OHM, _LEAD_OHM = map(Fix128, ("0.006", "0.001", "0.002"))
 
 
-class HeatedSection(Section):
-    """Something that its losses heat. The resistance is from it to the air, in flight."""
-
-    heat_capacity_j_k: Annotated[Fix128 | None, within("0.01", "1e6")] = None
-    thermal_resistance_k_w: Annotated[Fix128 | None, within("0.001", "1000")] = None
-    max_temperature_c: Annotated[Fix128 | None, within("0", "500")] = None
-
-    @property
-    def node(self) -> Node | None:
-        capacity, resistance = self.heat_capacity_j_k, self.thermal_resistance_k_w
-        if capacity is None or resistance is None or self.max_temperature_c is None:
-            return None
-        return Node(capacity, resistance, self.max_temperature_c + ZERO_CELSIUS_K)
-
-    @model_validator(mode="after")
-    def _check_heat(self) -> Self:
-        if self.node is None and self.model_fields_set & set(HeatedSection.model_fields):
-            raise ValueError(f"needs all or none of {', '.join(HeatedSection.model_fields)}")
-        return self
-
-
-class MotorSection(HeatedSection):
-    kv_rpm_per_v: Annotated[Fix128, within("1", "100000")]
-    resistance_ohm: Annotated[Fix128, within("0.001", "100")]
-    no_load_current_a: Annotated[Fix128, within("0", "50")]
-    inertia_kg_m2: Annotated[Fix128, within("1e-10", "100")]
-
-    @property
-    def model(self) -> Motor:
-        return motor(
-            self.kv_rpm_per_v, self.resistance_ohm, self.no_load_current_a, self.inertia_kg_m2
-        )
+def usual_resistance_ohm(cells: Fix128, capacity_ah: Fix128) -> Fix128:
+    """Of a whole LiPo pack and its wiring."""
+    return cells * (_CELL_OHM_AH / capacity_ah + _TAB_OHM) + _LEAD_OHM
 
 
 class BatterySection(HeatedSection):
     cells: Annotated[Fix128, within("1", "24")]
     capacity_ah: Annotated[Fix128, within("0.01", "1000")]
-    resistance_ohm: Annotated[Fix128, within("0", "10")]
+    resistance_ohm: Annotated[Fix128, within("0", "10")] = ZERO
+    # The greatest current over the capacity in Ah. Only `show` uses it.
+    c_rating: Annotated[Fix128 | None, within("0.1", "1000")] = None
     full_cell_v: Annotated[Fix128, within("1", "5")] = Fix128("4.2")
     empty_cell_v: Annotated[Fix128, within("0.5", "5")] = Fix128("3.4")
     # At rest. Below the first a multirotor warns, and below the second it lands.
@@ -110,6 +93,7 @@ class BatterySection(HeatedSection):
             raise ValueError("needs a whole number of cells, and empty_cell_v at most full_cell_v")
         if not self.reserves[1] <= self.reserves[0] < 1:
             raise ValueError("needs land_cell_v at most low_cell_v, and that below full_cell_v")
+        self.supply(resistance_ohm=usual_resistance_ohm(self.cells, self.capacity_ah))
         return self
 
 
@@ -151,46 +135,19 @@ class SweepSection(Section):
         return clamp(stated, min(curve[0], straight), max(curve[0], straight))
 
 
-class StandSection(Section):
-    """A thrust stand's fit, or the log to fit. `density_kg_m3` is of the air at the stand."""
-
-    idle_v: Annotated[Fix128, within("0", "100")] = ZERO
-    volts_per_root_n: Annotated[Fix128, within("0", "1000")] = ZERO
-    volts_per_n: Annotated[Fix128, within("0", "1000")] = ZERO
-    density_kg_m3: Annotated[Fix128, within("0.3", "1.5")] = Fix128("1.225")
-    file: Annotated[tuple[Path, ...], data_files(1)] = ()
-    pulse_min_us: Annotated[Fix128, within("0", "1499")] = Fix128(1000)
-    pulse_max_us: Annotated[Fix128, within("1", "20000")] = Fix128(2000)
-
-    @cached_property
-    def fit(self) -> DriveFit:
-        if self.file:
-            pulses_us = int(self.pulse_min_us), int(self.pulse_max_us)
-            if pulses_us[0] >= pulses_us[1]:
-                raise ValueError("needs pulse_max_us above pulse_min_us")
-            return fit_drive(read_stand(self.file[0], pulse_range_us=pulses_us))
-        return DriveFit(self.idle_v, self.volts_per_root_n, self.volts_per_n)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.file and self.model_fields_set & set(DriveFit._fields):
-            raise ValueError("has both a file and a fit's numbers; keep one")
-        if not self.fit.volts_per_root_n + self.fit.volts_per_n:
-            raise ValueError("needs a file, or the numbers that `bitwing stand` prints")
-        return self
-
-
 class RotorSection(Section):
     """One kind of rotor, and each place where one is mounted.
 
     Its data (sweeps, files or blades) supply the diameter and the still-air coefficients, where
     those are left out. Where a coefficient is given, the data are scaled to it.
+    `propeller`, a size, supplies an estimate of whatever is still left out.
     """
 
+    propeller: Annotated[PropellerSize | None, label(read_propeller_size)] = None
     diameter_m: Annotated[Fix128, within("0.01", "10")] = ZERO
     thrust_coefficient: Annotated[Fix128, within("0.001", "2")] = ZERO
     torque_coefficient: Annotated[Fix128, within("0", "1")] = ZERO
-    max_speed_rev_per_s: Annotated[Fix128, within("1", "5000")]
+    max_speed_rev_per_s: Annotated[Fix128, within("1", _MOST_REV_PER_S)] = ZERO
     # The aircraft's deceleration in a hover, in m/s^2, for each m/s of air across its rotors.
     rotor_drag_per_s: Annotated[Fix128, within("0", "2")] = Fix128("0.35")
     mounts: list[MountSection] = Field(default_factory=list, max_length=MAX_MOUNTS)
@@ -199,6 +156,7 @@ class RotorSection(Section):
     blades: BladesSection | None = None
     motor: MotorSection | None = None
     stand: StandSection | None = None
+    power: PowerSection | None = None
     # The speed at which `table` has the still-air coefficients.
     _reference_rev_per_s: Fix128 = PrivateAttr(ZERO)
 
@@ -235,17 +193,21 @@ class RotorSection(Section):
     @cached_property
     def _data(self) -> PropellerTable | None:
         if self.blades:
-            self._supply(diameter_m=self.blades.diameter_m(self.diameter_m or None))
+            self.supply(diameter_m=self.blades.diameter_m(self.diameter_m or None))
             blades = self.blades.model(self.diameter_m >> 1, "propeller")
             return propeller_table([propeller_sweep(blades, self.blades.pitch_rad)])
         if self.propeller_files:
             data = read_propeller(self.propeller_files, self.diameter_m or None)
             if not data.reaches_still_air:
                 raise ValueError("has only sweeps at high advance ratios; add the static test")
-            self._supply(diameter_m=data.diameter_m)
+            self.supply(diameter_m=data.diameter_m)
             return propeller_table(
                 joined_sweeps(data.sweeps, data.static, self.max_speed_rev_per_s)
             )
+        if self.propeller:
+            self.supply(diameter_m=Fix128(self.propeller.diameter_m))
+            if not self.sweep:
+                return propeller_table([estimated_sweep(self.propeller)])
         stated = [getattr(self, k) if k in self.model_fields_set else None for k in COEFFICIENTS]
         in_order = sorted(self.sweep, key=lambda each: each.speed_rev_per_s)
         sweeps = [each.model(*stated) for each in in_order]
@@ -279,6 +241,21 @@ class RotorSection(Section):
         return Drive(idle, voltage(ZERO, TWO_PI) - idle, voltage(arm_m, ZERO) - idle)
 
     @property
+    def measured_power(self) -> PowerSection | None:
+        """Its `power` table or, with no motor either, the current in its stand's file."""
+        if self.power or self.motor or self.stand is None:
+            return self.power
+        return self.stand.power
+
+    def power_w(self, load: ShaftLoad, density_kg_m3: Fix128) -> Fix128:
+        """From the battery, in still air: as measured, by its motor, or at a usual efficiency."""
+        if self.measured_power:
+            return self.measured_power.power_w(load.thrust_n, density_kg_m3)
+        if self.motor:
+            return self.motor.model.steady_power_w(load.torque_nm, load.speed_rad_s)
+        return load.torque_nm * load.speed_rad_s / _USUAL_EFFICIENCY
+
+    @property
     def speed_controller(self) -> SpeedController:
         """For a rotor with a motor."""
         assert self.drive
@@ -307,23 +284,27 @@ class RotorSection(Section):
 
     def _refer_to(self, rev_per_s: Fix128) -> None:
         self._reference_rev_per_s = rev_per_s
-        self._supply(**dict(zip(COEFFICIENTS, self.data_coefficients, strict=True)))
+        self.supply(**dict(zip(COEFFICIENTS, self.data_coefficients, strict=True)))
         if self._unit_thrust_n(_THINNEST_KG_M3) <= 0:
             raise ValueError(f"gives no thrust in still air; check its {self.data_key}")
-
-    def _supply(self, **values: Fix128) -> None:
-        """Fill the fields that the file left out."""
-        self.__dict__.update({k: v for k, v in values.items() if k not in self.model_fields_set})
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if sum(bool(getattr(self, key)) for key in _DATA_KEYS) > 1:
             raise ValueError("has more than one of sweep, propeller_files and blades; keep one")
-        missing = [] if self._data else [k for k in COEFFICIENTS if k not in self.model_fields_set]
+        if self.propeller:
+            fastest = fastest_rev_per_s(self.diameter_m or Fix128(self.propeller.diameter_m))
+            self.supply(max_speed_rev_per_s=min(fastest, Fix128(_MOST_REV_PER_S)))
+        if not self.max_speed_rev_per_s:
+            raise ValueError(needs("max_speed_rev_per_s"))
+        missing = [] if self._data else self.left_out(*COEFFICIENTS)
         if not self.diameter_m:
             raise ValueError(needs("diameter_m"))
         if missing:
             raise ValueError(needs(missing[0]))
+        if self.motor:
+            blades = self.propeller.blades if self.propeller else _USUAL_BLADES
+            self.motor.carry(blades_inertia_kg_m2(self.diameter_m, blades))
         self._refer_to(self.max_speed_rev_per_s >> 1)
         self.placed(ORIGIN)
         return self

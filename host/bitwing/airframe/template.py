@@ -10,14 +10,28 @@ from bitwing.report import Report
 from bitwing.userfiles import replacing
 
 
-def new_airframe(file: Path, like: str) -> Report:
-    """Writes it under the file's own name. It never replaces a file."""
+def bundled_text(like: str) -> str:
+    """The file of the bundled airframe that `--like` names."""
     if like not in BUNDLED:
         raise InputError(f"--like is {like!r}; it must be {' or '.join(BUNDLED)}")
-    name = json.dumps("".join(filter(str.isprintable, file.stem))[:64] or like, ensure_ascii=False)
-    text = (BUNDLED_FOLDER / f"{like}.toml").read_text("utf-8")
+    return (BUNDLED_FOLDER / f"{like}.toml").read_text("utf-8")
+
+
+def name_line(file: Path, otherwise: str) -> str:
+    """The TOML that names an airframe after its file."""
+    name = "".join(filter(str.isprintable, file.stem))[:64] or otherwise
+    return f"name = {json.dumps(name, ensure_ascii=False)}"
+
+
+def write_new(file: Path, text: str) -> None:
+    """It never replaces a file."""
     if os.path.lexists(file):
         raise InputError(f"cannot write {file}: it exists; name another file")
     with replacing(file) as written:
-        written.write(text.replace(f'name = "{like}"', f"name = {name}").encode())
+        written.write(text.encode())
+
+
+def new_airframe(file: Path, like: str) -> Report:
+    """Writes it under the file's own name."""
+    write_new(file, bundled_text(like).replace(f'name = "{like}"', name_line(file, like)))
     return Report({"file": str(file)}, f"Wrote {file}. Edit it, then check it with `bitwing show`.")

@@ -1,5 +1,6 @@
 """The commands that read measured data."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -78,7 +79,10 @@ def polar(
 
 
 def prop(
-    files: Annotated[list[Path], typer.Argument(help="UIUC or APC files of one propeller.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(help="A size such as 5x4.3x3, or UIUC or APC files of one propeller."),
+    ],
     diameter_in: Inches = None,
     diameter_mm: Millimetres = None,
     rpm: Annotated[
@@ -95,7 +99,19 @@ def prop(
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
-    """Read a propeller's thrust and torque, or compute them from its geometry."""
+    """Read a propeller's thrust and torque, or work them out from its geometry or its size."""
+    from bitwing.readers.propeller_sizes import looks_like_size
+
+    # Unquoted, `5 x 4.3` comes as three words.
+    size = " ".join(map(str, files))
+    if looks_like_size(size) and not any(map(os.path.isfile, files)):
+        from bitwing.measured.size_report import size_report
+
+        if diameter_in or diameter_mm or rpm or polar or reynolds:
+            raise InputError(f"{size} is a size and not a file; it takes only --blades and --plot")
+        _deliver(size_report(size, blades), plot, as_json)
+        return
+
     from bitwing.measured.prop_report import BladeOptions, prop_report
 
     diameter = _diameter_m(diameter_in, diameter_mm)
@@ -125,7 +141,7 @@ def stand(
     plot: Plot = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fit a thrust stand's log against speed, and against throttle and voltage."""
+    """Fit a thrust stand's log against speed, against throttle and voltage, and its power."""
     from bitwing.measured.stand_report import stand_report
     from bitwing.readers.stands import read_stand
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,15 +21,35 @@ class EngineChoice(StrEnum):
     numba = "numba"
 
 
+def _text(metavar: str, help_text: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_text)
+
+
 def new(
     file: Annotated[Path, typer.Argument(help="The airframe file to write.")],
-    like: Annotated[str, typer.Option(help=f"{BUNDLED_NAMES}.")] = "quad",
+    like: Annotated[
+        str | None, _text("NAME", f"{BUNDLED_NAMES}. Default: quad. With --span-mm, its layout.")
+    ] = None,
+    propeller: Annotated[str | None, _text("SIZE", "Such as 5x4.3x3.")] = None,
+    motor: Annotated[str | None, _text("LABEL", 'Such as "2207 1750Kv".')] = None,
+    battery: Annotated[str | None, _text("LABEL", 'Such as "4S 1500mAh 100C".')] = None,
+    mass_g: Annotated[str | None, _text("G", "Ready to fly, with the battery.")] = None,
+    frame_mm: Annotated[str | None, _text("MM", "From a motor to the opposite one.")] = None,
+    rotors: Annotated[int | None, _text("N", "On the frame: 4, 6 or 8. Default: 4.")] = None,
+    span_mm: Annotated[str | None, _text("MM", "Of a wing, from tip to tip.")] = None,
+    wing_area_dm2: Annotated[str | None, _text("DM2", "Default: a guess from the mass.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a commented airframe file to start from."""
-    from bitwing.airframe.template import new_airframe
+    """Write a commented airframe file: from your parts, or as a copy of a bundled one."""
+    parts = propeller, motor, battery, mass_g, frame_mm, rotors, span_mm, wing_area_dm2
+    if all(part is None for part in parts):
+        from bitwing.airframe.template import new_airframe
 
-    finish(as_json, *new_airframe(file, like))
+        finish(as_json, *new_airframe(file, "quad" if like is None else like))
+    else:
+        from bitwing.vehicles.from_parts import Order, new_from_parts
+
+        finish(as_json, *new_from_parts(file, Order(like, *parts)))
 
 
 def show(

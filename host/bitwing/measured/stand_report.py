@@ -10,6 +10,7 @@ from bitwing.measured.report import Report, floats, rms
 from bitwing.output import PLOT_POINTS, Floats, Panel
 from bitwing.readers.fitting.judge import PoorFit, is_stuck
 from bitwing.readers.fitting.stand_fit import (
+    DriveFit,
     Stand,
     Sweep,
     drive_of,
@@ -20,10 +21,12 @@ from bitwing.readers.fitting.stand_fit import (
     zero_notes,
     zeroed,
 )
+from bitwing.readers.fitting.stand_power import PowerFit, fit_power
 from bitwing.readers.fitting.stand_speed import SquareLaw, square_law, values_at
 from bitwing.readers.stand_columns import SCALE
 from bitwing.readers.stands import StandLog
 from bitwing.readers.stated import diameter_notes
+from bitwing_core.exact.fix128 import Fix128
 
 _N_PER_GF = 0.00980665
 _USUAL_THRUST_COEFFICIENTS = (0.02, 0.5)
@@ -36,6 +39,7 @@ def stand_report(title: str, log: StandLog, diameter_m: float | None, density: f
     if stand.by_speed.fault:
         raise stand.by_speed.fault
     facts = dict.fromkeys(("thrust_expo", "thrust_n_per_rpm2", "thrust_coefficient", "drive"))
+    facts |= dict.fromkeys(("power", "max_current_a", "max_power_w"))
     report = Report(title, facts, [], list(stand.notes), [], [])
     if diameter_m:
         report.notes.extend(diameter_notes(log.diameter_m, diameter_m))
@@ -43,10 +47,11 @@ def stand_report(title: str, log: StandLog, diameter_m: float | None, density: f
         diameter_m = float(log.diameter_m)
     fitted_rows = _against_speed(report, stand, diameter_m, density)
     fitted_rows += _against_throttle(report, stand, density)
+    _against_thrust(report, stand, density)
     readings = [thrust for thrust in stand.thrust if thrust is not None]
     most = max(values_at(stand.thrust, fitted_rows) or readings) / SCALE
     report.facts.update(rows=log.readings, rotors=stand.by_speed.rotors, max_thrust_n=most)
-    channels = (log.thrust, log.torque, stand.by_speed.speed, log.throttle, log.voltage)
+    channels = log.thrust, log.torque, stand.by_speed.speed, log.throttle, log.voltage, log.current
     report.summary[:0] = [
         f"{log.readings:,} readings, greatest thrust {most:.4g} N ({most / _N_PER_GF:.4g} gf)",
         f"columns: {'; '.join(channel.title for channel in channels if channel.values)}",
@@ -63,19 +68,28 @@ def _points(x: Floats, y: Floats, style: str = "o") -> tuple[Floats, Floats, str
 
 
 def _add_residuals(
-    report: Report, key: str, x_label: str, x: Floats, thrust: Floats, fitted: Floats
+    report: Report,
+    key: str,
+    x_label: str,
+    x: Floats,
+    measured: Floats,
+    fitted: Floats,
+    quantity: tuple[str, str] = ("thrust", "N"),
 ) -> None:
-    errors = thrust - fitted
+    name, unit = quantity
+    errors = measured - fitted
     typical = rms(errors)
     worst = float(np.abs(errors).max())
-    report.facts.update({f"{key}_residual_rms_n": typical, f"{key}_residual_max_n": worst})
+    report.facts[f"{key}_residual_rms_{unit.lower()}"] = typical
+    report.facts[f"{key}_residual_max_{unit.lower()}"] = worst
     order = np.argsort(x)
-    lines = {"data": _points(x, thrust), "fit": _points(x[order], fitted[order], "-")}
-    report.panels.append(Panel("thrust, N", lines, x_label))
-    report.panels.append(Panel("residual, N", {"residual": _points(x, errors)}, x_label))
-    share = typical / thrust.max()
+    lines = {"data": _points(x, measured), "fit": _points(x[order], fitted[order], "-")}
+    report.panels.append(Panel(f"{name}, {unit}", lines, x_label))
+    report.panels.append(Panel(f"residual, {unit}", {"residual": _points(x, errors)}, x_label))
+    share = typical / measured.max()
     report.summary.append(
-        f"  residual {typical:.2g} N RMS ({share:.1%} of the greatest), {worst:.2g} N at worst"
+        f"  residual {typical:.2g} {unit} RMS ({share:.1%} of the greatest), "
+        f"{worst:.2g} {unit} at worst"
     )
 
 
@@ -161,14 +175,49 @@ def _against_throttle(report: Report, stand: Stand, density: float) -> list[int]
     except PoorFit:
         raise
     except InputError as error:
-        lack = str(error).removeprefix(f"{stand.log.place}: ")
-        report.notes.append(f"No fit against throttle: {lack}.")
+        report.notes.append(f"No fit against throttle: {_cause(stand.log, error)}.")
     return rows
+
+
+def _cause(log: StandLog, error: InputError) -> str:
+    return str(error).removeprefix(f"{log.place}: ")
+
+
+def _paste(report: Report, table: str, fit: dict[str, float], density: float) -> None:
+    if not report.toml:
+        report.toml.append(_ROTOR_TABLE)
+    lines = (fit | {"density_kg_m3": density}).items()
+    report.toml.extend(f"{table}.{key} = {value:g}" for key, value in lines)
+
+
+def _saved(fit: DriveFit | PowerFit) -> dict[str, float]:
+    return {key: float(f"{value:.6g}") for key, value in fit._asdict().items()}
+
+
+def _against_thrust(report: Report, stand: Stand, density: float) -> None:
+    """Adds the fit of power. The other fits do not need it, so a poor one is only a note."""
+    if not stand.log.current.values:
+        return
+    try:
+        draw = fit_power(stand)
+    except InputError as error:
+        report.notes.append(f"No fit of power: {_cause(stand.log, error)}.")
+        return
+    saved = _saved(draw.fit)
+    thrust, watts, most_a = _in_si(draw.thrusts), _in_si(draw.watts), max(draw.amps) / SCALE
+    report.facts.update(power=saved, max_current_a=most_a, max_power_w=watts.max())
+    report.summary.append(f"greatest current {most_a:.3g} A, greatest power {watts.max():.4g} W")
+    curve = "watts = {:.4g} + {:.4g} N + {:.4g} N^1.5 + {:.4g} N^2"
+    report.summary.append(curve.format(*saved.values()))
+    fitted = floats(draw.fit.power_w(Fix128(each) / SCALE) for each in draw.thrusts)
+    _add_residuals(report, "power", "thrust, N", thrust, watts, fitted, ("power", "W"))
+    report.notes.extend(draw.notes)
+    _paste(report, "power", saved, density)
 
 
 def _add_drive(report: Report, log: StandLog, sweep: Sweep, density: float) -> None:
     drive = drive_of(log, sweep)
-    saved = {key: float(f"{value:.6g}") for key, value in drive._asdict().items()}
+    saved = _saved(drive)
     idle, a, b = saved.values()
     report.facts["drive"] = saved
     report.summary.append(f"throttle x volts = {idle:.4g} + {a:.4g} sqrt(N) + {b:.4g} N")
@@ -176,8 +225,4 @@ def _add_drive(report: Report, log: StandLog, sweep: Sweep, density: float) -> N
     thrust = _in_si(list(compress(sweep.thrusts, sweep.kept)))
     fitted = _in_si(thrusts_at(drive, volts))
     _add_residuals(report, "throttle", "throttle times voltage, V", _in_si(volts), thrust, fitted)
-    if not report.toml:
-        report.toml.append(_ROTOR_TABLE)
-    report.toml.extend(
-        f"stand.{k} = {v:g}" for k, v in (saved | {"density_kg_m3": density}).items()
-    )
+    _paste(report, "stand", saved, density)

@@ -2,7 +2,19 @@
 
 from typing import NamedTuple
 
-from bitwing_core.exact.fix128 import ZERO, Fix128
+from bitwing_core.exact.fix128 import TWO_PI, ZERO, Fix128
+
+
+class ShaftLoad(NamedTuple):
+    """What a rotor gives and takes at a steady speed."""
+
+    thrust_n: Fix128
+    torque_nm: Fix128
+    rev_per_s: Fix128
+
+    @property
+    def speed_rad_s(self) -> Fix128:
+        return self.rev_per_s * TWO_PI
 
 
 class Drive(NamedTuple):

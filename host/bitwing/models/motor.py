@@ -44,6 +44,10 @@ class Motor(NamedTuple):
         current = torque_nm / self.torque_constant + self.no_load_current_a
         return self.torque_constant * speed_rad_s + current / self.conductance_s
 
+    def steady_power_w(self, torque_nm: Fix128, speed_rad_s: Fix128) -> Fix128:
+        volts = self.steady_voltage(torque_nm, speed_rad_s)
+        return volts * self.current(volts, speed_rad_s)
+
     def time_constant_s(self) -> Fix128:
         return self.inertia_kg_m2 / self.torque_constant / self.torque_constant / self.conductance_s
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple
 
-from bitwing.cells import MISSING, Row, number_and_unit, number_reader, plain_name
+from bitwing.cells import MISSING, NumberReader, Row, number_and_unit, number_reader, plain_name
 from bitwing.errors import InputError
 from bitwing.notes import LeftOut
 from bitwing.readers.stand_headings import QUANTITIES, Heading, heading_of
@@ -25,8 +25,11 @@ _EXAMPLE_UNITS = {
     "torque": "N m or oz in",
     "speed": "rpm or rad/s",
     "voltage": "V or mV",
+    "current": "A or mA",
     "throttle": "us or %",
 }
+# No other fit needs it, so a fault in its column stops nothing.
+_OPTIONAL = "current"
 _CONDITIONS = re.compile("density|air_?speed|wind|air_pressure")
 
 Column = list[int | None]
@@ -92,7 +95,7 @@ class LogColumns:
             quantity = source.heading.quantity
             name = plain_name(source.title)
             advice = f"end its heading with one such as {_EXAMPLE_UNITS[quantity]}"
-            if quantity not in quantities and name.startswith(quantity):
+            if quantity not in (*quantities, _OPTIONAL) and name.startswith(quantity):
                 raise InputError(f"{self.place}: the unit of {name!r} is unknown; {advice}")
             if quantity not in quantities or source.heading.unit is None:
                 self.notes.append(f"{source.title!r} is left out, for want of a unit; {advice}.")
@@ -159,20 +162,30 @@ class LogColumns:
         ]
         shares = [at for at, unit in enumerate(units) if unit in ("", "0_1")]
         read = number_reader(self.source, names, self.rows, range(len(names)), shares)
-        columns = {}
+        columns: dict[Source, Column] = {}
         for at, source in enumerate(self.sources):
-            sizes = QUANTITIES[source.heading.quantity].units
-            above, below = sizes.get(source.heading.unit or "", Fraction(1)).as_integer_ratio()
-            absurd = LeftOut(f"no stand measures such a value as is under {source.title!r}")
-            column: Column = []
-            for row in self.rows:
-                value = None if row.cells[at].lower() in MISSING else read(row, at)
-                if value is not None and (value.is_nan() or not -_LARGEST < value < _LARGEST):
-                    absurd.add(row.line)
-                    value = None
-                column.append(
-                    None if value is None else int(value.scaleb(12)) * above // (below * 1000)
-                )
-            columns[source] = column
-            self.notes += absurd.notes()
+            try:
+                columns[source] = self._column(read, at, source)
+            except InputError as error:
+                if source.heading.quantity != _OPTIONAL:
+                    raise
+                cause = str(error).removeprefix(f"{self.source}, ")
+                self.notes.append(f"{source.title!r} is left out: {cause}.")
+                columns[source] = []
         return columns
+
+    def _column(self, read: NumberReader, at: int, source: Source) -> Column:
+        sizes = QUANTITIES[source.heading.quantity].units
+        above, below = sizes.get(source.heading.unit or "", Fraction(1)).as_integer_ratio()
+        absurd = LeftOut(f"no stand measures such a value as is under {source.title!r}")
+        column: Column = []
+        for row in self.rows:
+            value = None if row.cells[at].lower() in MISSING else read(row, at)
+            if value is not None and (value.is_nan() or not -_LARGEST < value < _LARGEST):
+                absurd.add(row.line)
+                value = None
+            column.append(
+                None if value is None else int(value.scaleb(12)) * above // (below * 1000)
+            )
+        self.notes += absurd.notes()
+        return column

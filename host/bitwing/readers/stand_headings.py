@@ -38,7 +38,7 @@ PULSES = {"us": _ONE, "μs": _ONE, "microseconds": _ONE, "ms": _ONE * 1000}
 class Quantity(NamedTuple):
     """`names` are in order of preference. A letter names it only alone, and with a unit.
 
-    `units` has the size of each in N, N m, revolutions a second, V, and us or full throttles.
+    `units` has the size of each in N, N m, revolutions a second, V, A, and us or full throttles.
     """
 
     names: tuple[str, ...]
@@ -58,13 +58,16 @@ QUANTITIES = {
         ("v", "u"),
         {"v": _ONE, "mv": _ONE / 1000, "volts": _ONE},
     ),
+    "current": Quantity(
+        ("current", "ibat", "amps"), ("i",), {"a": _ONE, "ma": _ONE / 1000, "amps": _ONE}
+    ),
     "throttle": Quantity(
         ("throttle", "esc", "pulse", "pwm"),
         (),
         PULSES | {"percent": _ONE / 100, "pct": _ONE / 100, "0_1": _ONE},
     ),
 }
-_UNITS_THAT_NAME = ("rpm", "volts")
+_UNITS_THAT_NAME = ("rpm", "volts", "amps")
 # These words do not change what a heading means.
 _NEUTRAL = re.compile(
     "motor|rotor|prop|propeller|powertrain|rotation(al)?|electrical|supply|signal|width"

@@ -43,6 +43,7 @@ class StandLog(NamedTuple):
     torque: Channel
     speeds: list[list[Channel]]
     voltage: Channel
+    current: Channel
     throttle: Channel
     diameter_m: Fraction | None
     notes: list[str]
@@ -75,6 +76,7 @@ def read_stand(
         torque=log.torque(),
         speeds=log.speeds(),
         voltage=log.voltage(voltage_v),
+        current=log.current(),
         throttle=log.throttle(pulse_range_us),
         diameter_m=diameter_in_text("".join(table.above)),
         notes=log.notes,
@@ -164,6 +166,16 @@ class _Chooser:
         if given_v:
             self.notes.append(f"{voltage.title!r} is used, and not --voltage-v.")
         return voltage
+
+    def current(self) -> Channel:
+        """Of all that share the thrust: columns with different labels are summed."""
+        live = [source for source in self._of("current") if _spread(self.columns[source])]
+        labelled = {s.heading.label: s for s in reversed(live) if s.heading.label}
+        if len(labelled) < max(len(live), 2):
+            return self._first("current", sorted(live, key=lambda each: bool(each.heading.label)))
+        rows = zip(*(self.columns[source] for source in live), strict=True)
+        totals: Column = [None if None in row else sum(row) for row in rows]
+        return Channel(" + ".join(source.title for source in live), totals)
 
     def throttle(self, pulse_range_us: tuple[int, int]) -> Channel:
         logged = [source for source in self._of("throttle") if any(self.columns[source])]

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from bitwing.airframe.rotors import RotorSection
 from bitwing.airframe.scaling import fraction
+from bitwing.airframe.schema import Airframe
+from bitwing.errors import InputError
 from bitwing.models.battery import Battery
-from bitwing.models.motor import DrivenRotor
+from bitwing.models.drive import ShaftLoad
 from bitwing.models.rotor import RotorModel
 from bitwing.physics import linear
 from bitwing.physics.arrays import FixArray
 from bitwing.simulation.integrator import MODELS
 from bitwing_core.exact.errors import NoTrim
-from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 UNBALANCED = (
     "the centre of mass is outside the rotors, or their spins do not balance: "
@@ -88,29 +91,52 @@ def allocation(rotors: Sequence[RotorModel], torque_per_thrust_m: Sequence[Fix12
     return linear.product(effects, linear.inverse(gram))
 
 
-def hover(driven: Sequence[DrivenRotor], weight_n: Fix128, density: Fix128) -> Hover:
-    rotors = [each.rotor for each in driven]
+def mounted(airframe: Airframe) -> list[tuple[RotorSection, RotorModel]]:
+    """Each rotor, with its table. Raises `InputError` unless each can be driven."""
+    for name, section in airframe.rotor.items():
+        if section.drive is None or airframe.battery is None:
+            raise InputError(
+                f"to fly, {airframe.name} needs [rotor.{name}.motor] and [battery]; "
+                "a stand's fit may take the motor's place"
+            )
+    return [(airframe.rotor[k], each.model) for k, own in airframe.rotors.items() for each in own]
+
+
+def hover(airframe: Airframe, weight_n: Fix128, density: Fix128) -> Hover:
+    rotors = [rotor for _, rotor in mounted(airframe)]
     thrusts = [weight_n / len(rotors)] * len(rotors)
     for _ in range(4):
-        torques = at_thrusts(driven, thrusts, density).torques_nm
+        torques = at_thrusts(airframe, thrusts, density).torques_nm
         shares = allocation(rotors, [q / t for q, t in zip(torques, thrusts, strict=True)])
         thrusts = [weight_n * share[0] for share in shares]
-    return at_thrusts(driven, thrusts, density)
+    return at_thrusts(airframe, thrusts, density)
 
 
-def at_thrusts(driven: Sequence[DrivenRotor], thrusts: list[Fix128], density: Fix128) -> Hover:
+def voltages(section: RotorSection, load: ShaftLoad) -> tuple[Fix128, Fix128]:
+    """Across the motor, and as the tick commands it. With no motor, the stand's fit gives both."""
+    drive = section.drive
+    assert drive
+    commanded_v = drive.voltage_v(load.rev_per_s, load.thrust_n)
+    if section.motor is None:
+        return commanded_v, commanded_v
+    motor_v = section.motor.model.steady_voltage(load.torque_nm, load.speed_rad_s)
+    return motor_v, commanded_v if section.stand else motor_v
+
+
+def at_thrusts(airframe: Airframe, thrusts: list[Fix128], density: Fix128) -> Hover:
     if min(thrusts) <= 0:
         raise NoTrim(UNBALANCED)
-    rotors = [each.rotor for each in driven]
-    speeds = [still_air_speed(r, t, density) for r, t in zip(rotors, thrusts, strict=True)]
-    torques = [
-        r.thrust_and_torque(ZERO, density, n)[1] for r, n in zip(rotors, speeds, strict=True)
-    ]
-    voltages, power = [], ZERO
-    for (_, motor), torque, speed in zip(driven, torques, speeds, strict=True):
-        voltages.append(motor.steady_voltage(torque, speed * TWO_PI))
-        power += voltages[-1] * motor.current(voltages[-1], speed * TWO_PI)
-    return Hover(thrusts, speeds, torques, voltages, power, voltages)
+    speeds, torques, motors_v, commands_v, power_w = [], [], [], [], ZERO
+    for (section, rotor), thrust_n in zip(mounted(airframe), thrusts, strict=True):
+        speed = still_air_speed(rotor, thrust_n, density)
+        load = ShaftLoad(thrust_n, rotor.thrust_and_torque(ZERO, density, speed)[1], speed)
+        motor_v, commanded_v = voltages(section, load)
+        speeds.append(speed)
+        torques.append(load.torque_nm)
+        motors_v.append(motor_v)
+        commands_v.append(commanded_v)
+        power_w += section.power_w(load, density)
+    return Hover(thrusts, speeds, torques, motors_v, power_w, commands_v)
 
 
 def throttle(battery: Battery, point: Hover, charge: Fix128) -> Fix128 | None:

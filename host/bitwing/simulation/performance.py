@@ -5,14 +5,9 @@ from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.medium import Fluid
 from bitwing.physics.search import find_root
 from bitwing.simulation.figure import Figure, Sheet
-from bitwing.simulation.hover import Hover, at_thrusts, throttle
-from bitwing.simulation.parts import powertrain_of
-from bitwing.simulation.vehicle import (
-    heat_nodes,
-    steady_hover,
-    weight_n,
-    with_stand_fits,
-)
+from bitwing.simulation.full_throttle import full_throttle_figures
+from bitwing.simulation.hover import Hover, at_thrusts, mounted, throttle
+from bitwing.simulation.vehicle import steady_hover, weight_n
 from bitwing.simulation.wing_figures import wing_sheet
 from bitwing_core.exact.fix128 import ONE, TWO_PI, ZERO, Fix128
 from bitwing_core.exact.rotor import ideal_hover_power_w
@@ -34,16 +29,23 @@ def sheet(airframe: Airframe, air: Fluid) -> Sheet:
 
 
 def _hover_notes(airframe: Airframe, found: list[Figure]) -> list[str]:
+    notes = [
+        f"[rotor.{name}] has no motor and no measured power, so its current and endurance are "
+        "for a usual efficiency."
+        for name, section in airframe.rotor.items()
+        if not (section.motor or section.measured_power)
+    ]
     hover_rpm = next(figure.value for figure in found if figure.key == "hover_rpm")
     if hover_rpm > max(section.max_speed_rev_per_s * 60 for section in airframe.rotor.values()):
-        return ["It hovers above max_speed_rpm, which the tick and the kernels never pass."]
-    return []
+        notes.append("It hovers above max_speed_rpm, which the tick and the kernels never pass.")
+    return notes
 
 
 def _hovering(airframe: Airframe, air: Fluid) -> list[Figure]:
     density = air.density_kg_m3
-    battery = powertrain_of(airframe).battery
     point = steady_hover(airframe, density)
+    assert airframe.battery
+    battery = airframe.battery.model
     share = throttle(battery, point, ONE)
     assert share is not None
     areas = [rotor.disk_area_m2 for placed in airframe.rotors.values() for rotor in placed]
@@ -54,6 +56,7 @@ def _hovering(airframe: Airframe, air: Fluid) -> list[Figure]:
     shaft = sum(
         (q * n for q, n in zip(point.torques_nm, point.speeds_rev_per_s, strict=True)), ZERO
     )
+    supply_v = battery.voltage_at_power(ONE, point.power_w)
     endurance_s = battery.endurance_s(point.power_w, point.needed_v)
     return [
         Figure("hover_rpm", "hover speed", max(point.speeds_rev_per_s) * 60, "rpm"),
@@ -62,29 +65,31 @@ def _hovering(airframe: Airframe, air: Fluid) -> list[Figure]:
         Figure("shaft_power_w", "shaft power", shaft * TWO_PI, "W"),
         Figure("hover_power_w", "electrical power", point.power_w, "W"),
         Figure("endurance_min", "endurance, with no reserve", endurance_s / 60, "min"),
+        Figure("hover_current_a", "battery current in a hover", point.power_w / supply_v, "A"),
+        *full_throttle_figures(airframe, density),
         *_heating(airframe, air, point),
     ]
 
 
 def _heating(airframe: Airframe, air: Fluid, point: Hover) -> list[Figure]:
     """With thrust shared as in a hover, until the first motor reaches its limit."""
-    battery, rotors, _ = powertrain_of(airframe)
-    nodes = heat_nodes(airframe)[1:]
-    if not any(nodes):
+    assert airframe.battery
+    battery = airframe.battery.model
+    windings = [section.winding for section, _ in mounted(airframe)]
+    if not any(windings):
         return []
 
     def steady_k(held: Hover) -> list[tuple[Fix128, Fix128]]:
         """Each motor's temperature and its limit."""
-        states = zip(rotors, nodes, held.voltages_v, held.speeds_rev_per_s, strict=True)
+        states = zip(windings, held.voltages_v, held.speeds_rev_per_s, strict=True)
         return [
-            (node.steady_k(air.temperature_k, motor.loss_w(volts, n * TWO_PI)), node.max_k)
-            for (_, motor), node, volts, n in states
-            if node
+            (w.node.steady_k(air.temperature_k, w.motor.loss_w(volts, n * TWO_PI)), w.node.max_k)
+            for w, volts, n in states
+            if w
         ]
 
     def margins(weights: Fix128) -> tuple[Fix128, Fix128]:
-        held = at_thrusts(rotors, [t * weights for t in point.thrusts_n], air.density_kg_m3)
-        held = with_stand_fits(airframe, held)
+        held = at_thrusts(airframe, [t * weights for t in point.thrusts_n], air.density_kg_m3)
         spare_v = battery.voltage_at_power(ONE, held.power_w) - held.needed_v
         peak_w = battery.full_v * battery.full_v - held.power_w * battery.resistance_ohm * 4
         return min(limit - now for now, limit in steady_k(held)), min(spare_v, peak_w)

@@ -41,21 +41,11 @@ def weight_n(airframe: Airframe) -> Fix128:
     return airframe.mass_properties.mass_kg * STANDARD_GRAVITY_M_S2
 
 
-def with_stand_fits(airframe: Airframe, point: Hover) -> Hover:
-    """The same hover, in which a rotor with a stand fit is commanded as the tick would do it."""
-    sections = [airframe.rotor[name] for name, own in airframe.rotors.items() for _ in own]
-    commanded_v = list(point.voltages_v)
-    for n, section in enumerate(sections):
-        if section.stand and (drive := section.drive):
-            commanded_v[n] = drive.voltage_v(point.speeds_rev_per_s[n], point.thrusts_n[n])
-    return point._replace(commanded_v=commanded_v)
-
-
 def steady_hover(airframe: Airframe, density_kg_m3: Fix128) -> Hover:
     """How it holds still in this air. Raises NoTrim if a full battery cannot hold it."""
-    battery, rotors, _ = powertrain_of(airframe)
-    point = with_stand_fits(airframe, hover(rotors, weight_n(airframe), density_kg_m3))
-    if throttle(battery, point, ONE) is None:
+    point = hover(airframe, weight_n(airframe), density_kg_m3)
+    assert airframe.battery
+    if throttle(airframe.battery.model, point, ONE) is None:
         raise NoTrim(
             f"it cannot hover here: the motors need {point.needed_v:.3g} V and "
             f"{point.power_w:.4g} W, more than the battery gives"
@@ -152,9 +142,12 @@ def trimmed_simulation(
     if resting:
         start = resting
     elif airframe.is_multirotor:
-        battery = powertrain_of(airframe).battery
+        battery, rotors, _ = powertrain_of(airframe)
         point = steady_hover(airframe, air.density_kg_m3)
-        pilot = pilot or HoverPilot(battery, FixArray(point.voltages_v), point.power_w)
+        # The simulated motors draw what their constants say, even if a stand measured otherwise.
+        loads = zip(rotors, point.torques_nm, point.speeds_rev_per_s, strict=True)
+        power_w = sum((r.motor.steady_power_w(q, n * TWO_PI) for r, q, n in loads), ZERO)
+        pilot = pilot or HoverPilot(battery, FixArray(point.voltages_v), power_w)
         for n, speed in enumerate(point.speeds_rev_per_s, 1):
             state[f"{POWER}.speed_{n}_rad_s"] = speed * TWO_PI
     elif airframe.surface:

@@ -5,6 +5,7 @@ from bitwing.errors import InputError
 from bitwing.physics.medium import Fluid
 from bitwing.simulation.cruise import Aeroplane
 from bitwing.simulation.figure import Figure, Sheet
+from bitwing.simulation.full_throttle import full_throttle_figures
 from bitwing.simulation.glide import Glide, Glider
 from bitwing.simulation.speeds import (
     best_climb,
@@ -38,6 +39,7 @@ def wing_sheet(airframe: Airframe, air: Fluid) -> Sheet:
     if airframe.is_aeroplane:
         notes.append("The figures of its glide are with the motor off.")
         try:
+            found += full_throttle_figures(airframe, air.density_kg_m3)
             found += _powered(airframe, Aeroplane(airframe, air, glider))
         except (InputError, NoTrim) as error:
             notes.append(f"There are no figures under power: {error}.")

@@ -8,6 +8,7 @@ from bitwing.airframe.control import ControlSection
 from bitwing.airframe.radio import MULTIROTOR_MODES
 from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
+from bitwing.models.drive import ShaftLoad
 from bitwing.physics import linear
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.vector import ORIGIN, add
@@ -27,13 +28,12 @@ from bitwing_core.control.multirotor.setpoint import Weight
 from bitwing_core.control.multirotor.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs
 from bitwing_core.exact.errors import NoTrim
-from bitwing_core.exact.fix128 import ONE, TWO_PI, Fix128
+from bitwing_core.exact.fix128 import ONE, Fix128
 from bitwing_core.exact.rotor import ideal_hover_power_w
 
 _DENSITY = SEA_LEVEL_AIR.density_kg_m3
 _ROTOR_KEYS = "diameter_m, thrust_coefficient, max_speed_rpm and the motor"
 _MOST_BODY_DRAG_PER_M = ONE / 8
-_USUAL_EFFICIENCY = Fix128("0.75")
 
 
 class Baked(NamedTuple):
@@ -108,17 +108,13 @@ def _guidance(control: ControlSection, hover: Fix128) -> list[Any]:
 
 
 def _battery(airframe: Airframe, hover_rev_per_s: Fix128) -> list[Any]:
-    """With no motor in the file, its efficiency is taken to be usual."""
     (section,) = airframe.rotor.values()
     (rotors,) = airframe.rotors.values()
     assert airframe.battery
     battery, thrust_n = airframe.battery.model, weight_n(airframe) / len(rotors)
     ideal_w = len(rotors) * ideal_hover_power_w(thrust_n, _DENSITY, rotors[0].disk_area_m2)
-    torque_nm, speed_rad_s = thrust_n * section.torque_per_thrust_m, TWO_PI * hover_rev_per_s
-    power_w = torque_nm * speed_rad_s / _USUAL_EFFICIENCY
-    if section.motor:
-        volts = section.motor.model.steady_voltage(torque_nm, speed_rad_s)
-        power_w = volts * section.motor.model.current(volts, speed_rad_s)
+    load = ShaftLoad(thrust_n, thrust_n * section.torque_per_thrust_m, hover_rev_per_s)
+    power_w = section.power_w(load, _DENSITY)
     # Near the end of the charge, where it matters.
     current_a = len(rotors) * power_w / battery.empty_v
     return [HoverLoad(per_w=short(1 / ideal_w)), *battery_records(airframe, current_a)]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bitwing.airframe.notes import rotor_facts
+from bitwing.airframe.notes import estimates, rotor_facts
 from bitwing.airframe.reader import load_airframe
 from bitwing.airframe.schema import Airframe
 from bitwing.console import table_text
@@ -10,6 +10,7 @@ from bitwing.physics.atmosphere import standard_air
 from bitwing.report import Report
 from bitwing.simulation.figure import Figure
 from bitwing.simulation.performance import sheet
+from bitwing.simulation.warnings import builders_warnings
 from bitwing.vehicles.kinds import NoTickError, flight_notes, vehicle_of
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import Fix128
@@ -18,28 +19,41 @@ from bitwing_core.exact.fix128 import Fix128
 def show(airframe: str, altitude_m: Fix128, temperature_offset_k: Fix128) -> Report:
     """In standard air at this altitude, and so much warmer."""
     loaded = load_airframe(airframe)
-    found = sheet(loaded, standard_air(altitude_m, temperature_offset_k))
-    facts: dict[str, Any] = {"name": loaded.name, **_values(found.figures)}
+    air = standard_air(altitude_m, temperature_offset_k)
+    found = sheet(loaded, air)
+    facts: dict[str, Any] = {"name": loaded.name, **figure_values(found.figures)}
     facts |= dict.fromkeys(found.withheld)
-    lines = [table_text([loaded.name, f"at {altitude_m} m", ""], _rows(found.figures))]
-    for key, rows in found.tables.items():
-        facts[key] = [_values(row) for row in rows]
-        lines += ["", key.replace("_", " "), _table(rows)]
+    lines = [table_text([loaded.name, f"at {altitude_m} m", ""], figure_rows(found.figures))]
+    for key, table in found.tables.items():
+        facts[key] = [figure_values(row) for row in table]
+        lines += ["", key.replace("_", " "), _table(table)]
+    if guesses := estimates(loaded):
+        rows = [[key, f"{value:.4g}"] for key, value in guesses.items()]
+        lines += ["", table_text(["estimated from sizes", ""], rows)]
     if tuning := _tuning(loaded):
-        lines += ["", table_text(["[control]", "", ""], _rows(tuning))]
+        lines += ["", table_text(["[control]", "", ""], figure_rows(tuning))]
     # The tick's refusal of such an aircraft would only say the same again.
     others = [note for note in flight_notes(loaded) if not (found.fault and found.fault in note)]
     notes = [*found.notes, *others]
     rotors = {name: rotor_facts(section) for name, section in loaded.rotor.items()}
-    facts |= {"fault": found.fault, "rotors": rotors, "control": _values(tuning), "notes": notes}
-    return Report(facts, "\n".join([*lines, *notes]))
+    facts |= {
+        "fault": found.fault,
+        "rotors": rotors,
+        "control": figure_values(tuning),
+        "notes": notes,
+    }
+    warnings = builders_warnings(loaded, air, found)
+    facts |= {"estimates": guesses, "warnings": warnings}
+    return Report(facts, "\n".join([*lines, *notes, *(f"Warning: {each}" for each in warnings)]))
 
 
-def _values(found: list[Figure]) -> dict[str, float]:
+def figure_values(found: list[Figure]) -> dict[str, float]:
+    """For `--json`, by key."""
     return {figure.key: float(figure.value) for figure in found}
 
 
-def _rows(found: list[Figure]) -> list[list[str]]:
+def figure_rows(found: list[Figure]) -> list[list[str]]:
+    """For a table: each one's label, value and unit."""
     return [
         [f.label, f"{f.value:,.0f}" if f.value > 1000 else f"{f.value:.4g}", f.unit] for f in found
     ]

@@ -217,12 +217,11 @@ def thrusts_at(drive: DriveFit, volts: list[int]) -> list[int]:
     return [root * root // SCALE for root in roots]
 
 
-def fit_drive(log: StandLog) -> DriveFit:
+def fit_drive(stand: Stand) -> DriveFit:
     """The drive, for an airframe file that names a log. Its notes go to standard error."""
-    stand = zeroed(log)
     sweep = throttle_sweep(stand)
-    drive = drive_of(log, sweep)
-    tell(log.source, stand.notes + sweep.notes)
+    drive = drive_of(stand.log, sweep)
+    tell(stand.log.source, stand.notes + sweep.notes)
     return drive
 
 

@@ -1,0 +1,107 @@
+"""What is printed on a motor and on a battery.
+
+Each reader raises `ValueError` with the reason, in words that follow the quoted text.
+"""
+
+import re
+import unicodedata
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+
+from bitwing.models.sized_motor import Stator
+
+_STATOR = r"(\d\d)(\d\d(?:[.,]\d)?)"
+_STATOR_DIAMETERS_MM, _LEAST_HEIGHT_MM = (6, 99), 1
+_KVS = 20, 100_000
+_NUMBER = r"(?<![\d.,-])(\d{1,6}(?:[.,]\d{1,3})?)"
+_MOST_CELLS, _LEAST_MAH = 24, 10
+# The first that fits counts. In "2207 kv1750" the unit belongs to the number that it touches.
+_KV_FORMS = (
+    r"(?<![\d.])(\d{2,6})kv",
+    r"kv(\d{2,6})\b",
+    r"kv\W*(\d{2,6})$",
+    r"\b(\d{2,6}) kv",
+    r"(?<=\d)[\s,/-]+(\d{2,6})\s*$",
+)
+_NOMINAL_CELL_V = Decimal("3.7")
+
+
+class MotorLabel(NamedTuple):
+    stator: Stator
+    kv_rpm_per_v: int
+
+
+class BatteryLabel(NamedTuple):
+    """`chemistry` is lipo, lihv or li-ion."""
+
+    cells: int
+    capacity_mah: Decimal
+    c_rating: Decimal | None
+    chemistry: str
+
+
+def _plain(text: str) -> str:
+    """In lower case, and with no mark between the thousands of a number before its unit."""
+    text = unicodedata.normalize("NFKC", text).lower()
+    return re.sub(r"(?<![\d.,])(\d\d?)[.,](?=\d{3} ?(?:kv|mah))", r"\1", text)
+
+
+def read_stator(text: str) -> Stator:
+    """From such as 2207, 0802 or 2806.5."""
+    match = re.fullmatch(_STATOR, text.strip(), re.ASCII)
+    if match is None:
+        raise ValueError("is not a stator's size, such as 2207 for 22 mm across and 7 mm high")
+    stator = Stator(*(Fraction(each.replace(",", ".")) for each in match.groups()))
+    least, most = _STATOR_DIAMETERS_MM
+    if stator.diameter_mm < least or not _LEAST_HEIGHT_MM <= stator.height_mm <= stator.diameter_mm:
+        raise ValueError(
+            f"is no outrunner's stator: those are {least} to {most} mm across, and no higher than "
+            "wide. If it is the size of the can, find the stator's: a 2830 holds a 2212"
+        )
+    return stator
+
+
+def read_motor(text: str) -> MotorLabel:
+    """From such as "2207 1750Kv", "KV920 A2212" or "2207/1750"."""
+    plain = _plain(text)
+    kv = next(filter(None, (re.search(form, plain, re.ASCII) for form in _KV_FORMS)), None)
+    rest = f"{plain[: kv.start()]} {plain[kv.end() :]}" if kv else ""
+    sizes = re.findall(r"(?<![\d.])\d{4}(?:[.,]\d)?(?!\d)", rest, re.ASCII)
+    if kv is None or len(sizes) != 1:
+        raise ValueError('must give one stator\'s size and its Kv, such as "2207 1750Kv"')
+    if not _KVS[0] <= int(kv[1]) <= _KVS[1]:
+        raise ValueError(f"has a Kv of {int(kv[1])}; it must be from {_KVS[0]} to {_KVS[1]:,}")
+    return MotorLabel(read_stator(sizes[0]), int(kv[1]))
+
+
+def _number_before(unit: str, plain: str) -> Decimal | None:
+    found = set(re.findall(rf"{_NUMBER} ?{unit}(?![a-z])", plain, re.ASCII))
+    if len(found) > 1:
+        raise ValueError(f"has more than one number in {unit.upper()}; keep one")
+    return Decimal(found.pop().replace(",", ".")) if found else None
+
+
+def read_battery(text: str) -> BatteryLabel:
+    """From such as "4S 1500mAh", "6s1300 120C" or "14.8V 3Ah Li-ion"."""
+    plain = re.sub(r"(?<=[sv])(?:\dp)?[-,]?", " ", _plain(text))
+    if re.search("life|nimh|nicd|lead", plain):
+        raise ValueError("is not a LiPo, LiHV or Li-ion; give [battery] its cells' volts yourself")
+    chemistry = "lipo"
+    if "hv" in plain:
+        chemistry = "lihv"
+    elif re.search(r"li\W?ion|li\W?lon", plain):
+        chemistry = "li-ion"
+    cells, volts = _number_before("s", plain), _number_before("v", plain)
+    if cells is None and volts:
+        cells = round(volts / _NOMINAL_CELL_V, 0)
+    if cells and volts and not 3.55 < volts / cells < 3.9:
+        raise ValueError(f"has {volts} V, which is not the nominal voltage of {cells}S")
+    capacity = _number_before("mah", plain) or 1000 * (_number_before("ah", plain) or 0)
+    if not capacity and (bare := re.search(r"(?<![\d.,-])\d{3,5}(?![\d.,]| ?[cvsa])", plain)):
+        capacity = Decimal(bare[0])
+    if not cells or cells % 1 or not capacity:
+        raise ValueError('must give the cells and the capacity, such as "4S 1500mAh"')
+    if cells > _MOST_CELLS or capacity < _LEAST_MAH:
+        raise ValueError(f"must have at most {_MOST_CELLS} cells, and at least {_LEAST_MAH} mAh")
+    return BatteryLabel(int(cells), Decimal(capacity), _number_before("c", plain), chemistry)
