@@ -72,6 +72,7 @@ def _wheeled(**wheel):
 # Between them, these hold each table that the plain aircraft lack.
 EXTRAS = {
     "stand": edited(AIRCRAFT["quad"], {"rotor.main.stand": STAND}),
+    "measured power": edited(QUAD, {"rotor.main.power": {"watts_per_n": 10, "watts_per_n2": 1}}),
     "blades": _bladed(),
     "blade polar": _bladed(polar=_POLAR),
     "blade polars": _bladed(polars=[_POLAR]),

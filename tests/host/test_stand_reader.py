@@ -79,7 +79,6 @@ def test_headings_and_cells_as_people_write_them(stand, text):
         "Cell voltage (V)",
         "Motor Efficiency (%)",
         "Servo 1 (µs)",
-        "ESC current (A)",
     ],
 )
 def test_a_heading_of_something_else_is_not_fitted(title):

@@ -241,6 +241,11 @@ class RotorSection(Section):
         return Drive(idle, voltage(ZERO, TWO_PI) - idle, voltage(arm_m, ZERO) - idle)
 
     @property
+    def has_estimated_drive(self) -> bool:
+        """Whether its throttle rests on a motor's size."""
+        return bool(self.motor and self.motor.left_out("resistance_ohm") and not self.stand)
+
+    @property
     def measured_power(self) -> PowerSection | None:
         """Its `power` table or, with no motor either, the current in its stand's file."""
         if self.power or self.motor or self.stand is None:

@@ -17,7 +17,7 @@ POWER_LAW = ("-2.380", "1.731", "0.483", "-0.274", "0.955", "0.367")
 # The median errors, in percent of thrust and of power, with each of these left out of the fit.
 MEDIAN_ERRORS = {"propeller": (8.0, 9.6), "diameter": (7.9, 9.8), "family": (8.5, 10.0)}
 # How high it is, in the same terms, for the one racing propeller at hand, which was not fitted.
-RACING_ERRORS = 18, 55
+RACING_ERRORS = 18, 54
 # What the tests span.
 DIAMETERS_IN = Fraction("2.2"), Fraction(21)
 PITCH_RATIOS = Fraction("0.27"), Fraction("1.25")
@@ -30,6 +30,8 @@ _ADVANCE_PAST_PITCH = Fix128("0.16")
 # Polynomials in the advance ratio over that of no thrust, from the constant up.
 _THRUST_SHAPE = ("1", "-0.25", "-0.75")
 _LOSS_SHAPE = ("1", "-1.6", "1.2")
+# Of power, in still air's over that same range. Measured curves are no steeper, and it must bake.
+_STEEPEST_FALL = 3
 _STEPS_TO_NO_THRUST, _STEPS_PAST_IT = 16, 3
 # Mach 0.8 at sea level.
 _FASTEST_TIP_M_S = 272
@@ -89,14 +91,16 @@ def estimated_sweep(size: PropellerSize) -> Sweep:
     terms = _terms(size)
     still_thrust = _weighted(THRUST_LAW, terms).exp()
     ideal = _ideal_power(still_thrust, ZERO)
-    still_loss = max(_weighted(POWER_LAW, terms).exp(), ideal / _BEST_FIGURE_OF_MERIT) - ideal
+    power = max(_weighted(POWER_LAW, terms).exp(), ideal / _BEST_FIGURE_OF_MERIT)
+    still_loss, most_fall = power - ideal, power * _STEEPEST_FALL / _STEPS_TO_NO_THRUST
     ratios, thrusts, torques = [], [], []
     for step in range(_STEPS_TO_NO_THRUST + _STEPS_PAST_IT + 1):
         share = Fix128(step) / _STEPS_TO_NO_THRUST
         powers = ONE, share, share * share
         ratio = share * no_thrust_advance_ratio(size)
         thrust = still_thrust * _weighted(_THRUST_SHAPE, powers)
-        power = _ideal_power(thrust, ratio) + still_loss * _weighted(_LOSS_SHAPE, powers)
+        loss = still_loss * _weighted(_LOSS_SHAPE, powers)
+        power = max(_ideal_power(thrust, ratio) + loss, power - most_fall)
         ratios.append(ratio)
         thrusts.append(thrust)
         torques.append(power / TWO_PI)

@@ -19,10 +19,10 @@ _ENDING = rf"(?P<series>(?:-?(?:{_SERIES}))?)(?:{_BLADES})?(?P<more>(?:-?(?:{_SE
 _FORMS = [
     re.compile(start + _ENDING, re.ASCII)
     for start in (
+        r"(?P<code>\d{4,5})",
         # No pitch is as small as 8 mm, so after millimetres one digit counts blades.
         r"(?P<diameter>\d{2,3})(?P<unit>mm)(?!x\d[\d.])",
         rf"(?P<diameter>{_NUMBER})(?P<unit>{_UNIT})?x(?P<pitch>{_NUMBER})(?P<pitch_unit>{_UNIT})?",
-        r"(?P<code>\d{4,5})",
     )
 ]
 _DIAMETERS_M = Fraction("0.02"), Fraction("1.6")

@@ -14,7 +14,8 @@ from bitwing_core.exact.fix128 import PI, Fix128
 
 Figures = Mapping[str, Fix128]
 
-_LEAST_THRUST_TO_WEIGHT = Fix128("1.6")
+# The second is for a thrust that rests on a motor's size, and so is likely too high.
+_LEAST_WEIGHTS, _LEAST_ESTIMATED_WEIGHTS = Fix128("1.6"), Fix128("2.2")
 _HOVER_THROTTLES = Fix128("0.15"), Fix128("0.75")
 _LEAST_ENDURANCE_MIN = 3
 # Hardly a pack gives more than this, whatever its label says.
@@ -35,7 +36,7 @@ _LEAST_CLIMB_M_S = Fix128("1.5")
 def builders_warnings(airframe: Airframe, air: Fluid, sheet: Sheet) -> list[str]:
     """A sentence or two for each thing that would make it fly badly or come to harm."""
     figures = {figure.key: figure.value for figure in sheet.figures}
-    warnings = list(_hovering(figures) if airframe.is_multirotor else _gliding(figures))
+    warnings = list(_hovering(airframe, figures) if airframe.is_multirotor else _gliding(figures))
     if figures.get("endurance_min", _LEAST_ENDURANCE_MIN) < _LEAST_ENDURANCE_MIN:
         warnings.append(
             f"The battery lasts only {figures['endurance_min']:.1f} min, with no reserve. "
@@ -73,12 +74,14 @@ def overlap_of(airframe: Airframe) -> str | None:
     return None
 
 
-def _hovering(figures: Figures) -> Iterator[str]:
+def _hovering(airframe: Airframe, figures: Figures) -> Iterator[str]:
     weights, throttle = figures["thrust_to_weight"], figures["hover_throttle"]
-    if weights < _LEAST_THRUST_TO_WEIGHT:
+    is_estimated = any(each.has_estimated_drive for each in airframe.rotor.values())
+    least = _LEAST_ESTIMATED_WEIGHTS if is_estimated else _LEAST_WEIGHTS
+    if weights < least:
         yield (
             f"Its thrust is only {weights:.2f} times its weight, which leaves little to steer or "
-            "to stop a descent with. Aim for 2 or more."
+            "to stop a descent with. Save weight, or use more cells or larger propellers."
         )
     if throttle > _HOVER_THROTTLES[1]:
         yield (

@@ -23,7 +23,7 @@ from bitwing.simulation.full_throttle import full_throttle_figures
 from bitwing.simulation.performance import sheet
 from bitwing.simulation.warnings import builders_warnings, overlap_of
 from bitwing.units import number
-from bitwing.vehicles.kinds import vehicle_of
+from bitwing.vehicles.flyable import bake_aircraft
 from bitwing.vehicles.show import figure_rows, figure_values
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import Fix128
@@ -37,8 +37,8 @@ _HEADER = f"""\
 # Axes are forward, right and down, from the centre of mass. A key's ending gives its unit.
 format = {FORMAT}"""
 _POWER_OPTIONS = "propeller", "motor", "battery"
-# An estimate of thrust may be this much too high.
-_LEAST_THRUST_TO_WEIGHT = Fix128("1.3")
+# An estimate of thrust is often too high by nearly this much.
+_LEAST_THRUST_TO_WEIGHT = Fix128("1.5")
 _LEAST_ENDURANCE_MIN = 1
 # No pack is lighter than this, nor any motor than this share of its estimate.
 _MOST_WH_PER_KG, _NOMINAL_CELL_V, _LIGHTEST_MOTOR = 300, Fix128("3.7"), Fix128("0.6")
@@ -74,7 +74,7 @@ def new_from_parts(file: Path, order: Order) -> Report:
     airframe = parse_toml(text, file, Airframe)
     try:
         found = _flyable_sheet(airframe)
-    except NoTrim as error:
+    except (NoTrim, InputError) as error:
         raise InputError(f"these parts cannot fly, so {file} is not written: {error}") from None
     write_new(file, text)
     headlines = [figure for figure in found.figures if figure.key in _HEADLINES]
@@ -179,7 +179,7 @@ def _flyable_sheet(airframe: Airframe) -> Sheet:
     found = sheet(airframe, SEA_LEVEL_AIR)
     if found.fault:
         raise NoTrim(found.fault)
-    vehicle_of(airframe).records  # noqa: B018
+    bake_aircraft(airframe)
     endurance_min = figure_values(found.figures).get("endurance_min", _LEAST_ENDURANCE_MIN)
     if endurance_min < _LEAST_ENDURANCE_MIN:
         raise NoTrim(f"the battery would last {endurance_min * 60:.0f} s; fit a larger one")
