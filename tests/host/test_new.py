@@ -100,11 +100,12 @@ def test_it_never_replaces_a_file(bitwing, new):
         ((*FIVE_INCH, "--frame-mm", 160), "propellers overlap"),
         ((*FIVE_INCH, "--battery", "4S 120mAh"), "battery would last"),
         ((*FIVE_INCH, "--battery", "4S"), "--battery '4S' must give the cells and the capacity"),
-        ((*FIVE_INCH, "--battery", "4S 22.2V 1500mAh"), "not the nominal voltage of 4S"),
+        ((*FIVE_INCH, "--battery", "4S 22.2V 1500mAh"), "not the voltage of 4S"),
         ((*FIVE_INCH, "--battery", "4S 6S 1500mAh"), "more than one number in S"),
         ((*FIVE_INCH, "--battery", "30S 1500mAh"), "at most 24 cells"),
         ((*FIVE_INCH, "--battery", "4S 1500mAh LiFe"), "not a LiPo"),
         ((*FIVE_INCH, "--motor", "2207"), "--motor '2207' must give one stator's size and its Kv"),
+        ((*FIVE_INCH, "--motor", "2207 Kv 2010"), "can be read in two ways"),
         ((*FIVE_INCH, "--motor", "2207 00Kv"), "has a Kv of 0"),
         ((*FIVE_INCH, "--propeller", "1610"), "--propeller '1610' may mean"),
         ((*FIVE_INCH, "--rotors", 5), "4, 6 or 8"),
@@ -140,7 +141,7 @@ def test_a_build_flies_through_its_pins(bitwing, new, name):
 @pytest.mark.parametrize("name", BUILDS)
 def test_a_build_flies_as_its_file_says_and_a_quarter_off(bitwing, new, tmp_path, name):
     path = new(BUILDS[name])
-    usual, hard = ("cruise", "turn") if name in WINGS else ("hover", "radio-loss")
+    usual, hard = ("glide", "back-stick") if name in WINGS else ("hover", "radio-loss")
     scenarios = [usual]
     for more, less in ((1.25, 0.75), (0.75, 1.25)):
         truth = f"[truth]\nmass_ratio = {more}\ninertia_ratio = {more}\ndrag_ratio = {more}\n"

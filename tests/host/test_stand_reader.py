@@ -52,10 +52,11 @@ def test_each_encoding_is_read(stand, encoding):
         log_text("Pulse (us)  RPM  Thrust (kgf)  Voltage (V)", "{us}  {rpm}  {kgf}  16"),
         log_text(f"Time,{HEADINGS}", "#DIV/0!,{us},{rpm},{kgf},16"),
         log_text(f"Target speed (rpm),Thrust (g/W),{HEADINGS}", "1,2,{us},{rpm},{kgf},16"),
+        log_text(f"ESC current (A),{HEADINGS}", "{kgf},{us},{rpm},{kgf},16"),
         log_text(row="{us},{rpm},\u2013{kgf},16"),
         "Thrust, torque and speed\n\n" + log_text() + "End of test\n",
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_headings_and_cells_as_people_write_them(stand, text):
     assert_read(stand(text, "--diameter-in", 10))

@@ -158,7 +158,7 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
 
-    def supply(self, **values: Fix128) -> None:
+    def supply(self, **values: object) -> None:
         """Fill the fields that the file left out."""
         self.__dict__.update({k: v for k, v in values.items() if k not in self.model_fields_set})
 

@@ -245,17 +245,10 @@ class RotorSection(Section):
         """Whether its throttle rests on a motor's size."""
         return bool(self.motor and self.motor.left_out("resistance_ohm") and not self.stand)
 
-    @property
-    def measured_power(self) -> PowerSection | None:
-        """Its `power` table or, with no motor either, the current in its stand's file."""
-        if self.power or self.motor or self.stand is None:
-            return self.power
-        return self.stand.power
-
     def power_w(self, load: ShaftLoad, density_kg_m3: Fix128) -> Fix128:
         """From the battery, in still air: as measured, by its motor, or at a usual efficiency."""
-        if self.measured_power:
-            return self.measured_power.power_w(load.thrust_n, density_kg_m3)
+        if self.power:
+            return self.power.power_w(load.thrust_n, density_kg_m3)
         if self.motor:
             return self.motor.model.steady_power_w(load.torque_nm, load.speed_rad_s)
         return load.torque_nm * load.speed_rad_s / _USUAL_EFFICIENCY
@@ -307,6 +300,8 @@ class RotorSection(Section):
             raise ValueError(needs("diameter_m"))
         if missing:
             raise ValueError(needs(missing[0]))
+        if self.stand and not (self.motor or self.power):
+            self.supply(power=self.stand.power)
         if self.motor:
             blades = self.propeller.blades if self.propeller else _USUAL_BLADES
             self.motor.carry(blades_inertia_kg_m2(self.diameter_m, blades))

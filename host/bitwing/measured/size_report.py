@@ -17,7 +17,7 @@ def size_report(text: str, blades: int | None) -> Report:
     try:
         size = read_propeller_size(text, blades)
     except ValueError as error:
-        raise InputError(f"there is no file {text!r}, and as a size it {error}") from None
+        raise InputError(f"{text!r} {error} (and no file has that name)") from None
     ratios, thrusts, torques = map(floats, sized.estimated_sweep(size)[:3])
     thrust_error, power_error = sized.MEDIAN_ERRORS["propeller"]
     unseen_thrust_error, unseen_power_error = sized.MEDIAN_ERRORS["family"]

@@ -22,6 +22,8 @@ RACING_ERRORS = 18, 54
 DIAMETERS_IN = Fraction("2.2"), Fraction(21)
 PITCH_RATIOS = Fraction("0.27"), Fraction("1.25")
 BLADE_COUNTS = Fraction(2), Fraction(4)
+# A greater diameter with no unit is not taken to be in inches.
+MOST_BARE_INCHES = 30
 # More than this crowd one another, and are taken to add nothing.
 _MOST_USEFUL_BLADES = 6
 _BEST_FIGURE_OF_MERIT = Fix128("0.8")
@@ -57,7 +59,8 @@ class PropellerSize(NamedTuple):
     def name(self) -> str:
         """Such as 5x4.3x3 or 31x25mmx4, which reads back as the same size."""
         is_in_inches = (self.diameter_m / INCH * 1000).denominator == 1
-        unit, size_m = ("", INCH) if is_in_inches else ("mm", Fraction(1, 1000))
+        inches = "" if self.diameter_m <= MOST_BARE_INCHES * INCH else "in"
+        unit, size_m = (inches, INCH) if is_in_inches else ("mm", Fraction(1, 1000))
         diameter, pitch = (f"{float(each / size_m):g}" for each in self[:2])
         return f"{diameter}x{pitch}{unit}x{self.blades}{'SF' if self.is_slow_flyer else ''}"
 

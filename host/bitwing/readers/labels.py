@@ -13,16 +13,15 @@ from bitwing.models.sized_motor import Stator
 
 _STATOR = r"(\d\d)(\d\d(?:[.,]\d)?)"
 _STATOR_DIAMETERS_MM, _LEAST_HEIGHT_MM = (6, 99), 1
+_MOTOR_EXAMPLE = 'such as "2207 1750Kv"'
 _KVS = 20, 100_000
 _NUMBER = r"(?<![\d.,-])(\d{1,6}(?:[.,]\d{1,3})?)"
 _MOST_CELLS, _LEAST_MAH = 24, 10
-# The first that fits counts. In "2207 kv1750" the unit belongs to the number that it touches.
+# Tried in turn. In "2207 kv1750" the unit belongs to the number that it touches.
 _KV_FORMS = (
-    r"(?<![\d.])(\d{2,6})kv",
-    r"kv(\d{2,6})\b",
-    r"kv\W*(\d{2,6})$",
-    r"\b(\d{2,6}) kv",
-    r"(?<=\d)[\s,/-]+(\d{2,6})\s*$",
+    (r"(?<![\d.])(\d{2,6})kv", r"kv(\d{2,6})\b"),
+    (r"\b(\d{2,6}) kv", r"kv\W+(\d{2,6})\b"),
+    (r"(?<=\d)[\s,/-]+(\d{2,6})\s*$",),
 )
 _NOMINAL_CELL_V = Decimal("3.7")
 
@@ -65,14 +64,26 @@ def read_stator(text: str) -> Stator:
 def read_motor(text: str) -> MotorLabel:
     """From such as "2207 1750Kv", "KV920 A2212" or "2207/1750"."""
     plain = _plain(text)
-    kv = next(filter(None, (re.search(form, plain, re.ASCII) for form in _KV_FORMS)), None)
-    rest = f"{plain[: kv.start()]} {plain[kv.end() :]}" if kv else ""
-    sizes = re.findall(r"(?<![\d.])\d{4}(?:[.,]\d)?(?!\d)", rest, re.ASCII)
-    if kv is None or len(sizes) != 1:
-        raise ValueError('must give one stator\'s size and its Kv, such as "2207 1750Kv"')
-    if not _KVS[0] <= int(kv[1]) <= _KVS[1]:
-        raise ValueError(f"has a Kv of {int(kv[1])}; it must be from {_KVS[0]} to {_KVS[1]:,}")
-    return MotorLabel(read_stator(sizes[0]), int(kv[1]))
+    for forms in _KV_FORMS:
+        kvs = [kv for form in forms for kv in re.finditer(form, plain, re.ASCII)]
+        if kvs:
+            break
+    labels, fault = set(), ValueError(f"must give one stator's size and its Kv, {_MOTOR_EXAMPLE}")
+    for kv in kvs:
+        rest = f"{plain[: kv.start()]} {plain[kv.end() :]}"
+        for size in re.findall(r"(?<![\d.])\d{4}(?:[.,]\d)?(?!\d)", rest, re.ASCII):
+            try:
+                labels.add(MotorLabel(read_stator(size), int(kv[1])))
+            except ValueError as error:
+                fault = error
+    if len(labels) > 1:
+        raise ValueError(f"can be read in two ways; give one size and its Kv, {_MOTOR_EXAMPLE}")
+    if not labels:
+        raise fault
+    (label,) = labels
+    if not _KVS[0] <= label.kv_rpm_per_v <= _KVS[1]:
+        raise ValueError(f"has a Kv of {label.kv_rpm_per_v}; it must be {_KVS[0]} to {_KVS[1]:,}")
+    return label
 
 
 def _number_before(unit: str, plain: str) -> Decimal | None:
@@ -85,6 +96,9 @@ def _number_before(unit: str, plain: str) -> Decimal | None:
 def read_battery(text: str) -> BatteryLabel:
     """From such as "4S 1500mAh", "6s1300 120C" or "14.8V 3Ah Li-ion"."""
     plain = re.sub(r"(?<=[sv])(?:\dp)?[-,]?", " ", _plain(text))
+    plain = re.sub(r"(?<=\d)[ -]?cells?", "s ", plain)
+    # Of two C-ratings, the second is for bursts.
+    plain = re.sub(r"(?<=\d)c? ?/ ?\d+ ?c\b", "c", plain)
     if re.search("life|nimh|nicd|lead", plain):
         raise ValueError("is not a LiPo, LiHV or Li-ion; give [battery] its cells' volts yourself")
     chemistry = "lipo"
@@ -95,8 +109,8 @@ def read_battery(text: str) -> BatteryLabel:
     cells, volts = _number_before("s", plain), _number_before("v", plain)
     if cells is None and volts:
         cells = round(volts / _NOMINAL_CELL_V, 0)
-    if cells and volts and not 3.55 < volts / cells < 3.9:
-        raise ValueError(f"has {volts} V, which is not the nominal voltage of {cells}S")
+    if cells and volts and not 3.55 < volts / cells < 4.45:
+        raise ValueError(f"has {volts} V, which is not the voltage of {cells}S")
     capacity = _number_before("mah", plain) or 1000 * (_number_before("ah", plain) or 0)
     if not capacity and (bare := re.search(r"(?<![\d.,-])\d{3,5}(?![\d.,]| ?[cvsa])", plain)):
         capacity = Decimal(bare[0])

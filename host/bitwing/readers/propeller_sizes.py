@@ -4,7 +4,7 @@ import re
 import unicodedata
 from fractions import Fraction
 
-from bitwing.models.sized_propeller import PropellerSize
+from bitwing.models.sized_propeller import MOST_BARE_INCHES, PropellerSize
 from bitwing.units import INCH
 
 _MILLIMETRE = Fraction(1, 1000)
@@ -26,8 +26,8 @@ _FORMS = [
     )
 ]
 _DIAMETERS_M = Fraction("0.02"), Fraction("1.6")
-# With no unit, a diameter up to the first is in inches, and from the second in millimetres.
-_MOST_INCHES, _LEAST_MILLIMETRES = 30, 45
+# With no unit, a diameter from this up is in millimetres.
+_LEAST_MILLIMETRES = 45
 _PITCH_RATIOS = Fraction("0.15"), Fraction("2.25")
 # A code is read only as a size that is sold. The smallest propellers are the steepest.
 _LEAST_SOLD_RATIO, _MOST_SOLD_RATIO, _SMALL_IN = Fraction("0.2"), Fraction("1.3"), 3
@@ -84,9 +84,9 @@ def _from_numbers(found: dict[str, str]) -> tuple[Fraction, Fraction]:
     """The diameter and the pitch, in metres. A unit on either serves for both."""
     diameter = Fraction(found["diameter"])
     unit = found["unit"] or found["pitch_unit"]
-    if unit is None and _MOST_INCHES < diameter < _LEAST_MILLIMETRES:
+    if unit is None and MOST_BARE_INCHES < diameter < _LEAST_MILLIMETRES:
         raise ValueError("may be in inches or in millimetres; put in or mm after the pitch")
-    unit = unit or ("in" if diameter <= _MOST_INCHES else "mm")
+    unit = unit or ("in" if diameter <= MOST_BARE_INCHES else "mm")
     sizes = [_MILLIMETRE if each == "mm" else INCH for each in (unit, found["pitch_unit"] or unit)]
     return diameter * sizes[0], Fraction(found["pitch"]) * sizes[1]
 

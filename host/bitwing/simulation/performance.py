@@ -33,7 +33,7 @@ def _hover_notes(airframe: Airframe, found: list[Figure]) -> list[str]:
         f"[rotor.{name}] has no motor and no measured power, so its current and endurance are "
         "for a usual efficiency."
         for name, section in airframe.rotor.items()
-        if not (section.motor or section.measured_power)
+        if not (section.motor or section.power)
     ]
     hover_rpm = next(figure.value for figure in found if figure.key == "hover_rpm")
     if hover_rpm > max(section.max_speed_rev_per_s * 60 for section in airframe.rotor.values()):

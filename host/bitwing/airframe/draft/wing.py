@@ -11,7 +11,7 @@ from bitwing.airframe.draft.power import Power, battery_table, rotor_tables
 from bitwing.airframe.template import bundled_text
 from bitwing.models.protocol import clamp
 from bitwing.units import spellings
-from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
+from bitwing_core.exact.fix128 import ONE, PI, ZERO, Fix128
 
 Table = dict[str, Any]
 
@@ -19,7 +19,7 @@ WING_LAYOUTS = "glider", "two-metre", "dlg", "flying-wing"
 # Mass over area^1.5, in kg/m^3, of a usual glider and a usual aeroplane.
 _GLIDERS_LOADING, _AEROPLANES_LOADING = Fix128("3.5"), Fix128(7)
 # The drag coefficient, on the wing's area, of a motor and the fuselage that holds its battery.
-_POWERED_DRAG = Fix128("0.01")
+_POWERED_DRAG = Fix128("0.006")
 _ASPECT_RATIOS, _TAILLESS_ASPECT_RATIOS = (Fix128(5), Fix128(18)), (Fix128(4), Fix128(8))
 
 
@@ -63,8 +63,9 @@ def wing_tables(mass_kg: Fix128, planform: Planform, power: Power | None) -> lis
     per_inertia = mass_kg / _si(body, "mass_kg") * span * span
     (drag,) = model["drag"].values()
     drag_cm2 = [each * span * stretch.chord * 10**4 for each in _si(drag, "drag_area_m2")]
-    if power:
-        drag_cm2[0] += _POWERED_DRAG * area_m2 * 10**4
+    added_drag = _POWERED_DRAG if power and "rotor" not in model else ZERO
+    drag_cm2[0] += added_drag * area_m2 * 10**4
+    wing |= _reshaped(wing, planform.span_m**2 / area_m2, added_drag)
     lines = [
         guessed("inertia_kg_m2", [each * per_inertia for each in _si(body, "inertia_kg_m2")]),
         "",
@@ -87,15 +88,34 @@ def wing_tables(mass_kg: Fix128, planform: Planform, power: Power | None) -> lis
     return [*lines, "", *board_tables(servos, 1 if power else 0, power.battery if power else None)]
 
 
+def _reshaped(wing: Table, aspect_ratio: Fix128, added_drag: Fix128) -> Table:
+    """The keys that give a new aspect ratio the same greatest lift, and best glide no nearer it.
+
+    A model's profile drag grows with lift, so a slender wing gains less than theory promises.
+    """
+    drag, efficiency = Fix128(wing["zero_lift_drag_coefficient"]), Fix128(wing["oswald_efficiency"])
+    was = efficiency * wing["aspect_ratio"]
+    efficiency = clamp(was * drag / (drag + added_drag) / aspect_ratio, ONE / 2, efficiency)
+
+    def angle_per_lift(effective_ratio: Fix128) -> Fix128:
+        return 1 / Fix128(wing["section_lift_slope_per_rad"]) + 1 / (PI * effective_ratio)
+
+    later = angle_per_lift(efficiency * aspect_ratio) / angle_per_lift(was)
+    return {
+        "aspect_ratio": aspect_ratio,
+        "oswald_efficiency": efficiency,
+        "stall_angle_deg": later * wing["stall_angle_deg"],
+    }
+
+
 def _surface(name: str, surface: Table, stretch: _Stretch, is_given: bool) -> list[str]:
     """`is_given` if its area is the user's own, and so no guess."""
     span, chord = stretch
     # A tail's arm grows with the span, so its area must grow as the chord's square.
     area_m2 = _si(surface, "area_m2") * chord * (chord if name == "tail" else span)
-    aspect_ratio = Fix128(surface["aspect_ratio"]) * (span / chord if name == "wing" else ONE)
     forward, right, down = (each * 1000 for each in _si(surface, "position_m"))
     place = forward * (chord if name == "wing" else span), right * span, down * span
-    sizes = {"area_dm2": area_m2 * 100, "aspect_ratio": aspect_ratio}
+    sizes = {"area_dm2": area_m2 * 100, "aspect_ratio": Fix128(surface["aspect_ratio"])}
     lines = [f"{k} = {figure(v)}" if is_given else guessed(k, v) for k, v in sizes.items()]
     lines.append(guessed("position_mm", place, "its quarter chord, from the centre of mass"))
     stretched = *spellings("area_m2"), "aspect_ratio", *spellings("position_m")
