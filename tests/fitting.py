@@ -71,6 +71,9 @@ class Trial:
         self.facts = fitted(self.aircraft, self.flown.blocks)
         if not self.is_multirotor:
             self._add_polar()
+            if self.facts["centre_forward_m"] is None:
+                # It then stands for the centre too, as the report says.
+                del self.truth["pitch_trim"]
 
     def fly(self, aircraft, seconds, *events, **settings):
         return Flown(aircraft, seconds, *events, seed=self.seed, truth=self.ratios, **settings)

@@ -47,7 +47,12 @@ def fit_wing(samples: Samples, wing: Wing) -> Outcome:
     ]
     findings += _pitch_trim(flight, solution, wing, shown(findings))
     findings.append(_trim("roll", flight.roll_trim()))
-    return Outcome(findings, _table(shown(findings), wing.expected.fitted), notes)
+    found = shown(findings)
+    if "pitch_trim" in found and "centre_forward_m" not in found:
+        notes.append(
+            "The pitch trim is for the speeds flown, and makes up for any error in the centre."
+        )
+    return Outcome(findings, _table(found, wing.expected.fitted), notes)
 
 
 def _polar(flight: WingFit, polar: Solution, wing: Wing) -> list[Finding]:
