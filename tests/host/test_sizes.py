@@ -116,6 +116,7 @@ def test_the_fall_with_advance_ratio_follows_real_sweeps(size, name, thrust_erro
 def test_any_size_obeys_momentum_theory_and_bakes(tmp_path, size, blades):
     ratio, thrust, power = (each[:17] for each in curves(f"{size}x{blades}"))
     assert (np.diff(thrust) < 0).all()
+    assert math.sqrt(2 / math.pi) * thrust[0] ** 1.5 / power[0] < 0.801, "its figure of merit"
     assert thrust[-1] == pytest.approx(0, abs=1e-12)
     assert (power > thrust * (ratio + np.sqrt(ratio**2 + 8 * thrust / math.pi)) / 2).all()
     table = {"format": 1, "name": "a", "rotor": {"main": {"propeller": f"{size}x{blades}"}}}

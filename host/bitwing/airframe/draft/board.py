@@ -30,6 +30,8 @@ def board_tables(servos: int, motors: int, battery: BatteryLabel | None) -> list
     ]
     pins = list(_OUTPUT_PINS[: servos + motors])
     if servos:
+        pitot = 'pitot = { part = "ms4525do", sda = 20, scl = 21 }'
+        lines.append(remarked(pitot, "optional; the variometer is rougher without"))
         lines.append(remarked(f"servos = {{ pins = {pins[:servos]} }}", "as above, right first"))
     if motors:
         # An aeroplane's speed controller seldom knows DShot, and needs a slice apart from servos.
