@@ -4,6 +4,7 @@ import io
 import math
 import random
 import re
+import tomllib
 
 import numpy as np
 import pytest
@@ -71,6 +72,13 @@ def test_it_prints_each_value_and_lines_that_correct_the_file(fit, bitwing, tmp_
     assert bitwing("show", tmp_path / "mine.toml").status == 0
     against_it = fit(log, "--airframe", tmp_path / "mine.toml", "--json").json
     assert against_it["hover_thrust_ratio"] == pytest.approx(1, abs=0.01)
+
+
+def test_a_trim_that_did_not_fly_is_not_added_to(fit, tmp_path):
+    wing = log_of(baked("glider"), Flown("glider", 12, at_s(3, roll=0.3), at_s(6, roll=0)).blocks)
+    trimmed = saved(tmp_path, GLIDER, {"fitted.roll_trim": 0.1})
+    table = tomllib.loads(fit(wing, "--airframe", trimmed, "--json").json["toml"])["fitted"]
+    assert table["roll_trim"] == pytest.approx(0, abs=0.01)
 
 
 def test_a_log_with_a_hole_is_fitted_and_says_so(fit, log):

@@ -1,5 +1,6 @@
 """`bitwing fit`."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -52,15 +53,25 @@ def _identity(flown: Flown) -> tuple[object, ...]:
 def _expected(flown: Flown, name: str, airframe: AnyPath | None) -> Expected:
     if flown.version == 1:
         raise InputError(f"{name} is of version 1, which holds too little to fit; log a new flight")
-    if airframe is not None:
-        # Imported here, since a log needs none of the compiler.
-        from bitwing.airframe.reader import load_airframe
-        from bitwing.vehicles.flyable import bake_aircraft
+    if airframe is None:
+        return _logged(flown, name)
+    # Imported here, since a log needs none of the compiler.
+    from bitwing.airframe.reader import load_airframe
+    from bitwing.vehicles.flyable import bake_aircraft
 
-        vehicle = bake_aircraft(load_airframe(str(airframe))).vehicle
-        if (vehicle.kind, vehicle.output_count) != (flown.vehicle, flown.outputs):
-            raise InputError(f"{airframe} is not the kind of aircraft that flew {name}")
-        return vehicle.expected()
+    vehicle = bake_aircraft(load_airframe(str(airframe))).vehicle
+    if (vehicle.kind, vehicle.output_count) != (flown.vehicle, flown.outputs):
+        raise InputError(f"{airframe} is not the kind of aircraft that flew {name}")
+    expected = vehicle.expected()
+    # A wing's demands count from the trims that it flew with, whatever this file's are.
+    roll = pitch = 0.0
+    with suppress(InputError):
+        flew = _logged(flown, name).fitted
+        roll, pitch = flew.roll_trim, flew.pitch_trim
+    return expected._replace(fitted=expected.fitted._replace(roll_trim=roll, pitch_trim=pitch))
+
+
+def _logged(flown: Flown, name: str) -> Expected:
     if flown.expected is None:
         raise InputError(f"{name} does not say what its file expected; give that with --airframe")
     try:
