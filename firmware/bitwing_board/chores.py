@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 _REPORT_US = 10_000
 _LEAST_REPORT_TICKS = 4
 # A chore is put off for a few ticks if the pass has less than this to spare.
-_ROOM_US = 420
+# With each tick that it waits it asks for less, so that it is seldom forced into a busy pass.
+_ROOM_US = 500
+_LESS_ROOM_US = 20
 _MOST_TICKS_PUT_OFF = 6
 # The places in `waits`.
 _STREAM = 0
@@ -45,10 +47,12 @@ class Chores:
     def do_one(self, spare_us: int) -> None:
         """The one that has waited longer."""
         waits = self.waits
-        if waits[_STREAM] < waits[_REPORT]:
-            if spare_us >= _ROOM_US or waits[_STREAM] <= -_MOST_TICKS_PUT_OFF:
-                waits[_STREAM] = self._stream()
-        elif spare_us >= _ROOM_US or waits[_REPORT] <= -_MOST_TICKS_PUT_OFF:
+        wait = waits[_STREAM] if waits[_STREAM] < waits[_REPORT] else waits[_REPORT]
+        if spare_us < _ROOM_US + wait * _LESS_ROOM_US and wait > -_MOST_TICKS_PUT_OFF:
+            return
+        if wait < waits[_REPORT]:
+            waits[_STREAM] = self._stream()
+        else:
             waits[_REPORT] = self._report_ticks
             self._turn = (self._turn or len(self.reports)) - 1
             self.reports[self._turn](self._block)
