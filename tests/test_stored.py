@@ -97,6 +97,16 @@ def test_so_do_one_that_navigates_and_its_faults(bitwing):
     assert bitwing("hil", STORED / "navigating-format-1.toml", *options).status == 0
 
 
+def test_so_does_one_from_sizes_that_a_flight_has_corrected(bitwing):
+    assert bitwing("hil", STORED / "fitted-format-1.toml", "--board", "desktop").status == 0
+
+
+def test_a_log_says_what_its_file_expected(bitwing):
+    """It flew with a `thrust_ratio` of 0.75."""
+    found = bitwing("fit", STORED / "fit-version-2.bwlog", "--json").json
+    assert found["hover_thrust_ratio"] == pytest.approx(0.75, rel=0.05)
+
+
 def test_so_does_one_with_a_board(bitwing):
     options = "--board", "desktop", "--seconds", "0.3"
     assert bitwing("hil", STORED / "wired-format-1.toml", *options).status == 0

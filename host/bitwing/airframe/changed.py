@@ -73,6 +73,15 @@ def _rotor(rotor: RotorSection, changes: Changes) -> RotorSection:
             volts_per_n=volts_per_n / changes.thrust_ratio,
             density_kg_m3=rotor.stand.density_kg_m3,
         )
+    if power := rotor.power:
+        ratio = changes.thrust_ratio
+        fit = {
+            "watts_per_n": power.watts_per_n / ratio,
+            "watts_per_n_root_n": power.watts_per_n_root_n / (ratio * ratio.sqrt()),
+            "watts_per_n2": power.watts_per_n2 / ratio**2,
+            "max_thrust_n": power.max_thrust_n * ratio,
+        }
+        values["power"] = with_fields(power, fit)
     return rotor.model_copy(update=values)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bitwing.airframe.drives import MOTOR_CONSTANTS
 from bitwing.airframe.fields import Section
+from bitwing.airframe.fitted import FittedSection
 from bitwing.airframe.rotors import COEFFICIENTS, RotorSection
 from bitwing.airframe.schema import Airframe
 from bitwing.models.sized_propeller import size_notes
@@ -12,7 +13,11 @@ from bitwing.models.sized_propeller import size_notes
 
 def file_notes(airframe: Airframe) -> list[str]:
     """A sentence or two for each number that is not used just as the file gives it."""
-    notes = [note for item in airframe.rotor.items() for note in _rotor_notes(*item)]
+    fitted = airframe.fitted or FittedSection()
+    notes = [note for item in airframe.rotor.items() for note in _rotor_notes(*item, fitted)]
+    if fitted.model_fields_set:
+        keys = ", ".join(key for key in FittedSection.model_fields if not fitted.left_out(key))
+        notes.append(f"[fitted] corrects the rest of the file, by its {keys}.")
     for name, surface in airframe.surface.items():
         if surface.moment_coefficient is not None and surface.polar and surface.polar.moment:
             notes.append(
@@ -61,9 +66,9 @@ def rotor_facts(rotor: RotorSection) -> dict[str, float]:
     return facts
 
 
-def _rotor_notes(name: str, rotor: RotorSection) -> Iterator[str]:
-    for key, own in zip(COEFFICIENTS, rotor.data_coefficients, strict=True):
-        used = getattr(rotor, key)
+def _rotor_notes(name: str, rotor: RotorSection, fitted: FittedSection) -> Iterator[str]:
+    stated = rotor.thrust_coefficient / fitted.thrust_ratio, rotor.torque_coefficient
+    for key, used, own in zip(COEFFICIENTS, stated, rotor.data_coefficients, strict=True):
         if rotor.data_key and f"{own:.4g}" != f"{used:.4g}":
             yield (
                 f"[rotor.{name}] {key} is {used:.4g}, so the curve from its {rotor.data_key} is "

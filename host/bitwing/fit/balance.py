@@ -34,7 +34,8 @@ def fit_balance(samples: Samples, rotors: Rotors, lag_s: float, delay_s: float) 
     lift_g = thrusts @ rotors.lifts_g
     # Each is what the load gains for a unit of its unknown.
     airflow = {
-        "g_per_climb_m_s": -climb,
+        "g_per_climb_m_s": -np.maximum(climb, 0),
+        "g_per_sink_m_s": -np.minimum(climb, 0),
         "g_per_inflow_m_s": climb - inflow,
         "g_per_square_m_s": -inflow * abs(inflow),
         "g_per_square_g": (force[:, :2] ** 2).sum(axis=1),
@@ -44,6 +45,7 @@ def fit_balance(samples: Samples, rotors: Rotors, lag_s: float, delay_s: float) 
         # Where the file's curve of thrust is of the wrong shape.
         "exponent": Unknown(1, 0.15, 0.3, 3),
         "g_per_climb_m_s": Unknown(0.02, 0.04),
+        "g_per_sink_m_s": Unknown(0.02, 0.04),
         "g_per_inflow_m_s": Unknown(0.02, 0.04),
         "g_per_square_m_s": Unknown(0.01, 0.01),
         "g_per_square_g": Unknown(0, 0.5),

@@ -13,8 +13,8 @@ from bitwing.fit.samples import Samples
 from bitwing.vehicles.expected import Fitted
 
 # What the model itself may be out by, as deviations, and the most uncertainty that shows a value.
-_THRUST_ERROR, _THRUST_LIMIT = 0.005, 0.05
-_MODEL_ERROR, _LIMIT = 0.03, 0.15
+_THRUST_ERROR, _THRUST_LIMIT = 0.01, 0.05
+_MODEL_ERROR, _LIMIT = 0.04, 0.18
 _LAG_ERROR_S, _DELAY_LIMIT_S = 0.0005, 0.006
 _LAG_LIMIT_S, _DRAG_LIMIT, _DRAG_LIMIT_PER_S = 0.005, 0.25, 0.05
 _CENTRE_ERROR_SHARE, _CENTRE_LIMIT_SHARE = 0.001, 0.02

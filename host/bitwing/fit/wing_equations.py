@@ -16,6 +16,8 @@ _LEAST_ERROR_RAD, _LEAST_ERROR_M_S, _LEAST_ERROR_DEMAND = 0.001, 0.01, 0.003
 # Neighbouring windows err alike.
 _INDEPENDENT = 0.5
 _CENTRE_DOUBT_CHORDS = 0.2
+# In a steeper turn, the demand of roll is far from linear in the rates.
+_GENTLE_TURN_G, _LEAST_GENTLE_SECONDS = 0.18, 8
 _BALANCED = "damping_ratio", "per_thrust_g", "per_rad_s2"
 # The doubt of the air's mean rise: in general, and where nothing in the flight shows it to move.
 _MOVING_AIR_M_S, _STILL_AIR_M_S = 0.1, 0.025
@@ -132,15 +134,21 @@ class WingFit:
         if not flown:
             return solve(unknowns, [])
         speeds = flown["estimated_speed"]
-        rates = flown["rate_rad_s"] / speeds[:, None]
+        turn_g = (
+            flown["rate_rad_s"][:, 2] * speeds * self._wing.expected.reference_m_s / GRAVITY_M_S2
+        )
+        is_gentle = abs(turn_g) < _GENTLE_TURN_G
+        if is_gentle.sum() < _LEAST_GENTLE_SECONDS:
+            return solve(unknowns, [])
         terms = {
-            "rolling": rates[:, 0],
-            "yawing": rates[:, 2],
+            "rolling": flown["rate_rad_s"][:, 0] / speeds,
+            "yawing": flown["rate_rad_s"][:, 2] / speeds,
             "per_rad_s2": flown["turning_rad_s2"][:, 0] / speeds**2,
         }
         unknowns |= dict.fromkeys(terms, Unknown(0, 5))
         demand = flown["demand"][:, 0]
         if not self._wing.expected.has_ailerons:
             demand = demand + flown["demand"][:, 2]
-        errors = linear(terms | {"trim": np.ones(len(demand))}, demand)
+        terms["trim"] = np.ones(len(demand))
+        errors = linear({key: each[is_gentle] for key, each in terms.items()}, demand[is_gentle])
         return solve(unknowns, [Equation(errors, _INDEPENDENT, _LEAST_ERROR_DEMAND)])
