@@ -176,6 +176,11 @@ def test_under_power_a_wing_shows_its_trim_but_no_polar(tmp_path):
     assert not powered.fly(powered.corrected(), 30, *events)["pitot_fault", 1].any()
 
 
+def test_a_circle_is_not_taken_for_a_trim():
+    circling = Flown("two-metre", 40, at_s(0, mode="angle", roll=0.3), gust_m_s=1)
+    assert "roll_trim" in fitted(baked("two-metre"), circling.blocks)["not_shown"]
+
+
 def test_a_pitot_that_is_far_out_is_left_out(trial):
     sound = trial("two-metre")
     blocks = sound.flown.blocks.copy()

@@ -41,7 +41,10 @@ def test_rotorpys_hummingbird(tmp_path):
 def test_jsbsims_f450(tmp_path):
     # J / (k^2 / R + dQ/dw), at the 4,900 rpm of its hover.
     lag_s = 6.05e-5 / ((30 / math.pi / 960) ** 2 / 0.117 + 2 * 0.0675 / 513)
-    assert found(tmp_path, F450, 0)["motor_lag_s"] == pytest.approx(lag_s, rel=0.15)
+    facts = found(tmp_path, F450, 0)
+    assert facts["motor_lag_s"] == pytest.approx(lag_s, rel=0.15)
+    # It has none, and its file has the default of 0.35.
+    assert facts["rotor_drag_per_s"] < 0.05
 
 
 def test_jsbsims_sailplane(tmp_path):

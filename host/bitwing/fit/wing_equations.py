@@ -17,7 +17,9 @@ _LEAST_ERROR_RAD, _LEAST_ERROR_M_S, _LEAST_ERROR_DEMAND = 0.001, 0.01, 0.003
 _INDEPENDENT = 0.5
 _CENTRE_DOUBT_CHORDS = 0.2
 # In a steeper turn, the demand of roll is far from linear in the rates.
-_GENTLE_TURN_G, _LEAST_GENTLE_SECONDS = 0.18, 8
+_GENTLE_TURN_G = 0.18
+# A circle alone would pass its own demand off as the trim.
+_STRAIGHT_TURN_G, _LEAST_STRAIGHT_SECONDS = 0.05, 5
 _BALANCED = "damping_ratio", "per_thrust_g", "per_rad_s2"
 # The doubt of the air's mean rise: in general, and where nothing in the flight shows it to move.
 _MOVING_AIR_M_S, _STILL_AIR_M_S = 0.1, 0.025
@@ -138,7 +140,7 @@ class WingFit:
             flown["rate_rad_s"][:, 2] * speeds * self._wing.expected.reference_m_s / GRAVITY_M_S2
         )
         is_gentle = abs(turn_g) < _GENTLE_TURN_G
-        if is_gentle.sum() < _LEAST_GENTLE_SECONDS:
+        if (abs(turn_g) < _STRAIGHT_TURN_G).sum() < _LEAST_STRAIGHT_SECONDS:
             return solve(unknowns, [])
         terms = {
             "rolling": flown["rate_rad_s"][:, 0] / speeds,
