@@ -153,7 +153,7 @@ def test_a_tone_in_the_gyro_is_found_and_noise_is_not():
 
 
 def test_rising_air_is_not_taken_for_a_better_wing(tmp_path):
-    lifted = Trial("two-metre", 1, tmp_path, 120, wind_m_s=[3, 0, -0.2])
+    lifted = Trial("two-metre", 0, tmp_path, 120, wind_m_s=[3, 0, -0.2])
     assert len(lifted.errors()) > 5
     assert outside(lifted) == []
 
