@@ -7,7 +7,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from bitwing.console import progress
 from bitwing.errors import InputError
-from bitwing.fit.fitter import Fitter
 from bitwing.logs.flown import Flown
 from bitwing.logs.replay import Log, Ticks
 from bitwing.report import Report
@@ -21,6 +20,8 @@ def fit(log: AnyPath, *, airframe: AnyPath | None = None) -> Report:
 
     The facts are in SI units. One that the flight did not show is None.
     """
+    from bitwing.fit.fitter import Fitter  # SciPy is slow to load.
+
     name = str(log)
     with open_input(Path(log)) as file:
         opened = Log(file, name)
