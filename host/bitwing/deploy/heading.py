@@ -43,7 +43,8 @@ def described(aircraft: "Aircraft") -> dict[str, Any]:
         "timer": list(map(_field, at.slots_of(Timer))),
         "sensors": [list(map(_field, at.slots_of(kind))) for kind in tick.sensors],
         "settings": {type(each).__name__: _plain(each) for each in tick.settings},
-        "expected": _plain(aircraft.vehicle.expected()),
+        # With no names, since a pyboard's flash has hardly a block to spare.
+        "expected": aircraft.vehicle.expected(),
         "program": tick.data,
     }
 

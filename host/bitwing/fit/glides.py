@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+from scipy.interpolate import CubicSpline
 from scipy.optimize import minimize_scalar
 
 from bitwing.fit.estimator import Values
@@ -16,7 +16,6 @@ from bitwing_core.control.height import BAROMETER_TIMEOUT_US
 
 _THINNESS = "root_of_density_ratio_inverse"
 _DEMANDS = "roll_demand", "pitch_demand", "yaw_demand"
-_LEAST_LIFT = 0.1
 
 
 class Glide(NamedTuple):
@@ -44,12 +43,12 @@ class Wing:
 
     def __init__(self, expected: ExpectedWing) -> None:
         self.expected = expected
-        self.lifts = lifts = np.array(expected.lifts)
-        self._lean, self._drag, self._elevator = (
-            PchipInterpolator(lifts, each)
-            for each in (expected.leans, expected.drags_g, expected.elevators)
+        ends = expected.least_lift, expected.stall_lift
+        self._forward, self._drag, self._elevator = (
+            CubicSpline(np.linspace(*ends, len(each)), each)
+            for each in (expected.forwards_g, expected.drags_g, expected.elevators)
         )
-        self._lifting = np.linspace(max(lifts[0], _LEAST_LIFT), lifts[-1], 200)
+        self._lifting = np.linspace(*ends, 200)
         self._induced_g = np.polyfit(self._lifting**2, self._drag(self._lifting), 1)[0]
         # The drag at this lift does not change with `induced_ratio`.
         self.usual_lift = 1.0
@@ -96,8 +95,8 @@ class Wing:
         lifts = self._within(lifts)
         # An elevator that balances another centre of mass adds or takes lift itself.
         balancing = lifts * self.expected.lean_per_m * values["forward_m"]
-        lean = self._lean(lifts) + balancing + values["pitch_rad"]
-        return lean - self._added_drag_g(lifts, values) / lifts
+        forward_g = self._forward(lifts) - self._added_drag_g(lifts, values)
+        return forward_g / lifts + balancing + values["pitch_rad"]
 
     def lift_by_lean(self, leans: Floats, values: Values) -> Floats:
         """The inverse of `lean`."""
@@ -111,7 +110,7 @@ class Wing:
     def glide(self, lift: float, values: Values) -> Glide:
         """At this lift."""
         lifts = np.array([lift])
-        force = float((lifts * np.hypot(1, self._lean(lifts)))[0])
+        force = float(np.hypot(lifts, self._forward(lifts))[0])
         speed_m_s = self.expected.reference_m_s * (values["mass_ratio"] / force) ** 0.5
         return Glide(speed_m_s, speed_m_s * max(float(self.drag_g(lifts, values)[0]), 1e-4) / force)
 

@@ -1,5 +1,7 @@
 """The figures that `bitwing show` prints for a glider or an aeroplane."""
 
+from contextlib import suppress
+
 from bitwing.airframe.schema import Airframe
 from bitwing.errors import InputError
 from bitwing.physics.medium import Fluid
@@ -38,8 +40,10 @@ def wing_sheet(airframe: Airframe, air: Fluid) -> Sheet:
     notes = _elevator_notes(glider)
     if airframe.is_aeroplane:
         notes.append("The figures of its glide are with the motor off.")
-        try:
+        # Whatever stops these figures stops the next too, which give the cause.
+        with suppress(InputError, NoTrim):
             found += full_throttle_figures(airframe, air.density_kg_m3)
+        try:
             found += _powered(airframe, Aeroplane(airframe, air, glider))
         except (InputError, NoTrim) as error:
             notes.append(f"There are no figures under power: {error}.")

@@ -22,13 +22,14 @@ from bitwing_core.control.multirotor.motion import MotionSettings
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 _NUDGE_CHORDS = ONE / 64
+_LEAST_LIFT, _CELLS = ONE / 8, 8
 
 
 def _plain(value: Fix128 | float | Iterable[Any] | None) -> Any:
-    """To five figures, which keeps a log's heading short."""
+    """To four figures, which keeps a log's heading short."""
     if isinstance(value, Iterable):
         return tuple(map(_plain, value))
-    return float(f"{float(value or 0):.5g}")
+    return float(f"{float(value or 0):.4g}")
 
 
 def _fitted(airframe: Airframe) -> Fitted:
@@ -70,7 +71,7 @@ def expected_multirotor(
 
 
 def expected_wing(glides: Glides, trim: Trim, pitot: PitotSettings) -> ExpectedWing:
-    """From no lift to the stall."""
+    """Its columns run from a steep dive to the stall."""
     airframe, points, weight = glides.airframe, glides.points, glides.model.weight_n
     areas_m2 = [each.drag_area_m2.x for each in airframe.drag.values()]
     areas_m2 += [
@@ -79,13 +80,20 @@ def expected_wing(glides: Glides, trim: Trim, pitot: PitotSettings) -> ExpectedW
     pressure_pa = SEA_LEVEL_AIR.density_kg_m3 * glides.reference.speed_m_s**2 / 2
     nudge_m = _NUDGE_CHORDS * glides.model.chord_m
     ahead, behind = _off_the_curves(glides, nudge_m), _off_the_curves(glides, -nudge_m)
+    least, most = max(_LEAST_LIFT, points[0].lift), points[-1].lift
+
+    def column(values: list[Fix128]) -> tuple[float, ...]:
+        lifts = (least + (most - least) * n / _CELLS for n in range(_CELLS + 1))
+        return tuple(_plain(glides.at_lift(lift, values)) for lift in lifts)
+
     return ExpectedWing(
         fitted=_fitted(airframe),
         reference_m_s=_plain(glides.reference.speed_m_s),
-        lifts=_plain(each.lift for each in points),
-        leans=_plain(each.lean for each in points),
-        drags_g=_plain(each.drag_g for each in points),
-        elevators=_plain(each.glide.elevator for each in points),
+        least_lift=_plain(least),
+        stall_lift=_plain(most),
+        forwards_g=column([each.lean * each.lift for each in points]),
+        drags_g=column([each.drag_g for each in points]),
+        elevators=column([each.glide.elevator for each in points]),
         parasite_g=_plain(sum(areas_m2, ZERO) * pressure_pa / weight),
         elevator_per_rad_s=trim.per_rad_s,
         elevator_per_thrust_g=trim.per_thrust_g,

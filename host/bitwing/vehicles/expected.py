@@ -1,4 +1,7 @@
-"""What an airframe's file expects of the aircraft. A log holds it, for `bitwing fit` to test."""
+"""What an airframe's file expects of the aircraft. A log holds it, for `bitwing fit` to test.
+
+The order of each record's fields is part of the log's format.
+"""
 
 from typing import Annotated, NamedTuple
 
@@ -59,13 +62,15 @@ class ExpectedMultirotor(NamedTuple):
 class ExpectedWing(NamedTuple):
     """Speeds, pressures and lifts are ratios to the reference glide's, as in the tick.
 
-    The columns are of trimmed glides. `parasite_g` is the drag that `drag_ratio` multiplies.
+    The columns are of trimmed glides, at even steps of lift and a pressure of one. `forwards_g` is
+    the force forward, and `parasite_g` the drag that `drag_ratio` multiplies.
     """
 
     fitted: Fitted
     reference_m_s: Positive
-    lifts: Column
-    leans: Column
+    least_lift: Positive
+    stall_lift: Positive
+    forwards_g: Column
     drags_g: Column
     elevators: Column
     parasite_g: Size
