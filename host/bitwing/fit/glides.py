@@ -48,7 +48,7 @@ class Wing:
             CubicSpline(np.linspace(*ends, len(each)), each)
             for each in (expected.forwards_g, expected.drags_g, expected.elevators)
         )
-        self._lifting = np.linspace(*ends, 200)
+        self._lifting = np.linspace(*ends, 201)
         self._induced_g = np.polyfit(self._lifting**2, self._drag(self._lifting), 1)[0]
         # The drag at this lift does not change with `induced_ratio`.
         self.usual_lift = 1.0
@@ -124,9 +124,14 @@ class Wing:
         bounds = float(self._lifting[0]), float(self._lifting[-1])
         return self.glide(float(minimize_scalar(cost, bounds=bounds).x), values)
 
+    def speeds_m_s(self, values: Values) -> tuple[float, float]:
+        """The least and the greatest that the file's curves reach."""
+        slowest, fastest = (self.glide(self._lifting[end], values) for end in (-1, 0))
+        return slowest.speed_m_s, fastest.speed_m_s
+
     def sink_m_s(self, speed_m_s: float, values: Values) -> float:
         """At this speed."""
-        glides = [self.glide(lift, values) for lift in self._lifting[::-5]]
+        glides = [self.glide(lift, values) for lift in self._lifting[::-4]]
         speeds, sinks = np.array(glides).T
         return float(np.interp(speed_m_s, speeds, sinks))
 

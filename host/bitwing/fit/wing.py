@@ -78,6 +78,8 @@ def _polar(flight: WingFit, polar: Solution, wing: Wing) -> list[Finding]:
         flown = np.sqrt(flight.glides.pressures(polar.values)) * wing.expected.reference_m_s
         slow, fast = np.percentile(flown, [5, 95])
         speeds = np.linspace(slow, fast, _POLAR_SPEEDS).round()
+        slowest, fastest = wing.speeds_m_s(polar.values)
+        speeds = speeds[(speeds >= slowest) & (speeds <= fastest)]
         for speed in sorted(set(speeds.astype(int).tolist())):
             sink = partial(wing.sink_m_s, speed)
             findings.append(figure(f"sink_at_{speed}_m_s", f"sink at {speed} m/s", sink, "m/s"))
