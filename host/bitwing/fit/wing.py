@@ -16,7 +16,7 @@ from bitwing.vehicles.expected import Fitted
 # What the model itself may be out by, as deviations, and the most uncertainty that shows a value.
 _MODEL_ERROR, _LIMIT, _DRAG_LIMIT = 0.03, 0.2, 0.3
 _TRIM_ERROR, _TRIM_LIMIT = 0.005, 0.04
-_CENTRE_ERROR_CHORDS, _CENTRE_LIMIT_CHORDS = 0.004, 0.025
+_CENTRE_ERROR_CHORDS, _CENTRE_LIMIT_CHORDS = 0.004, 0.02
 _POLAR_SPEEDS = 4
 # Beyond these, a leak in the pitot is likelier than so wrong a file.
 _LIGHTEST, _HEAVIEST = 0.6, 1.6
