@@ -1,6 +1,5 @@
 """`bitwing fit` on whole, short and damaged logs, and the `[fitted]` that it prints."""
 
-import io
 import math
 import random
 import re
@@ -17,23 +16,15 @@ from bitwing.errors import InputError
 from bitwing.fit import samples
 from bitwing.fit.estimator import Equation, Unknown, linear, solve
 from bitwing.fit.rotors import lagged
-from bitwing.logs.writer import LogWriter
 from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core.control.glider.servos import Servos
 from bitwing_core.exact.fix128 import Fix128
 from fitting import fitted, pilot, text_of
+from flight_logs import log_of
 from flights import Flown, at_s, baked
 from support import STORED
 
 TRUTH = {"thrust_ratio": 0.75, "vibration_g": 0.5}
-
-
-def log_of(aircraft, blocks):
-    file = io.BytesIO()
-    writer = LogWriter(file, aircraft)
-    writer.add(blocks)
-    writer.close()
-    return file.getvalue()
 
 
 @pytest.fixture(scope="module")

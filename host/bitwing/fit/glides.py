@@ -7,14 +7,13 @@ from scipy.interpolate import CubicSpline
 from scipy.optimize import minimize_scalar
 
 from bitwing.fit.estimator import Values
-from bitwing.fit.samples import FORCES, RATES, Rows, Samples, Signals, stacked
+from bitwing.fit.samples import FORCES, RATES, THINNESS, Rows, Samples, Signals, stacked
 from bitwing.output import Floats
 from bitwing.vehicles.expected import ExpectedWing
 from bitwing_core.control.glider.lift import MOST_FLAP, MOST_VANE_THRUST_G
 from bitwing_core.control.glider.pitot import ABSENT, FROZEN_US, LEAST_PRESSURE
 from bitwing_core.control.height import BAROMETER_TIMEOUT_US
 
-_THINNESS = "root_of_density_ratio_inverse"
 _DEMANDS = "roll_demand", "pitch_demand", "yaw_demand"
 
 
@@ -36,7 +35,7 @@ class Wing:
     """
 
     needs = (
-        *(*FORCES, *_DEMANDS, _THINNESS, "pitot_counts", "pitot_fault", "flap", "throttle"),
+        *(*FORCES, *_DEMANDS, THINNESS, "pitot_counts", "pitot_fault", "flap", "throttle"),
         *("thrust_g", "height_m", "barometer_age_us", "stall_warning", "is_climbing_out"),
         *("indicated_speed", "unchanged_pitot_us"),
     )
@@ -67,7 +66,7 @@ class Wing:
             "force_g": stacked(signals, FORCES),
             "rate_rad_s": stacked(signals, RATES),
             "demand": stacked(signals, _DEMANDS),
-            "thinness": signals[_THINNESS],
+            "thinness": signals[THINNESS],
             "thrust_g": signals["thrust_g"],
             "height_m": signals["height_m"],
             "is_clean": (~is_upset & (signals["flap"] <= MOST_FLAP)) * 1.0,

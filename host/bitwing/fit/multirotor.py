@@ -7,9 +7,10 @@ from bitwing.fit.balance import fit_balance
 from bitwing.fit.drag import fit_drag
 from bitwing.fit.estimator import Solution
 from bitwing.fit.findings import Finding, Outcome, shown
-from bitwing.fit.response import AXES, fit_response
+from bitwing.fit.response import fit_response
 from bitwing.fit.rotors import Rotors
 from bitwing.fit.samples import Samples
+from bitwing.logs.derived import AXES
 from bitwing.vehicles.expected import Fitted
 
 # What the model itself may be out by, as deviations, and the most uncertainty that shows a value.

@@ -7,9 +7,9 @@ import numpy as np
 from bitwing.fit.estimator import Equation, Solution, Unknown, Values, solve
 from bitwing.fit.rotors import Rotors, lagged
 from bitwing.fit.samples import Rows, Samples
+from bitwing.logs.derived import AXES
 from bitwing.output import Floats
 
-AXES = "roll", "pitch", "yaw"
 # A force along these turns it about each axis, if it acts off the centre of mass.
 _ACROSS = "yz", "xz", "xy"
 # The first part of a window only lets the lag settle.

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from bitwing.fit.samples import DOWN, FORCES, RATES, Rows, Samples, Signals, stacked
+from bitwing.fit.samples import FORCES, RATES, THINNESS, Rows, Samples, Signals, stacked
+from bitwing.logs.export import DOWN
 from bitwing.output import Floats
 from bitwing.vehicles.expected import ExpectedMultirotor
 from bitwing_core.control.battery import HIGH_RATIO, LOW_RATIO
@@ -11,7 +12,6 @@ from bitwing_core.control.height import BAROMETER_TIMEOUT_US
 from bitwing_core.control.modes import RATE
 from bitwing_core.control.outputs import PULSE_NAMES
 
-_THINNESS = "root_of_density_ratio_inverse"
 _WANTED_RATES = tuple(f"wanted_{name}" for name in RATES)
 # In angle mode, a wanted tilt of one radian stirs it about as much as this wanted rate.
 _RAD_S_PER_RAD = 5
@@ -28,7 +28,7 @@ class Rotors:
         self.turning_rad_s2 = self.arms_m @ np.array(expected.turning_per_m_s2).T
         self._pulses = PULSE_NAMES[: len(expected.rotors)]
         self.needs = (
-            *(*self._pulses, *FORCES, *DOWN, *_WANTED_RATES, _THINNESS),
+            *(*self._pulses, *FORCES, *DOWN, *_WANTED_RATES, THINNESS),
             *("battery_counts", "battery_ratio", "flight_mode", "wanted_down_x", "wanted_down_y"),
             *("climb_m_s", "below_m_s", "barometer_age_us"),
         )
@@ -48,7 +48,7 @@ class Rotors:
         rate, down = stacked(signals, RATES), stacked(signals, DOWN)
         return {
             "volts": volts,
-            "volts_per_speed": expected.volts_per_speed * signals[_THINNESS],
+            "volts_per_speed": expected.volts_per_speed * signals[THINNESS],
             "stirring_rad_s": stirring,
             "rate_rad_s": rate,
             "force_g": stacked(signals, FORCES),

@@ -10,13 +10,14 @@ from bitwing.errors import InputError
 from bitwing.logs.engine import Trace
 from bitwing.logs.flown import Columns, Flown
 from bitwing.logs.spectrum import Spectrum
+from bitwing.logs.stretch import runs
 from bitwing.output import Floats
 from bitwing_core.control.inputs import TIME_MASK
 from bitwing_core.control.outputs import ARMED, FAILSAFE
 
 RATES = "roll_rate_rad_s", "pitch_rate_rad_s", "yaw_rate_rad_s"
 FORCES = tuple(f"specific_force_{axis}_g" for axis in "xyz")
-DOWN = "down_x", "down_y", "down_z"
+THINNESS = "root_of_density_ratio_inverse"
 MOST_HOURS = 2
 _THINNED_HZ, _CUTOFF_HZ, _FILTER_ORDER = 100, 10, 4
 _LEAST_PERIOD_US, _MOST_PERIOD_US = 250, 12_500
@@ -80,7 +81,7 @@ class Sampler:
     """Takes a replay's pages. `spectrum` is the gyro's, at the log's own rate."""
 
     def __init__(self, flown: Flown, name: str, needs: Sequence[str], derive: Derive) -> None:
-        known = {each.name: each for each in (*flown.state, *flown.inputs)}
+        known = {each.name: each for each in flown.signals}
         names = dict.fromkeys((*_OWN_SIGNALS, *needs))
         if missing := [each for each in names if each not in known]:
             raise InputError(f"{name} cannot be fitted: its tick has no signal {missing[0]}")
@@ -144,12 +145,12 @@ class Sampler:
 
     def _add_spectrum(self, rates: Floats, is_usable: NDArray[np.bool_]) -> None:
         assert self.spectrum
-        edges = np.flatnonzero(np.diff(is_usable)) + 1
-        for run, first in zip(np.split(rates, edges), (0, *edges), strict=True):
-            if is_usable[first]:
-                self.spectrum.add(run)
-            else:
+        for run in runs(is_usable):
+            if run.start:
                 self.spectrum.restart()
+            self.spectrum.add(rates[run])
+        if not is_usable[-1]:
+            self.spectrum.restart()
 
     def _keep(self, signals: Signals, usable: NDArray[np.int64]) -> None:
         """`usable` is 1, or 0 at a break, or -1 on the ground. A run of those keeps one row."""

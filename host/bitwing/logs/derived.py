@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from bitwing.logs.export import heading_deg, tilt_deg
+from bitwing.logs.export import DOWN, heading_deg, tilt_deg
 from bitwing.logs.stretch import Formula, Mask, Stretch
 from bitwing.output import Floats
 from bitwing_core.control.glider.guidance import FAILSAFE_ROLL
@@ -19,8 +19,7 @@ from bitwing_core.control.multirotor.collective import DEAD_BAND
 from bitwing_core.control.outputs import ARMED, BAD_BATTERY, FAILSAFE
 
 AXES = "roll", "pitch", "yaw"
-_DOWN = "down_x", "down_y", "down_z"
-_WANTED_DOWN = tuple(f"wanted_{name}" for name in _DOWN)
+_WANTED_DOWN = tuple(f"wanted_{name}" for name in DOWN)
 _MOST_CURVE_POINTS = 1000
 
 
@@ -33,7 +32,7 @@ def _in_degrees(name: str, ticks: Stretch) -> Floats:
 
 
 def _tilt(axis: str, ticks: Stretch) -> Floats:
-    return tilt_deg(ticks.columns(_DOWN))[axis]
+    return tilt_deg(ticks.columns(DOWN))[axis]
 
 
 def _heading(ticks: Stretch) -> Floats:
@@ -99,7 +98,7 @@ def _angle_gain(axis: int, ticks: Stretch) -> float:
 def _rate_setpoint(axis: int, ticks: Stretch) -> Floats:
     """What `control_tilt` gives the rate loop."""
     following, last = (axis + 1) % 3, (axis + 2) % 3
-    wanted, down = [ticks[name] for name in _WANTED_DOWN], [ticks[name] for name in _DOWN]
+    wanted, down = [ticks[name] for name in _WANTED_DOWN], [ticks[name] for name in DOWN]
     error = wanted[following] * down[last] - wanted[last] * down[following]
     if axis == 0 and "flight_mode" in ticks.catalogue:
         error = np.where(down[2] < 0, np.copysign(1, error), error)

@@ -16,7 +16,7 @@ from bitwing_core.control.inputs import TIME_MASK
 from bitwing_core.control.outputs import PULSE_NAMES
 from bitwing_core.fixed.state import Slot
 
-_DOWN = ("down_x", "down_y", "down_z")
+DOWN = "down_x", "down_y", "down_z"
 _NOSE = ("nose_north", "nose_east")
 
 
@@ -64,12 +64,12 @@ class _Table:
     def __init__(self, flown: Flown, variant: Tick | None) -> None:
         known = flown.signals
         self._recorded = Columns(known)
-        self._down = Columns([each for name in _DOWN for each in known if each.name == name])
+        self._down = Columns([each for name in DOWN for each in known if each.name == name])
         checkpointed = () if flown.program else flown.state
         self._checkpoint = Columns(checkpointed, "checkpoint_")
         self._closing = Columns(checkpointed, "closing_")
         self._changed = Columns(changed_fields(flown, variant), "changed_")
-        self._has_tilt = len(self._down.names) == len(_DOWN)
+        self._has_tilt = len(self._down.names) == len(DOWN)
         tilt = ["roll_deg", "pitch_deg"] if self._has_tilt else []
         self._nose = nose_of(known)
         heading = ["heading_deg"] if self._nose.names else []

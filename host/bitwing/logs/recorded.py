@@ -13,7 +13,7 @@ from bitwing.compiler.own import NO_OWN_TICK, Stages, own_tick
 from bitwing.compiler.real.tick import Tick, compile_tick
 from bitwing.errors import InputError
 from bitwing.logs.engine import Trace, loop_of
-from bitwing.logs.export import angle_between_deg, heading_deg, nose_of, tilt_deg
+from bitwing.logs.export import DOWN, angle_between_deg, heading_deg, nose_of, tilt_deg
 from bitwing.logs.flown import Columns
 from bitwing.logs.recorded_navigation import fresh_words, navigation_words
 from bitwing.logs.ulog import ulog_writer
@@ -33,7 +33,6 @@ _ROWS_AT_ONCE = 4096
 _LONG_ROWS = 3000
 _USUAL_TEMPERATURE_C = 15
 _MOST_COUNTS = 32767
-_DOWN = "down_x", "down_y", "down_z"
 
 
 def replay_recording(
@@ -56,7 +55,7 @@ def replay_recording(
     tick = _estimator(aircraft)
     words, notes = _words(recording, aircraft, tick)
     state = Columns([each for each in tick.state if each.place >= at.STATE])
-    if not set(_DOWN) <= set(state.names):
+    if not set(DOWN) <= set(state.names):
         raise InputError("the stages before `watch` keep no attitude, so there is nothing to run")
     names = ["time_s", *state.names, "roll_deg", "pitch_deg"]
     nose = nose_of(tick.state)
@@ -70,7 +69,7 @@ def replay_recording(
     ):
         for rows, blocks in _run(aircraft, tick, words):
             signals, time_s = state.of(blocks), recording.time_s[rows]
-            down[rows] = signals[:, [state.names.index(name) for name in _DOWN]]
+            down[rows] = signals[:, [state.names.index(name) for name in DOWN]]
             angles_deg = *tilt_deg(down[rows]).values(), *heading_deg(nose.of(blocks))
             table = np.column_stack([time_s, signals, *angles_deg])
             write_csv(table)
