@@ -22,10 +22,12 @@ def height_hold(
     error: Annotated[int, Between(-100 * ONE, 100 * ONE)],
     climb: Annotated[int, Between(-30 * ONE, 30 * ONE)],
 ) -> int:
+    """In m/s^2, from a gap in m and a climb in m/s. It sets SATURATED at its limit."""
     wanted = mul_high(error << 8, STIFFNESS) - mul_high(climb << 8, DAMPING)
     return limit(block, wanted, -MOST, MOST, SATURATED)
 
 
 def height_hold_baseline(error: float, climb: float) -> float:
+    """The same on floats, in the same scale, for `bench` to time."""
     wanted = 2.0 * error - 2.8 * climb
     return 327680.0 if wanted > 327680.0 else -327680.0 if wanted < -327680.0 else wanted

@@ -16,6 +16,7 @@ class Peak(State):
 
 
 def note_peak(peak: Peak, imu: Imu) -> None:
+    """Keeps the fastest roll so far, in rad/s, where logs and `replay` show it."""
     peak.largest_roll_rate_rad_s = max(peak.largest_roll_rate_rad_s, abs(imu.rate_rad_s.x))
 
 

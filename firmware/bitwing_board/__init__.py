@@ -61,7 +61,10 @@ def installed(name: str) -> str:
 
 
 def load_airframe(exact: bool = False, tick: bool = False) -> BakedAirframe:
-    """The installed airframe. To save RAM, `exact_model` needs `exact`, and `control` `tick`."""
+    """The `BakedAirframe` that `flash` installed, with its rotors and surfaces.
+
+    To save RAM, `exact_model` needs `exact`, and `control` `tick`.
+    """
     with open(installed(AIRFRAME_FILE), "rb") as file:
         airframe = read_image(file, exact)
     if not tick:

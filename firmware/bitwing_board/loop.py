@@ -70,7 +70,10 @@ def _sleep(until: int) -> None:
 
 
 class FlightLoop:
-    """`bitwing_board.protocols` says what each driver must do."""
+    """Reads the sensors, runs the tick, writes the pulses and records, at the file's rate.
+
+    `bitwing_board.protocols` says what each driver must do.
+    """
 
     def __init__(
         self,
@@ -126,7 +129,7 @@ class FlightLoop:
         self.outputs, self._write = outputs, outputs.write
 
     def add_reporter(self, reporter: "Reporter") -> None:
-        """Such as a beeper. If it has a `hush`, that is called whenever the loop stands still."""
+        """Adds a beeper or telemetry. Its `hush`, if any, is called when the loop stands still."""
         self._hushes.append(getattr(reporter, "hush", None))
         is_prompt = getattr(reporter, "is_prompt", False)
         (self.readers if is_prompt else self._chores.reports).append(reporter.report)
@@ -159,7 +162,7 @@ class FlightLoop:
         return refusal_names(self.block[self.signal("refusals")[0]])
 
     def run(self, ticks: int = -1) -> None:
-        """For ever, or for this many ticks. However it ends, the motors stop first."""
+        """Flies for ever, or for this many ticks. However it ends, the motors stop first."""
         try:
             self._run(ticks, True)
         finally:

@@ -20,6 +20,7 @@ _WORDS = 254
 
 @micropython.viper
 def count_pass(words: "ptr32", spent_us: int, is_late: int) -> None:
+    """Adds a pass to the histogram, the overruns and the worst time, while armed."""
     if words[_IS_COUNTING] and spent_us >= 0:
         n = spent_us // words[_BIN_US]
         words[n if n < _BINS else _BINS - 1] += 1
@@ -36,9 +37,11 @@ class Passes:
         self.words[_BIN_US] = -(-period_us // _BINS)
 
     def start(self) -> None:
+        """Counts passes from now on. The loop calls it on arming."""
         self.words[_IS_COUNTING] = 1
 
     def stop(self) -> None:
+        """Keeps the counts so far, and adds no more."""
         self.words[_IS_COUNTING] = 0
 
     def summary(self) -> tuple[int, int, int, int]:

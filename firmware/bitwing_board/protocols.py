@@ -8,6 +8,8 @@ from typing import Protocol
 
 
 class Sensor(Protocol):
+    """Anything that gives the tick inputs, a receiver included."""
+
     def read(self, block: "array[int]") -> None:
         """Sets its input words, and its bit of FRESH for a new sample."""
 
@@ -18,10 +20,12 @@ class SlowSensor(Sensor, Protocol):
     lead_us: int
 
     def request(self) -> None:
-        """Called that long before `read`."""
+        """Starts the transfer. The loop calls it `lead_us` before `read`."""
 
 
 class Outputs(Protocol):
+    """What drives the `count` servos and motors."""
+
     count: int
 
     def write(self, block: "array[int]") -> None:
@@ -29,14 +33,21 @@ class Outputs(Protocol):
 
 
 class Watchdog(Protocol):
-    """It runs while the aircraft is armed."""
+    """A timer that resets the board if the loop hangs. It runs while the aircraft is armed."""
 
-    def start(self) -> None: ...
-    def feed(self) -> None: ...
-    def stop(self) -> None: ...
+    def start(self) -> None:
+        """Called on arming, before the first live pulse."""
+
+    def feed(self) -> None:
+        """Called in each armed pass."""
+
+    def stop(self) -> None:
+        """Called on disarming, and whenever the loop ends. It may already be stopped."""
 
 
 class Reporter(Protocol):
+    """Something that tells the pilot the state, such as a beeper or telemetry."""
+
     def report(self, block: "array[int]") -> None:
         """Tells the pilot something. Reporters take turns, a few ticks apart."""
 
@@ -48,6 +59,8 @@ class PromptReporter(Reporter, Protocol):
 
 
 class LogPort(Protocol):
+    """A serial port that takes the log without waiting."""
+
     def write(self, buffer: object, start: int, count: int, /) -> int | None:
         """Takes up to `count` bytes from `start` on, and returns how many."""
 
@@ -67,7 +80,8 @@ class TunedPort(Protocol):
     def txdone(self) -> bool:
         """Whether the last byte has left."""
 
-    def tune(self, baud: int, /) -> None: ...
+    def tune(self, baud: int, /) -> None:
+        """Changes to this many bits a second."""
 
     def hush(self) -> None:
         """Called whenever the loop stands still."""
@@ -77,7 +91,7 @@ class Device(Protocol):
     """One chip on a bus. A transfer is asked for again and again, until it is no longer BUSY."""
 
     def read(self, register: int, buffer: memoryview | bytearray) -> int:
-        """Returns BUSY, DONE or FAILED."""
+        """Fills `buffer` from this register on. Returns BUSY, DONE or FAILED."""
 
     def write(self, register: int, value: int) -> int:
-        """Returns BUSY, DONE or FAILED."""
+        """Sets a register to one byte. Returns BUSY, DONE or FAILED."""

@@ -31,6 +31,7 @@ current: "Recorder | None" = None
 
 
 def unsaved() -> bool:
+    """Whether the ring holds a flight that is not yet in flash."""
     return current is not None and current.first_unsaved < current.ring.begun
 
 
@@ -133,6 +134,7 @@ class Recorder:
         return bytes(memoryview(page)[start // 4 : (start + length) // 4])
 
     def mark_saved(self) -> None:
+        """Lets the ring's pages be lost, since the flash or the desktop has them."""
         self.first_unsaved = self.ring.begun
 
     def save(self) -> "str | None":

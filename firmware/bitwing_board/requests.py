@@ -88,12 +88,15 @@ def _exact_case(name: str, part: Any) -> "Callable[[bytes], bytes]":
 
 
 class Requests:
+    """What the desktop has uploaded and selected, and the answer to each kind of frame."""
+
     def __init__(self) -> None:
         self._upload = io.BytesIO()
         self._airframe = BakedAirframe("", [])
         self._case: Callable[[bytes], bytes] = bytes
 
     def handle(self, kind: int, payload: bytes) -> bytes:
+        """The reply's payload for a request of this kind."""
         if kind == wire.RUN:
             return self._run(payload)
         if kind == wire.HELLO:

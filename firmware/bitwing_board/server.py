@@ -18,6 +18,7 @@ def _reply(handle: "Callable[[int, bytes], bytes]", frame: wire.Frame) -> bytes:
 
 
 def serve() -> None:
+    """Answers the desktop's frames on the console, until it asks to quit."""
     handle = Requests().handle
     read, write = sys.stdin.buffer.readline, sys.stdout.buffer.write
     # Requests run once and in order. One that comes again gets the reply that was kept for it.

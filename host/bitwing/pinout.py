@@ -24,14 +24,17 @@ class Function(NamedTuple):
 
 
 def uart_of(pin: int) -> int:
+    """The number of the UART that this GP number can be a pin of."""
     return (pin + 4) >> 3 & 1
 
 
 def spi_of(pin: int) -> int:
+    """The number of the SPI controller that this GP number can be a pin of."""
     return pin >> 3 & 1
 
 
 def i2c_of(pin: int) -> int:
+    """The number of the I2C controller that this GP number can be a pin of."""
     return pin >> 1 & 1
 
 

@@ -70,10 +70,12 @@ def _all() -> list[VirtualProfile | RealProfile]:
 
 
 def virtual_profiles() -> dict[str, VirtualProfile]:
+    """Each emulated board, by the name that `--board` takes."""
     return {each.name: each for each in _all() if isinstance(each, VirtualProfile)}
 
 
 def profile(name: str) -> VirtualProfile:
+    """The virtual board of this name. Raises `InputError`, which lists those that exist."""
     known = virtual_profiles()
     if name not in known:
         raise InputError(f"there is no board {name!r}; choose from {', '.join(known)}")

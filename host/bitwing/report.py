@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 
 class Report(NamedTuple):
-    """`facts` is what `--json` prints, and `text` what is printed without it."""
+    """What a command found: the `facts` of `--json`, the `text` that it prints, and its verdict."""
 
     facts: dict[str, Any]
     text: str

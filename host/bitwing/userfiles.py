@@ -29,6 +29,7 @@ _command: ContextVar[_Files | None] = ContextVar("command", default=None)
 
 
 def optional_path(path: AnyPath | None) -> Path | None:
+    """As a `Path`, unless it is None."""
     return None if path is None else Path(path)
 
 
@@ -88,6 +89,7 @@ def note_outputs(*paths: Path | None) -> None:
 
 
 def open_input(path: Path) -> BinaryIO:
+    """Opens it to read, and keeps any output from replacing it. Raises `InputError`."""
     note_input(path)
     try:
         return path.open("rb")

@@ -28,7 +28,7 @@ class DamagedImage(ValueError):
 
 
 def new_block(words: int = HEADER_WORDS) -> "array[int]":
-    """Zeros. The default size serves the kernels that need no airframe."""
+    """A block of zeros. The default size serves the kernels that need no airframe."""
     block = array("i", range(words))
     for index in range(words):
         block[index] = 0
@@ -54,6 +54,8 @@ class Part:
 
 
 class BakedAirframe:
+    """An airframe's parts as blocks of words. `airframe[NAME]` is one `Part`."""
+
     def __init__(self, name: str, parts: list[Part]) -> None:
         self.name = name
         self.parts = parts

@@ -16,10 +16,12 @@ TICK_MASK = (1 << 29) - 1
 
 
 def page_bytes(page: "array[int]") -> int:
+    """The length of the part of this page that has been filled."""
     return 4 * (page[EXTENT] >> COUNT_BITS)
 
 
 def wants_heading(page: "array[int]") -> int:
+    """Not zero if the page opens or closes a flight, and so follows a heading in a log."""
     return page[FLAGS] & (OPENS | CLOSES)
 
 

@@ -25,6 +25,7 @@ class Scale:
         return round(scaled)
 
     def si(self, word: int) -> float:
+        """The value that a word stands for, as a float."""
         return word / self.words_per_unit
 
 

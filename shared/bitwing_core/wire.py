@@ -42,6 +42,7 @@ class Frame(NamedTuple):
 
 
 def encode(kind: int, sequence: int, payload: bytes) -> bytes:
+    """A frame's bytes on the line: with its CRC-32, escaped, and ended."""
     data = bytes((kind, sequence)) + payload
     data += struct.pack("<I", crc32(data))
     for byte, escape in _ESCAPES:

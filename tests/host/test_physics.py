@@ -10,9 +10,10 @@ from bitwing.physics.atmosphere import standard_air
 from bitwing.physics.body import RigidBody, motion
 from bitwing.physics.mass import mass_part, mass_properties
 from bitwing.physics.noise import random_normal, random_word
-from bitwing.physics.quaternion import from_euler, to_euler, to_world
+from bitwing.physics.quaternion import from_euler, to_world
 from bitwing.physics.vector import vector
 from bitwing.physics.wind import wind
+from bitwing.simulation.track import euler_deg
 from bitwing_core.exact import errors
 from support import reference_file
 
@@ -29,7 +30,8 @@ def test_yaw_pitch_and_roll_turn_the_right_way():
     assert float(to_world(from_euler("0.3", 0, 0), vector((0, 1, 0))).z) == pytest.approx(
         math.sin(0.3)
     )
-    assert floats(to_euler(from_euler("0.3", "-0.5", "2.2"))) == pytest.approx([0.3, -0.5, 2.2])
+    (angles_deg,) = euler_deg(np.array([floats(from_euler("0.3", "-0.5", "2.2"))]))
+    assert np.radians(angles_deg) == pytest.approx([0.3, -0.5, 2.2])
 
 
 def test_parts_sum_by_the_parallel_axis_theorem():

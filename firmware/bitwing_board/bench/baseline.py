@@ -29,32 +29,38 @@ _RESULTS = [0.0] * 12
 def sin_cos(
     angle: float, sin: "Maths" = math.sin, cos: "Maths" = math.cos, out: list[float] = _RESULTS
 ) -> None:
+    """Of an angle in radians, into the first two places of `out`."""
     out[0] = sin(angle)
     out[1] = cos(angle)
 
 
 @micropython.native
 def atan2(y: float, x: float, atan2: "Maths" = math.atan2) -> float:
+    """In radians. The default argument saves a look-up at each call."""
     return atan2(y, x)
 
 
 @micropython.native
 def sqrt(value: float, sqrt: "Maths" = math.sqrt) -> float:
+    """`math.sqrt` inside a function, as the kernel is."""
     return sqrt(value)
 
 
 @micropython.native
 def thrust(density: float, speed: float) -> float:
+    """In N, from kg/m^3 and rev/s."""
     return THRUST_GAIN * density * speed * speed
 
 
 @micropython.native
 def hover_power(thrust: float, density: float, sqrt: "Maths" = math.sqrt) -> float:
+    """The ideal power in W, from N and kg/m^3."""
     return thrust * sqrt(thrust / (TWO_AREAS * density))
 
 
 @micropython.native
 def coefficients(angle: float, out: list[float] = _RESULTS) -> None:
+    """Of lift and drag, at an angle of attack in radians, into the first two places of `out`."""
     angle -= ZERO_LIFT
     if NEGATIVE_STALL <= angle <= STALL:
         lift = out[0] = SLOPE * angle
@@ -87,6 +93,7 @@ def wing_load(
     sqrt: "Maths" = math.sqrt,
     out: list[float] = _RESULTS,
 ) -> None:
+    """The force in N and the torque in N m, into `out`. u, v and w are in m/s, p, q, r in rad/s."""
     along = (
         CHORD_X * u + CHORD_Y * v + CHORD_Z * w + CHORD_ROLL * p + CHORD_PITCH * q + CHORD_YAW * r
     )

@@ -17,7 +17,10 @@ _INTERVAL_US = 25_000
 
 
 class BMP280(Chip):
-    """`i2c` is a `PicoI2c` or a `machine.I2C`."""
+    """The BMP280 or BME280 barometer, on I2C.
+
+    `i2c` is a `PicoI2c` or a `machine.I2C`.
+    """
 
     def __init__(self, i2c: Any, address: int = 0x76) -> None:
         own = bytearray(4 * BAROMETER_WORDS)

@@ -18,7 +18,10 @@ _INTERVAL_US = 30_000
 
 
 class DPS310(Chip):
-    """`i2c` is a `PicoI2c` or a `machine.I2C`."""
+    """The DPS310 barometer, on I2C.
+
+    `i2c` is a `PicoI2c` or a `machine.I2C`.
+    """
 
     def __init__(self, i2c: Any, address: int = 0x77) -> None:
         own = bytearray(4 * BAROMETER_WORDS)

@@ -47,7 +47,10 @@ def _frames() -> None:
 
 
 class DShot:
-    """The pulses from `least_us` to `most_us` span its throttle, and the least stops it."""
+    """DShot speed controllers on a Pico's pins, at 150, 300 or 600 kilobits a second.
+
+    The pulses from `least_us` to `most_us` span its throttle, and the least stops it.
+    """
 
     def __init__(self, pins: "Sequence[int]", kilobits: int, least_us: int, most_us: int) -> None:
         self.count = len(pins)

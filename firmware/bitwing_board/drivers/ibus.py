@@ -8,5 +8,7 @@ from bitwing_core.devices.ibus import ibus_frames
 
 
 class IBus(FramedReceiver):
+    """An iBus receiver, on a UART at 115,200 baud. With no `channels`, it follows the file's."""
+
     def __init__(self, uart: Any, channels: "tuple[int, ...]" = ()) -> None:
         super().__init__(uart, channels, FRAMING_WORDS, ibus_frames)

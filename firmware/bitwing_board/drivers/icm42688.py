@@ -21,7 +21,10 @@ _CHECKS = (
 
 
 class ICM42688(Chip):
-    """`device` is a `SpiDevice` or a `PicoSpiDevice`. `rate_hz` is the loop's."""
+    """The ICM-42688-P IMU, on SPI.
+
+    `device` is a `SpiDevice` or a `PicoSpiDevice`. `rate_hz` is the loop's.
+    """
 
     def __init__(self, device: "Device", rate_hz: int) -> None:
         delta, square, shift = _FILTERS[rate_hz < 600]

@@ -24,7 +24,10 @@ _CHECKS = ((EXPECT, 0x1B, 0xFF, (0x18,)), (EXPECT, 0x1C, 0xFF, (0x18,)))
 
 
 class MPU6050(Chip):
-    """`i2c` is a `PicoI2c` or a `machine.I2C`."""
+    """The MPU-6050 IMU on I2C, or an MPU-6500, MPU-9250, MPU-9255 or ICM-20689.
+
+    `i2c` is a `PicoI2c` or a `machine.I2C`.
+    """
 
     def __init__(self, i2c: Any, address: int = 0x68) -> None:
         device, own = on_i2c(i2c, address), bytearray(4 * IMU_WORDS)

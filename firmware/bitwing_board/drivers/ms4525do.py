@@ -15,7 +15,10 @@ _INTERVAL_US = 10_000
 
 
 class MS4525DO(Chip):
-    """`i2c` is a `PicoI2c` or a `machine.I2C`. With the usual tubing, counts fall with airspeed."""
+    """The MS4525DO differential pressure sensor of 1 psi, on I2C, for a pitot tube.
+
+    `i2c` is a `PicoI2c` or a `machine.I2C`. With the usual tubing, counts fall with airspeed.
+    """
 
     def __init__(self, i2c: Any, address: int = 0x28, reversed: bool = False) -> None:
         device, own = on_i2c(i2c, address), bytearray(4 * PITOT_WORDS)

@@ -73,7 +73,7 @@ def _collect(registers: "ptr32", buffer: "ptr8", count: int) -> int:
 
 
 class PicoI2c:
-    """One of the two controllers, at 400 kHz. It frees a bus that is stuck."""
+    """One of a Pico's two I2C controllers, at 400 kHz. It never waits, and frees a stuck bus."""
 
     def __init__(self, number: int, sda: int, scl: int) -> None:
         first, apart = _BASES[chip_name()]
@@ -129,6 +129,8 @@ class PicoI2c:
 
 
 class PicoI2cDevice:
+    """One chip on a `PicoI2c`. It is a `protocols.Device`."""
+
     def __init__(self, bus: PicoI2c, address: int) -> None:
         self._start, self._settle = bus.start, bus.settle
         self.address, self.state = address, _IDLE

@@ -47,7 +47,10 @@ def _divide(registers: "ptr32", divisor_64ths: int) -> None:
 
 
 class PicoPort(PicoListener):
-    """In place of the `machine.UART` of this number, which has been set up at this baud."""
+    """A Pico's UART for a GPS, whose baud can change while the loop runs.
+
+    In place of the `machine.UART` of this number, which has been set up at this baud.
+    """
 
     def __init__(self, number: int, baud: int) -> None:
         super().__init__(number)

@@ -48,7 +48,10 @@ def _transfer(own: "ptr32", first: int, later: int, buffer: "ptr8", count: int) 
 
 
 class PicoSpiDevice:
-    """`number` is that of a `machine.SPI` which has been set up, and `select` the chip's pin."""
+    """One chip on a Pico's SPI, driven through the controller's registers.
+
+    `number` is that of a `machine.SPI` which has been set up, and `select` the chip's pin.
+    """
 
     def __init__(self, number: int, select: int) -> None:
         first, apart, lower, raise_ = _CHIPS[chip_name()]

@@ -91,7 +91,10 @@ class PacedLog:
 
 
 class PicoLog(PacedLog):
-    """`number` is that of a `machine.UART` which has been set up."""
+    """Sends the log from a Pico's UART, by DMA.
+
+    `number` is that of a `machine.UART` which has been set up.
+    """
 
     def __init__(self, number: int) -> None:
         super().__init__(*uart_of(number))

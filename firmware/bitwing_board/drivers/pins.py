@@ -30,6 +30,8 @@ class PulseOutputs:
 
 
 class BatteryDivider:
+    """The battery's voltage through a divider on a `machine.ADC`, in counts of 16 bits."""
+
     def __init__(self, adc: Any) -> None:
         self._read = adc.read_u16
 

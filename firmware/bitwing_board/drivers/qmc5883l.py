@@ -27,7 +27,10 @@ _LOOK_ALIKE_IDENTITY = 0x80
 
 
 class QMC5883L(Chip):
-    """`i2c` is a `PicoI2c` or a `machine.I2C`."""
+    """The QMC5883L compass, on I2C.
+
+    `i2c` is a `PicoI2c` or a `machine.I2C`.
+    """
 
     def __init__(self, i2c: Any, address: int = 0x0D) -> None:
         own = bytearray(4 * COMPASS_WORDS)

@@ -42,6 +42,8 @@ def _other_start(frame: bytearray) -> int:
 
 
 class SBUS(Receiver):
+    """An SBUS receiver, on an inverted UART at 100,000 baud, with even parity and two stop bits."""
+
     def __init__(self, uart: Any, channels: "tuple[int, ...]" = ()) -> None:
         super().__init__(uart, channels, STICK_WORDS)
         self._frame = bytearray(4 * FRAME_WORDS)

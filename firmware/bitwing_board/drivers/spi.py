@@ -6,7 +6,10 @@ from bitwing_core.devices.transfers import DONE, SPI_READING
 
 
 class SpiDevice:
-    """`select` is the chip's `machine.Pin`, as an output that is high."""
+    """One chip on any board's `machine.SPI`.
+
+    `select` is the chip's `machine.Pin`, as an output that is high.
+    """
 
     def __init__(self, spi: Any, select: Any) -> None:
         self._write, self._read, self._select = spi.write, spi.readinto, select

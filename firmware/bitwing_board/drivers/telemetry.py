@@ -43,7 +43,7 @@ _CM_PER_M = 100
 
 
 class Telemetry:
-    """A reporter. `uart` is the receiver's. With no `counts_per_v`, it sends no battery."""
+    """Reports over CRSF, on the receiver's `uart`. With no `counts_per_v`, it sends no battery."""
 
     def __init__(self, uart: Any, loop: "FlightLoop", counts_per_v: int = 0) -> None:
         self._write, self._counts_per_v = uart.write, counts_per_v

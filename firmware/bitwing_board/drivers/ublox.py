@@ -45,7 +45,10 @@ _RUNNING = 4
 
 
 class UBlox:
-    """`fault` says why it gives no solutions, and is empty while it does, with a fix or without."""
+    """A u-blox M8, M9 or M10 GPS. It finds the baud, and sets the module up as the loop runs.
+
+    `fault` says why it gives no solutions, and is empty while it does, with a fix or without.
+    """
 
     def __init__(self, port: "TunedPort") -> None:
         self._port, self._any, self._read_into = port, port.any, port.readinto

@@ -13,7 +13,9 @@ _NEVER_MS = 1 << 29
 
 
 class Watchdog:
-    """A reset leaves the pins undriven, and speed controllers stop without a signal.
+    """Resets a Pico, a Pico 2 or an ESP32 that has not been fed for `timeout_ms`.
+
+    A reset leaves the pins undriven, and speed controllers stop without a signal.
 
     MicroPython has no call that stops a watchdog. One that ran on would reset the board during a
     write to flash, or at the REPL.

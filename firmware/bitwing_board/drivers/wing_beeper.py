@@ -30,7 +30,9 @@ _ANY_HZ = 1000
 
 
 class WingBeeper(Beeper):
-    """`climb` names the signal that the variometer follows, or is empty for none.
+    """A beeper that also sounds a wing's variometer, stall warning and pitot fault.
+
+    `climb` names the signal that the variometer follows, or is empty for none.
 
     A passive beeper's pitch changes, so its `PWM` must share its timer with no other output.
     """

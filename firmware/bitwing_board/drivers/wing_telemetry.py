@@ -23,7 +23,10 @@ _HM_H_PER_M_S = 36
 
 
 class WingTelemetry(Telemetry):
-    """Unless it `has_pitot`, the lack of one is no fault."""
+    """CRSF telemetry with a wing's airspeed, netto and warnings.
+
+    Unless it `has_pitot`, the lack of one is no fault.
+    """
 
     def __init__(
         self, uart: Any, loop: "FlightLoop", counts_per_v: int = 0, has_pitot: bool = True

@@ -49,6 +49,7 @@ class SensorSection(Section):
 
     @property
     def gyro_counts_per_rad_s(self) -> Fraction:
+        """The gyro's scale, exactly, for a rate in radians."""
         return fraction(self.gyro_counts_per_deg_s) * 180 / PI
 
     @property
@@ -136,6 +137,7 @@ class ControlSection(Section):
 
     @property
     def full_stick_yaw_rad_s(self) -> Fix128:
+        """The file's yaw rate, held to what the gyro can read."""
         return self.readable_rad_s(self.max_yaw_rate_rad_s)
 
     @model_validator(mode="after")

@@ -150,6 +150,7 @@ def data_files(most: int = MAX_FILES) -> PlainValidator:
 
 
 def needs(name: str) -> str:
+    """The message for a missing key, with each unit that it may be given in."""
     return f"needs {' or '.join(spellings(name))}"
 
 

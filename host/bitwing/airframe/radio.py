@@ -98,6 +98,8 @@ class ModeSection(ChannelSection):
 
 
 class RadioSection(Section):
+    """`[control.radio]`: the channel, direction and trim of each stick and switch."""
+
     roll: ChannelSection = Field(default_factory=ChannelSection)
     pitch: ChannelSection = Field(default_factory=ChannelSection)
     yaw: ChannelSection = Field(default_factory=ChannelSection)

@@ -32,6 +32,7 @@ def load_airframe(name_or_path: str | Path) -> Airframe:
 
 
 def read_toml(path: Path, schema: type[Schema]) -> Schema:
+    """The file, checked against the schema. Raises `InputError`, which names the key at fault."""
     return parse_toml(read_text(path, MAX_MEGABYTES), path, schema)
 
 

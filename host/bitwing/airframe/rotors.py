@@ -1,4 +1,4 @@
-"""The tables of an airframe file that describe rotors and what drives them."""
+"""The tables of an airframe file that describe rotors and their mounts."""
 
 from functools import cached_property
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from bitwing.airframe.blades import BladesSection
-from bitwing.airframe.drives import HeatedSection, MotorSection, PowerSection, StandSection
+from bitwing.airframe.drives import MotorSection, PowerSection, StandSection
 from bitwing.airframe.fields import (
     Position,
     Section,
@@ -19,7 +19,6 @@ from bitwing.airframe.fields import (
     within,
 )
 from bitwing.heat.motors import Winding
-from bitwing.models.battery import Battery, battery
 from bitwing.models.curves import blend
 from bitwing.models.drive import Drive, ShaftLoad, SpeedController
 from bitwing.models.lumped import propeller_sweep
@@ -48,56 +47,11 @@ _THINNEST_KG_M3 = Fix128("0.3")
 _MOST_REV_PER_S = "5000"
 _USUAL_BLADES = 2
 _USUAL_EFFICIENCY = Fix128("0.75")
-# Guesses for a LiPo in good health: a cell of 1 Ah, each cell's tabs, and the leads.
-_CELL_OHM_AH, _TAB_OHM, _LEAD_OHM = map(Fix128, ("0.006", "0.001", "0.002"))
-
-
-def usual_resistance_ohm(cells: Fix128, capacity_ah: Fix128) -> Fix128:
-    """Of a whole LiPo pack and its wiring."""
-    return cells * (_CELL_OHM_AH / capacity_ah + _TAB_OHM) + _LEAD_OHM
-
-
-class BatterySection(HeatedSection):
-    cells: Annotated[Fix128, within("1", "24")]
-    capacity_ah: Annotated[Fix128, within("0.01", "1000")]
-    resistance_ohm: Annotated[Fix128, within("0", "10")] = ZERO
-    # The greatest current over the capacity in Ah. Only `show` uses it.
-    c_rating: Annotated[Fix128 | None, within("0.1", "1000")] = None
-    full_cell_v: Annotated[Fix128, within("1", "5")] = Fix128("4.2")
-    empty_cell_v: Annotated[Fix128, within("0.5", "5")] = Fix128("3.4")
-    # At rest. Below the first a multirotor warns, and below the second it lands.
-    low_cell_v: Annotated[Fix128 | None, within("0", "5")] = None
-    land_cell_v: Annotated[Fix128 | None, within("0", "5")] = None
-
-    @property
-    def reserves(self) -> tuple[Fix128, Fix128]:
-        """Those two, as parts of the full voltage. They default to 30% and 12% of the charge."""
-        empty = self.empty_cell_v / self.full_cell_v
-        # A supply whose voltage hardly falls is not always low.
-        low = min(blend(empty, ONE, Fix128("0.3")), Fix128("0.95"))
-        land = min(blend(empty, ONE, Fix128("0.12")), Fix128("0.92"))
-        if self.land_cell_v is not None:
-            land = self.land_cell_v / self.full_cell_v
-        if self.low_cell_v is not None:
-            return self.low_cell_v / self.full_cell_v, land
-        return max(low, land), land
-
-    @cached_property
-    def model(self) -> Battery:
-        full, empty = self.cells * self.full_cell_v, self.cells * self.empty_cell_v
-        return battery(self.capacity_ah, full, empty, self.resistance_ohm)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.cells != self.cells.floor() or self.empty_cell_v > self.full_cell_v:
-            raise ValueError("needs a whole number of cells, and empty_cell_v at most full_cell_v")
-        if not self.reserves[1] <= self.reserves[0] < 1:
-            raise ValueError("needs land_cell_v at most low_cell_v, and that below full_cell_v")
-        self.supply(resistance_ohm=usual_resistance_ohm(self.cells, self.capacity_ah))
-        return self
 
 
 class MountSection(Section):
+    """Where one rotor is, and how it turns as seen from the side that its thrust points to."""
+
     position_m: Position = ORIGIN
     spin: Annotated[str, one_of(*SPINS)]
     thrust_axis: Annotated[Vector, each_within("-1000", "1000")] = vector((0, 0, -1))
@@ -109,6 +63,8 @@ class MountSection(Section):
 
 
 class SweepSection(Section):
+    """A propeller's coefficients against advance ratio, at one speed."""
+
     speed_rev_per_s: Annotated[Fix128, within("0", "5000")] = ZERO
     advance_ratio: Annotated[tuple[Fix128, ...], each_within("0", "10", None)]
     thrust_coefficient: Annotated[tuple[Fix128, ...], each_within("-2", "2", None)]
@@ -162,6 +118,7 @@ class RotorSection(Section):
 
     @property
     def parameters(self) -> list[Fix128]:
+        """What the exact tier's `Rotor` takes, in its order."""
         return [self.diameter_m, self.thrust_coefficient, self.torque_coefficient]
 
     @property
@@ -215,10 +172,12 @@ class RotorSection(Section):
 
     @property
     def torque_per_thrust_m(self) -> Fix128:
+        """Newton metres on the shaft for each newton of thrust, in still air."""
         return self.diameter_m * self.torque_coefficient / self.thrust_coefficient
 
     @property
     def winding(self) -> Winding | None:
+        """Its motor's thermal model, or None without the thermal keys."""
         if self.motor is None or self.motor.node is None:
             return None
         return Winding(self.motor.model, self.motor.node, self.torque_per_thrust_m)

@@ -12,6 +12,7 @@ WORDS_PER_RAD = TURN / (2 * PI)
 
 
 def fraction(value: Fix128) -> Fraction:
+    """The same number, exactly."""
     return Fraction(value.raw, 1 << 64)
 
 

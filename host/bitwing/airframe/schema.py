@@ -6,13 +6,14 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from bitwing.airframe.ball import BallSection
+from bitwing.airframe.battery import BatterySection
 from bitwing.airframe.bodies import DragSection, MassSection
 from bitwing.airframe.control import HIGHEST_FIELD_M, LOWEST_FIELD_M, ControlSection
 from bitwing.airframe.fields import Name, Section
 from bitwing.airframe.fitted import FittedSection
 from bitwing.airframe.heat import HeatSection
 from bitwing.airframe.media import AirSection, HullSection, WaterSection
-from bitwing.airframe.rotors import BatterySection, RotorSection
+from bitwing.airframe.rotors import RotorSection
 from bitwing.airframe.surfaces import SurfaceSection
 from bitwing.airframe.wheels import PlateSection, ShaftSection, WheelSection
 from bitwing.airframe.wiring import BoardSection
@@ -35,6 +36,8 @@ _LEAST_HOVERING_ROTORS = 4
 
 
 class Airframe(Section):
+    """A whole airframe file, checked and in SI. Each table is an attribute of its name."""
+
     format: Literal[1]
     name: Name
     mass: dict[Name, MassSection] = Field(default_factory=dict, max_length=1000)
@@ -56,6 +59,7 @@ class Airframe(Section):
 
     @cached_property
     def mass_properties(self) -> MassProperties:
+        """Of all its `[mass]` tables together. Raises `InputError` if it has none."""
         if not self.mass:
             raise InputError(f"{self.name} has no mass; add a table like [mass.body]")
         return mass_properties(
@@ -69,6 +73,7 @@ class Airframe(Section):
 
     @property
     def centre_m(self) -> Vector:
+        """The centre of mass from the file's origin or, with no mass, the origin."""
         return self.mass_properties.centre_m if self.mass else ORIGIN
 
     @property

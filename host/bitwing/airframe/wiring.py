@@ -51,6 +51,8 @@ class SensorWiring(Section):
 
 
 class ImuWiring(SensorWiring):
+    """An IMU, on I2C or on these four pins of SPI."""
+
     part: Annotated[str, one_of(*parts.IMUS)]
     sck: OptionalPin = None
     mosi: OptionalPin = None
@@ -142,6 +144,8 @@ class LogWiring(Section):
 
 
 class BoardSection(Section):
+    """`[board]`: a table for each part that is wired, and None for each that is not."""
+
     imu: ImuWiring | None = None
     barometer: BarometerWiring | None = None
     pitot: PitotWiring | None = None

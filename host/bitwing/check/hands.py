@@ -31,7 +31,8 @@ MOVES = {
 class Hands(Protocol):
     """Each call returns once it has been done."""
 
-    def hold(self, pose: str) -> None: ...
+    def hold(self, pose: str) -> None:
+        """Keeps the aircraft still in this pose."""
 
     def turn_round(self) -> None:
         """One whole turn to the right."""
@@ -45,7 +46,8 @@ class Hands(Protocol):
     def battery_v(self) -> float | None:
         """As a meter reads it."""
 
-    def connect_battery(self, connected: bool) -> None: ...
+    def connect_battery(self, connected: bool) -> None:
+        """Plugs the battery in, or pulls it out."""
 
     def watch_motors(self) -> None:
         """One is about to turn."""
@@ -76,6 +78,8 @@ def _chosen(prompt: str, choices: Sequence[str]) -> str:
 
 
 class Person:
+    """The `Hands` of whoever is at the terminal. Each step asks, and waits for Enter."""
+
     def hold(self, pose: str) -> None:
         place = ", on a level surface," if pose == "level" else ""
         _typed(f"Keep the aircraft still and {pose}{place} and press Enter.")

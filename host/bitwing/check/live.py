@@ -34,11 +34,12 @@ _GPS_FAULT = f"the {GPSES['ublox'].driver} "
 def sticks_of(reading: Reading, setup: Setup) -> dict[str, float]:
     """Each from -1 to 1."""
     low, high = setup.channel_low_counts, setup.channel_high_counts
-    return {
-        name: (2 * (counts - each.trim_counts) - low - high) / (high - low) * (-1) ** each.reversed
-        for (name, each), counts in zip(setup.channels.items(), reading.channels, strict=True)
-        if each.number and reading.has(at.FRESH_RADIO)
-    }
+    sticks = {}
+    for (name, each), counts in zip(setup.channels.items(), reading.channels, strict=True):
+        if each.number and reading.has(at.FRESH_RADIO):
+            stick = (2 * (counts - each.trim_counts) - low - high) / (high - low)
+            sticks[name] = -stick if each.reversed else stick
+    return sticks
 
 
 def sensed(reading: Reading, setup: Setup) -> dict[str, Any]:
@@ -102,6 +103,7 @@ def _shown(name: str, value: float) -> str:
 
 
 def live_text(reading: Reading, setup: Setup) -> str:
+    """The table of what each sensor reads, and below it why the aircraft will not arm."""
     rows = [
         [name, *(_shown(name, each) for each in (value if isinstance(value, list) else [value]))]
         for name, value in sensed(reading, setup).items()

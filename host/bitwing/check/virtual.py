@@ -65,7 +65,9 @@ class VirtualHands:
         low, high = self._true.channel_low_counts, self._true.channel_high_counts
         for name, each in self._true.channels.items():
             stick = 1 if name == channel else -1 if name in _RESTING_LOW else 0
-            counts = (low + high + stick * (high - low) * (-1) ** each.reversed) / 2
+            if each.reversed:
+                stick = -stick
+            counts = (low + high + stick * (high - low)) / 2
             if each.number and self._parts.receiver:
                 self._parts.receiver.channels[each.number - 1] = round(counts + each.trim_counts)
 

@@ -32,12 +32,14 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def board_or_default(board: str | None) -> str:
+    """The board that was named or, with a message that says so, the virtual one."""
     if board is None:
         print(f"No --board given: using {DEFAULT_BOARD}, and no real port.", file=sys.stderr)
     return DEFAULT_BOARD if board is None else board
 
 
 def finish(as_json: bool, facts: dict[str, Any], text: str, passed: bool = True) -> None:
+    """Prints a command's result, and exits with status 1 unless it passed."""
     print(json.dumps(facts) if as_json else text, flush=True)
     if not passed:
         raise typer.Exit(1)

@@ -56,6 +56,7 @@ def _film(
 
 
 def air_film(air: Fluid, speed_m_s: Fix128, length_m: Fix128) -> Film:
+    """Film coefficients in W/(m^2 K), for a body of this length from rest to hypersonic speed."""
     # Conduction fades as the mean free path nears the body's size, and in a vacuum is gone.
     paths = air.density_kg_m3 * air.speed_of_sound_m_s * length_m / air.viscosity_pa_s
     conductivity = air.viscosity_pa_s * AIR_HEAT_J_KG_K / _AIR_PRANDTL * (paths / (paths + 15))
@@ -71,6 +72,7 @@ def air_film(air: Fluid, speed_m_s: Fix128, length_m: Fix128) -> Film:
 
 
 def water_film(speed_m_s: Fix128, length_m: Fix128) -> Film:
+    """Film coefficients in W/(m^2 K), for a body of this length in fresh water."""
     return _film(
         FRESH_WATER, speed_m_s, length_m, _WATER_W_M_K, _WATER_PRANDTL_ROOT, _WATER_EXPANSION_PER_K
     )

@@ -13,6 +13,8 @@ from bitwing_core.exact.fix128 import TWO_PI, Fix128
 
 
 class Node(NamedTuple):
+    """One temperature, which cools to the air through a thermal resistance."""
+
     capacity_j_k: Fix128
     resistance_k_w: Fix128
     max_k: Fix128
@@ -22,6 +24,7 @@ class Node(NamedTuple):
         return self.capacity_j_k * self.resistance_k_w
 
     def steady_k(self, air_k: Fix128, loss_w: Fix128) -> Fix128:
+        """Where it settles with this loss."""
         return air_k + loss_w * self.resistance_k_w
 
 
@@ -33,6 +36,7 @@ class Winding(NamedTuple):
     torque_per_thrust_m: Fix128
 
     def current_a(self, thrust_n: Fix128) -> Fix128:
+        """What the motor draws for this thrust, in still air."""
         torque = thrust_n * self.torque_per_thrust_m
         return torque / self.motor.torque_constant + self.motor.no_load_current_a
 
@@ -42,6 +46,7 @@ class Winding(NamedTuple):
     def stepped(
         self, winding_k: Fix128, air_k: Fix128, thrust_n: Fix128, rev_per_s: Fix128, step_s: Fix128
     ) -> Fix128:
+        """The winding's temperature `step_s` later, in K."""
         loss = self.current_a(thrust_n) ** 2 / self.motor.conductance_s + self.friction_w(rev_per_s)
         gap = self.node.steady_k(air_k, loss) - winding_k
         return winding_k + gap * step_s / self.node.time_constant_s

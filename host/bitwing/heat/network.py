@@ -45,7 +45,9 @@ _WIDEST_CONE = Fix128("0.01")
 
 
 class HeatPart(NamedTuple):
-    """`skin_conductance_w_k` joins the core to the whole skin, which has `skin_share` of the
+    """A part with a core, a skin in the flow and a sheltered skin.
+
+    `skin_conductance_w_k` joins the core to the whole skin, which has `skin_share` of the
     capacity. A part with no position neither hides others nor is hidden.
     """
 
@@ -77,7 +79,7 @@ class HeatLink(NamedTuple):
 
 
 class Conditions(NamedTuple):
-    """The velocity is the body's through the fluid, in body axes."""
+    """What surrounds a network. The velocity is the body's through the fluid, in body axes."""
 
     air: Fluid = SEA_LEVEL_AIR
     velocity_m_s: Vector = ORIGIN
@@ -205,6 +207,7 @@ def _set_areas(
 
 
 def node_names(parts: Mapping[str, object]) -> list[str]:
+    """Those of each part's three temperatures, as in "chip.core_k", in the state's order."""
     return [f"{name}.{node}_k" for name in parts for node in NODES]
 
 
@@ -227,6 +230,7 @@ def _check(name: str, part: HeatPart) -> None:
 
 
 def network(parts: Mapping[str, HeatPart], links: Sequence[HeatLink] = ()) -> Network:
+    """The parts and links as arrays to step. Raises `InvalidModel` for one that is impossible."""
     if not parts:
         raise InvalidModel("a heat network needs a part")
     constants: list[Number] = []

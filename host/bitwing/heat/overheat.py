@@ -10,6 +10,8 @@ NO_LIMIT_K = Fix128(10**9)
 
 
 class Overheat(NamedTuple):
+    """The first time that a node passed its limit."""
+
     time_s: Fix128
     node: str
     limit_k: Fix128
@@ -32,4 +34,5 @@ class Watch(NamedTuple):
 
 
 def watch(limits_k: Sequence[Fix128]) -> Watch:
+    """For nodes with these limits, none of which has yet been passed."""
     return Watch(FixArray(limits_k), FixArray([-1] * len(limits_k)))

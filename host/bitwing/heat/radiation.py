@@ -21,12 +21,14 @@ _DEPTH, _LOWEST_SUN = -Fix128("0.7").log(), ONE / 38
 
 
 def black_body_w_m2(temperature_k: Fix128) -> Fix128:
+    """What a black body radiates, by Stefan and Boltzmann's law."""
     thousands = temperature_k * _MILLI
     square = thousands * thousands
     return _SIGMA * square * square
 
 
 def black_body_k(flux_w_m2: Fix128) -> Fix128:
+    """The temperature at which a black body radiates this much."""
     return (flux_w_m2 / _SIGMA).sqrt().sqrt() * 1000
 
 

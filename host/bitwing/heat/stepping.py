@@ -61,7 +61,9 @@ def _advance(
 
 
 class HeatSimulation:
-    """`temperatures` holds each node as "part.core_k", "part.exposed_k" or "part.sheltered_k".
+    """A heat network alone, stepped through time.
+
+    `temperatures` holds each node as "part.core_k", "part.exposed_k" or "part.sheltered_k".
 
     `conditions` and `powers_w` may be changed between runs. Both engines give the same bits.
     """
@@ -89,16 +91,19 @@ class HeatSimulation:
 
     @property
     def state_hash(self) -> str:
+        """SHA-256 of the temperatures' raw numbers."""
         return hashlib.sha256(self.temperatures.numbers.memory).hexdigest()
 
     def steps_in(self, seconds: "Number") -> int:
+        """The nearest whole number of its steps to this time."""
         return whole_steps(seconds, self.rate_hz)
 
     def run(self, seconds: "Number") -> None:
+        """Moves on by this time, to the nearest step."""
         self.step(self.steps_in(seconds))
 
     def step(self, steps: int = 1, expected: int = 0) -> None:
-        """`expected` is the length of the whole run, if this is a piece of one."""
+        """Takes so many steps. `expected` is the whole run's, if this is a piece of one."""
         changed = self.conditions != self._exposed_to
         numbers = self.temperatures.numbers, self._scratch, 1 / self.rate_hz
         arguments = self.network, self.conditions, changed, *numbers, self.order, self.steps, steps
@@ -108,10 +113,11 @@ class HeatSimulation:
         self.steps += steps
 
     def overheats(self) -> list[Overheat]:
-        """In order of time, to the end of the step in which each happened."""
+        """Each node that has passed its limit, in order, timed to the end of that step."""
         return self.network.watch.events(self.temperatures.index)
 
     def steady_state(self) -> dict[str, Fix128]:
+        """Where each node settles, in K. Raises `NoSteadyState` if one cannot lose its heat."""
         self.step(0)
         return dict(zip(self.temperatures.index, steady_temperatures_k(self.network), strict=True))
 

@@ -11,6 +11,8 @@ from bitwing.output import Floats, Panel
 
 
 class Report(NamedTuple):
+    """What `polar`, `prop` or `stand` found, with the lines for an airframe file."""
+
     title: str
     facts: dict[str, Any]
     summary: list[str]
@@ -25,14 +27,17 @@ class Report(NamedTuple):
 
 
 def floats(values: Iterable[Any]) -> Floats:
+    """An array of any numbers, `Fix128` included."""
     return np.array(list(values), dtype=float)
 
 
 def rms(values: Floats) -> float:
+    """The root of the mean square, in the values' own unit."""
     return float(np.sqrt(np.mean(values**2)))
 
 
 def toml_paths(key: str, paths: Sequence[Path]) -> str:
+    """A key and its files, as TOML to paste. A remark says where relative paths count from."""
     names = [json.dumps(path.as_posix(), ensure_ascii=False) for path in paths]
     names = [name.replace("\x7f", r"\u007f") for name in names]
     listed = names[0] if len(names) == 1 else "".join(["[\n", *(f"    {n},\n" for n in names), "]"])

@@ -40,6 +40,8 @@ _CUBICS = FixArray(
 
 
 class BallLaw(Protocol):
+    """A ball's coefficients of Magnus lift and of drag."""
+
     def coefficients(self, reynolds: Fix128, spin_factor: Fix128) -> Coefficients:
         """The spin factor is the surface's speed over the airspeed."""
 
@@ -91,6 +93,7 @@ def ball_table(reynolds: "Numbers", drag: "Numbers", lift_slope: "Numbers") -> B
 
 
 def constant_drag(drag_coefficient: "Number") -> BallTable:
+    """A law with no lift, and the same drag at every Reynolds number."""
     return ball_table([0], [drag_coefficient], [0])
 
 
@@ -134,7 +137,10 @@ def ball(
     law: BallLaw | None = None,
     spin_decay: "Number" = GOLF_SPIN_DECAY,
 ) -> Ball:
-    """Its spin falls by the share `spin_decay` for each radius that it travels."""
+    """A spinning ball as a force model. By default it is a dimpled golf ball.
+
+    Its spin falls by the share `spin_decay` for each radius that it travels.
+    """
     radius = Fix128(diameter_m) / 2
     if radius <= 0 or Fix128(spin_decay) < 0:
         raise InvalidModel("a ball needs a diameter above zero, and a spin decay of zero or more")

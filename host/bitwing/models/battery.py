@@ -32,6 +32,7 @@ class Battery(NamedTuple):
         return {"current_a": ZERO}
 
     def resting_voltage(self, charge: Fix128) -> Fix128:
+        """In volts, for a charge from 0 to 1. Below zero it collapses."""
         if charge < ZERO:
             return self.empty_v * max(ONE + charge * _COLLAPSE, ZERO)
         return self.empty_v + (self.full_v - self.empty_v) * charge
@@ -63,6 +64,7 @@ class Battery(NamedTuple):
 def battery(
     capacity_ah: "Number", full_v: "Number", empty_v: "Number", resistance_ohm: "Number"
 ) -> Battery:
+    """A pack with these voltages at rest. Raises `InvalidModel` for one that is impossible."""
     full, empty, resistance = Fix128(full_v), Fix128(empty_v), Fix128(resistance_ohm)
     if Fix128(capacity_ah) <= 0 or not 0 < empty <= full or resistance < 0:
         raise InvalidModel(

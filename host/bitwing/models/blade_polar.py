@@ -42,7 +42,10 @@ def blade_polar(
 
 
 def function_polar(lift: Callable[[Fix128], Fix128], drag: Callable[[Fix128], Fix128]) -> Curves:
-    """Each function takes an angle of attack from -pi to pi. Plain ones compile under Numba."""
+    """A blade's polar from your own two functions, which give its coefficients.
+
+    Each function takes an angle of attack from -pi to pi. Plain ones compile under Numba.
+    """
 
     class FunctionPolar(NamedTuple):
         unused: int = 0

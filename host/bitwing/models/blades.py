@@ -117,6 +117,7 @@ class Blades(NamedTuple):
     def thrust_and_torque(
         self, flow_m_s: Fix128, speed_rad_s: Fix128, density: Fix128, pitch_rad: Fix128
     ) -> tuple[Fix128, Fix128]:
+        """In N and N m, summed over the stations. `density` is in kg/m^3."""
         check_density(density)
         thrust, torque = ZERO, ZERO
         for at in range(0, len(self.stations), _STATION_SIZE):
@@ -158,6 +159,7 @@ class Blades(NamedTuple):
 
 
 def wind_power_w(radius_m: Fix128, flow_m_s: Fix128, density: Fix128) -> Fix128:
+    """The kinetic power of the free stream through a disk. `density` is in kg/m^3."""
     return density * PI * radius_m * radius_m * flow_m_s * flow_m_s * abs(flow_m_s) >> 1
 
 
@@ -205,7 +207,7 @@ def single_station(
     induction: bool = True,
     tip_loss: bool = True,
 ) -> Blades:
-    """Each blade's whole `area_m2` acts at 0.7 of the radius, against the whole disk."""
+    """Blades whose whole `area_m2`, each, acts at 0.7 of the radius, against the whole disk."""
     tip = _radius(radius_m)
     station = _SINGLE_STATION, Fix128(area_m2) / tip / tip, PI, ZERO, 0
     return _blades(tip, count, [station], [polar or blade_polar()], role, induction, tip_loss)
@@ -221,7 +223,10 @@ def many_stations(
     tip_loss: bool = True,
     stations: int = 20,
 ) -> Blades:
-    """Annuli of equal width, from the first node to the last. One polar serves every node."""
+    """Blades of any chord and twist along their radius.
+
+    Annuli of equal width, from the first node to the last. One polar serves every node.
+    """
     radii = [Fix128(node.radius) for node in nodes]
     check_points(radii)
     if not 0 <= radii[0] < radii[-1] <= 1 or not 1 <= stations <= MAX_STATIONS:

@@ -9,6 +9,7 @@ from bitwing_core.exact.fix128 import Fix128
 
 
 def check_points(knots: Sequence[Fix128], *values: Sequence[Fix128]) -> None:
+    """Raises `InvalidTable` unless the knots rise and each column has a value for each."""
     if not knots or any(len(column) != len(knots) for column in values):
         raise InvalidTable("a table's columns must have the same length, of at least one")
     if any(a >= b for a, b in pairwise(knots)):
@@ -32,9 +33,11 @@ def bracket(knots: FixArray, at: Fix128) -> tuple[int, int, Fix128]:
 
 
 def blend(a: Fix128, b: Fix128, share: Fix128) -> Fix128:
+    """Linear interpolation: `a` at a share of 0, and `b` at 1."""
     return a + (b - a) * share
 
 
 def interpolate(knots: FixArray, values: FixArray, at: Fix128) -> Fix128:
+    """By straight lines between the knots. Beyond the ends it is level."""
     low, high, share = bracket(knots, at)
     return blend(values[low], values[high], share)

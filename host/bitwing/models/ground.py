@@ -16,6 +16,8 @@ _STIFFNESS_RAD_S = 20
 
 
 class Ground(NamedTuple):
+    """Level ground at zero height, which meets the centre of mass as a damped spring."""
+
     mass: MassProperties
 
     def longest_step_s(self) -> Fix128:

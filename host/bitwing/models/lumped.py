@@ -80,6 +80,7 @@ class LumpedPropeller(NamedTuple):
 def lumped_propeller(
     radius_m: "Number", thrust_coefficient: "Number", torque_coefficient: "Number"
 ) -> LumpedPropeller:
+    """One whose thrust is CT rho n^2 D^4 and torque CQ rho n^2 D^5, at any inflow."""
     thrust, torque = Fix128(thrust_coefficient), Fix128(torque_coefficient)
     if Fix128(radius_m) <= 0 or min(thrust, torque) < 0:
         raise InvalidModel("a propeller needs a radius, and coefficients of zero or more")
@@ -121,7 +122,7 @@ def turbine_coefficients(
 
 
 def fit_lumped(blades: Blades, pitch_rad: "Number" = 0) -> LumpedTurbine | LumpedPropeller:
-    """At one pitch. A propeller keeps its fall of thrust with inflow."""
+    """A few coefficients for these blades at one pitch. A propeller's still fall with inflow."""
     if blades.camber > 0:
         return LumpedPropeller(
             blades.radius_m, propeller_table([propeller_sweep(blades, pitch_rad)])

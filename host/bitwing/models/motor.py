@@ -27,9 +27,11 @@ class Motor(NamedTuple):
     inverse_inertia: Fix128
 
     def current(self, voltage_v: Fix128, speed_rad_s: Fix128) -> Fix128:
+        """In amps, against its back EMF."""
         return (voltage_v - self.torque_constant * speed_rad_s) * self.conductance_s
 
     def shaft_torque(self, voltage_v: Fix128, speed_rad_s: Fix128) -> Fix128:
+        """In N m, after friction."""
         # Friction fades out near rest, so that it cannot turn the shaft backwards.
         friction = self.torque_constant * speed_rad_s * self.conductance_s
         friction = clamp(friction, -self.no_load_current_a, self.no_load_current_a)
@@ -41,14 +43,17 @@ class Motor(NamedTuple):
         return drawn_w - self.shaft_torque(voltage_v, speed_rad_s) * speed_rad_s
 
     def steady_voltage(self, torque_nm: Fix128, speed_rad_s: Fix128) -> Fix128:
+        """The volts that hold this torque at this speed."""
         current = torque_nm / self.torque_constant + self.no_load_current_a
         return self.torque_constant * speed_rad_s + current / self.conductance_s
 
     def steady_power_w(self, torque_nm: Fix128, speed_rad_s: Fix128) -> Fix128:
+        """The electrical power that holds this torque at this speed."""
         volts = self.steady_voltage(torque_nm, speed_rad_s)
         return volts * self.current(volts, speed_rad_s)
 
     def time_constant_s(self) -> Fix128:
+        """Of its speed after a step of voltage, with no aerodynamic load."""
         return self.inertia_kg_m2 / self.torque_constant / self.torque_constant / self.conductance_s
 
 

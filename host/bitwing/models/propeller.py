@@ -102,6 +102,7 @@ def _bilinear(grid: FixArray, across: Fix128, down: Fix128) -> Fix128:
 
 
 def constant_table(thrust_coefficient: Fix128, torque_coefficient: Fix128) -> PropellerTable:
+    """For a propeller whose coefficients change with neither advance ratio nor speed."""
     return PropellerTable(
         FixArray([thrust_coefficient]), FixArray([torque_coefficient]), ZERO, ZERO, ZERO
     )

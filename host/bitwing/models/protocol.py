@@ -12,7 +12,7 @@ Rates = tuple[Fix128, ...] | FixArray
 
 
 class Load(NamedTuple):
-    """In body axes, with the torque about the centre of mass."""
+    """A force and a torque in body axes. The torque is about the centre of mass."""
 
     force_n: Vector
     torque_nm: Vector
@@ -37,16 +37,20 @@ class ForceModel(Protocol):
 
 
 def load_at(position_m: Vector, force_n: Vector, couple_nm: Vector) -> Load:
+    """A force at this place from the centre of mass, and a couple, as a load about that centre."""
     return Load(force_n, add(cross(position_m, force_n), couple_nm))
 
 
 def add_loads(a: Load, b: Load) -> Load:
+    """Both together. They must be in the same axes."""
     return Load(add(a.force_n, b.force_n), add(a.torque_nm, b.torque_nm))
 
 
 def point_velocity(velocity_m_s: Vector, rate_rad_s: Vector, position_m: Vector) -> Vector:
+    """In m/s, of a point on a turning body. `position_m` is from the centre of mass."""
     return add(velocity_m_s, cross(rate_rad_s, position_m))
 
 
 def clamp(value: Fix128, low: Fix128, high: Fix128) -> Fix128:
+    """The value, held between the two ends."""
     return low if value < low else high if value > high else value

@@ -38,6 +38,7 @@ class RotorModel(NamedTuple):
     def thrust_and_torque(
         self, inflow_m_s: Fix128, density: Fix128, rev_per_s: Fix128
     ) -> tuple[Fix128, Fix128]:
+        """In N and N m. `density` is in kg/m^3."""
         thrust, torque = self.table.coefficients_at(inflow_m_s * self.inverse_diameter, rev_per_s)
         return (
             rotor_force_n(thrust, self.diameter_m, density, rev_per_s),
@@ -49,6 +50,7 @@ class RotorModel(NamedTuple):
         return dot(point_velocity(velocity_m_s, rate_rad_s, self.position_m), self.thrust_axis)
 
     def on_body(self, thrust_n: Fix128, torque_nm: Fix128) -> Load:
+        """The load of this thrust at its hub, with the reaction to this shaft torque."""
         return load_at(
             self.position_m, scale(self.thrust_axis, thrust_n), scale(self.spin_axis, -torque_nm)
         )
@@ -106,6 +108,7 @@ class Rotor(rotor.Rotor):
     def load(
         self, body: RigidBody, density: "Number", rev_per_s: "Number", wind_m_s: "Numbers" = ORIGIN
     ) -> RotorLoad:
+        """Its thrust and torques on this body, in world axes. The body is not changed."""
         now, model = body.motion, self.model
         velocity = to_body(now.orientation, subtract(now.velocity_m_s, vector(wind_m_s)))
         inflow = model.inflow(velocity, now.angular_velocity_rad_s)

@@ -147,7 +147,9 @@ class Shaft(NamedTuple):
     rates: FixArray
 
     def _prefixes(self) -> list[str]:
-        return [f"wheel_{n + 1}." * (len(self.wheels) > 1) for n in range(len(self.wheels))]
+        if len(self.wheels) == 1:
+            return [""]
+        return [f"wheel_{n + 1}." for n in range(len(self.wheels))]
 
     def initial_state(self) -> dict[str, Fix128]:
         """`work_j` is what the load has taken or, if the shaft is held, what holds it."""
@@ -190,7 +192,8 @@ class Shaft(NamedTuple):
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> Fix128:
         """How fast a change of speed dies away, which the fluid decides."""
-        least = max(TOP_UP_PER_S * (len(state) > _WHEELS), _GRIP_PER_S * bool(self.load_nm))
+        has_buckets = len(state) > _WHEELS
+        least = max(TOP_UP_PER_S if has_buckets else 0, _GRIP_PER_S if self.load_nm else 0)
         if self.held:
             return Fix128(least)
         trial, nudge, found = FixArray(state), abs(state[_SPEED]) / 100 + ONE / 100, []

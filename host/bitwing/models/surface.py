@@ -46,15 +46,20 @@ _PLACEMENT = (
 
 
 class Curves(Protocol):
-    def coefficients(self, angle_of_attack_rad: Fix128) -> Coefficients: ...
+    """Lift and drag against angle of attack."""
+
+    def coefficients(self, angle_of_attack_rad: Fix128) -> Coefficients:
+        """Of lift and drag, at any angle round the circle."""
 
 
 class WingPolar(Curves, Protocol):
     """Curves that can be baked and trimmed."""
 
-    def working_range_rad(self) -> tuple[Fix128, Fix128]: ...
+    def working_range_rad(self) -> tuple[Fix128, Fix128]:
+        """The least and the greatest angle of attack before it stalls."""
 
-    def corners_rad(self) -> list[Fix128]: ...
+    def corners_rad(self) -> list[Fix128]:
+        """The angles of attack at which its curves change slope."""
 
 
 def lift_slope_per_rad(polar: WingPolar) -> Fix128:
@@ -165,6 +170,7 @@ class SurfaceLoad(NamedTuple):
 
 
 def orthonormal_axes(chord_axis: Vector, lift_axis: Vector) -> tuple[Vector, Vector]:
+    """Both as unit vectors, with the lift's made square to the chord's."""
     if ORIGIN not in (chord_axis, lift_axis):
         chord, lift = unit(chord_axis), unit(lift_axis)
         normal = subtract(lift, scale(chord, dot(lift, chord)))
@@ -216,6 +222,7 @@ class Surface:
     def load(
         self, body: RigidBody, wind_m_s: "Numbers", density: "Number", deflection_rad: "Number" = 0
     ) -> SurfaceLoad:
+        """Its lift, drag and torque on this body, in world axes. The body is not changed."""
         now, model = body.motion, self.model
         velocity = to_body(now.orientation, subtract(now.velocity_m_s, vector(wind_m_s)))
         flow = model.cross_flow(
@@ -248,7 +255,7 @@ class Surface:
 
 
 class LiftDragSurface(Surface, surface.LiftDragSurface):
-    """A `Surface` with the parametric polar."""
+    """A wing, tail or fin from its area, aspect ratio, lift slope, stall and drag."""
 
     polar: Polar
 

@@ -28,6 +28,7 @@ Curve = list[Sample]
 
 
 def sample_at(curve: Curve, at: Fix128) -> Sample:
+    """The curve's thrust and torque there, by straight lines between its samples."""
     low, high, share = bracket(FixArray(sample.at for sample in curve), at)
     a, b = curve[low], curve[high]
     return Sample(at, blend(a.thrust, b.thrust, share), blend(a.torque, b.torque, share))

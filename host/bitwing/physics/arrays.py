@@ -12,6 +12,8 @@ ITEM_BYTES = 16
 
 
 class FixArray:
+    """A fixed number of `Fix128`s in one buffer, which CPython and Numba's code share."""
+
     __slots__ = ("memory",)
 
     def __init__(self, values: "Iterable[Number]" = ()) -> None:
@@ -52,6 +54,7 @@ class FixArray:
 
 
 def fill(target: FixArray, values: "FixArray | tuple[Fix128, ...]") -> None:
+    """Copies the values in. Raises `IndexError` unless there is one for each place."""
     if len(values) != len(target):
         raise IndexError("a model must return one rate for each number in its state")
     for index in range(len(values)):

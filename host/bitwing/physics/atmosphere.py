@@ -87,12 +87,13 @@ def standard_air(altitude_m: "Number", temperature_offset_k: "Number" = 0) -> Fl
 
 
 class Atmosphere(NamedTuple):
-    """World axes start at `ground_altitude_m`."""
+    """The 1976 standard atmosphere, and a wind. World axes start at `ground_altitude_m`."""
 
     ground_altitude_m: Fix128 = ZERO
     temperature_offset_k: Fix128 = ZERO
     wind: FlowField = CALM
 
     def medium_at(self, position_m: Vector, time_s: Fix128) -> Medium:
+        """The air and its velocity at this place, in world axes."""
         here = standard_air(self.ground_altitude_m - position_m.z, self.temperature_offset_k)
         return Medium(here, self.wind.flow_at(position_m, time_s))

@@ -41,6 +41,7 @@ def motion(
     orientation: "Numbers" = LEVEL,
     angular_velocity_rad_s: "Numbers" = ORIGIN,
 ) -> Motion:
+    """A `Motion` from any numbers. The orientation is a quaternion, w first, of any length."""
     attitude = normalised(Quaternion(*map(Fix128, orientation)))
     return Motion(
         vector(position_m), vector(velocity_m_s), attitude, vector(angular_velocity_rad_s)
@@ -48,6 +49,7 @@ def motion(
 
 
 def time_step(time_s: "Number") -> Fix128:
+    """As a `Fix128`. Raises `NonPositiveTimeStep` unless it is above zero."""
     if Fix128(time_s) <= ZERO:
         raise NonPositiveTimeStep("the time step must be above zero")
     return Fix128(time_s)
@@ -92,6 +94,7 @@ class RigidBody:
     def apply_impulse_at(
         self, impulse_n_s: "Numbers", point_m: "Numbers", angular_impulse_nm_s: "Numbers" = ORIGIN
     ) -> None:
+        """Changes its velocity and its spin at once. `point_m` is in world axes."""
         now, impulse = self.motion, vector(impulse_n_s)
         moment = cross(subtract(vector(point_m), now.position_m), impulse)
         moment = to_body(now.orientation, add(moment, vector(angular_impulse_nm_s)))
@@ -104,6 +107,7 @@ class RigidBody:
         )
 
     def add_torque(self, torque_nm: "Numbers", time_s: "Number") -> None:
+        """Gives it the angular impulse of this torque, in world axes, over `time_s`."""
         self.apply_impulse_at(ORIGIN, ORIGIN, scale(vector(torque_nm), time_step(time_s)))
 
     def step(self, time_s: "Number", gravity_m_s2: "Numbers" = GRAVITY) -> None:
@@ -131,6 +135,7 @@ def world_point(body: Motion, position_m: Vector) -> Vector:
 
 
 def whole_steps(seconds: "Number", rate_hz: Fix128) -> int:
+    """The nearest number of steps to this time. Raises `InvalidModel` if it is negative."""
     if Fix128(seconds) < 0:
         raise InvalidModel("a simulation cannot run backwards")
     return int(Fix128(seconds) * rate_hz + Fix128("0.5"))

@@ -26,5 +26,6 @@ class Delay(NamedTuple):
 
 
 def delay(width: int, steps: Fix128) -> Delay:
+    """A delay line for `width` numbers, full of zeros. `steps` need not be whole."""
     whole = int(steps)
     return Delay(FixArray.zeros(width * (whole + 2)), width, whole, steps - whole)

@@ -49,7 +49,7 @@ def humid_air(
     humidity: "Number" = 0,
     wind: FlowField = CALM,
 ) -> HumidAir:
-    """The altitude and temperature are the ground's. Humidity runs from 0 to 1."""
+    """An atmosphere with this altitude and temperature at the ground. Humidity is from 0 to 1."""
     standard_k = standard_air(altitude_m).temperature_k
     kelvin = standard_k if temperature_k is None else Fix128(temperature_k)
     if not 0 <= Fix128(humidity) <= 1 or min(kelvin, Fix128(sea_level_pressure_pa)) <= 0:

@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 
 
 class Matrix(NamedTuple):
+    """Three rows."""
+
     x: Vector
     y: Vector
     z: Vector
 
 
 def transform(matrix: Matrix, v: Vector) -> Vector:
+    """The matrix times the vector."""
     return Vector(dot(matrix.x, v), dot(matrix.y, v), dot(matrix.z, v))
 
 
@@ -33,6 +36,8 @@ class MassPart(NamedTuple):
 
 
 class MassProperties(NamedTuple):
+    """A rigid body's mass and inertia. The inertia is about `centre_m`, in body axes."""
+
     mass_kg: Fix128
     centre_m: Vector
     inertia_kg_m2: Matrix
@@ -73,7 +78,7 @@ def _matrix(rows: Rows) -> Matrix:
 
 
 def mass_properties(*parts: MassPart) -> MassProperties:
-    """The whole, by the parallel-axis theorem."""
+    """The mass, centre and inertia of these parts together, by the parallel-axis theorem."""
     if not parts:
         raise NonPositiveMass("a body needs at least one part with mass")
     masses = _exact(part.mass_kg for part in parts)
@@ -87,7 +92,8 @@ def mass_properties(*parts: MassPart) -> MassProperties:
         arm = [place[i] - centre[i] for i in range(3)]
         for i, row in enumerate(part.inertia_kg_m2):
             for j, own in enumerate(_exact(row)):
-                tensor[i][j] += own + mass * ((i == j) * sum(a * a for a in arm) - arm[i] * arm[j])
+                diagonal = sum(a * a for a in arm) if i == j else 0
+                tensor[i][j] += own + mass * (diagonal - arm[i] * arm[j])
     if any(determinant([row[:size] for row in tensor[:size]]) <= 0 for size in (1, 2, 3)):
         raise InvalidInertia("the inertia must be positive about every axis; give a part a size")
     return MassProperties(

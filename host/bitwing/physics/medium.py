@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Fluid(NamedTuple):
+    """The state of the air or the water at one place."""
+
     density_kg_m3: Fix128
     pressure_pa: Fix128
     temperature_k: Fix128
@@ -30,7 +32,10 @@ class Medium(NamedTuple):
 
 
 class Environment(Protocol):
-    def medium_at(self, position_m: Vector, time_s: Fix128) -> Medium: ...
+    """What a body moves through."""
+
+    def medium_at(self, position_m: Vector, time_s: Fix128) -> Medium:
+        """The fluid and its velocity at this place, in world axes."""
 
 
 def fluid(

@@ -4,13 +4,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bitwing.physics.vector import Vector, add, cross, scale
 from bitwing_core.exact.errors import DegenerateOrientation
-from bitwing_core.exact.fix128 import ONE, ZERO, Fix128, atan2
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 if TYPE_CHECKING:
     from bitwing_core.exact.fix128 import Number
 
 
 class Quaternion(NamedTuple):
+    """An orientation: the rotation from body axes to world axes."""
+
     w: Fix128
     x: Fix128
     y: Fix128
@@ -22,6 +24,7 @@ _NEARLY_UNIT, _THREE_QUARTERS, _FIVE_EIGHTHS = ONE >> 16, ONE * 3 / 4, ONE * 5 /
 
 
 def normalised(q: Quaternion) -> Quaternion:
+    """The same rotation, of unit length. Raises `DegenerateOrientation` for zero."""
     square = q.w * q.w + q.x * q.x + q.y * q.y + q.z * q.z
     if square == ZERO:
         raise DegenerateOrientation("an orientation must not be the zero quaternion")
@@ -45,6 +48,7 @@ def compose(a: Quaternion, b: Quaternion) -> Quaternion:
 
 
 def to_world(q: Quaternion, v: Vector) -> Vector:
+    """A vector in the axes of a body with this orientation, in north, east and down."""
     axis = Vector(q.x, q.y, q.z)
     half = cross(axis, v)
     twice = add(half, half)
@@ -52,6 +56,7 @@ def to_world(q: Quaternion, v: Vector) -> Vector:
 
 
 def to_body(q: Quaternion, v: Vector) -> Vector:
+    """A vector in north, east and down, in the axes of a body with this orientation."""
     return to_world(Quaternion(-q.w, q.x, q.y, q.z), v)
 
 
@@ -69,15 +74,3 @@ def from_euler(roll_rad: "Number", pitch_rad: "Number", yaw_rad: "Number") -> Qu
     yaw = Quaternion(yaw_cosine, ZERO, ZERO, yaw_sine)
     pitch = Quaternion(pitch_cosine, ZERO, pitch_sine, ZERO)
     return compose(compose(yaw, pitch), Quaternion(roll_cosine, roll_sine, ZERO, ZERO))
-
-
-def to_euler(q: Quaternion) -> Vector:
-    """Roll, pitch and yaw. Pointing straight up or down, the roll counts as zero."""
-    nose = to_world(q, Vector(ONE, ZERO, ZERO))
-    down = to_body(q, Vector(ZERO, ZERO, ONE))
-    level = (nose.x * nose.x + nose.y * nose.y).sqrt()
-    pitch = atan2(-nose.z, level)
-    if level == ZERO:
-        wing = to_world(q, Vector(ZERO, ONE, ZERO))
-        return Vector(ZERO, pitch, atan2(-wing.x, wing.y))
-    return Vector(atan2(down.y, down.z), pitch, atan2(nose.y, nose.x))

@@ -19,5 +19,6 @@ class Slope(NamedTuple):
 
 
 def slope(angle_rad: Fix128) -> Slope:
+    """Ground that rises to the north at this angle."""
     sine, cosine = angle_rad.sin_cos()
     return Slope(angle_rad, Vector(-sine, ZERO, -cosine), Vector(cosine, ZERO, -sine))

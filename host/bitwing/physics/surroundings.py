@@ -8,6 +8,8 @@ from bitwing_core.exact.fix128 import ZERO, Fix128
 
 
 class Surroundings(Protocol):
+    """The fluid that a wheel or a plate is in, which need not be its body's."""
+
     def medium_near(self, bodys: Medium, point_m: Vector, time_s: Fix128) -> Medium: ...
 
 

@@ -22,7 +22,10 @@ _OCTAVE_STEP = Fix128("1.6")
 
 
 class FlowField(Protocol):
-    def flow_at(self, position_m: Vector, time_s: Fix128) -> Vector: ...
+    """A wind or a current."""
+
+    def flow_at(self, position_m: Vector, time_s: Fix128) -> Vector:
+        """The fluid's velocity there and then, in m/s north, east and down."""
 
 
 class Wind(NamedTuple):
@@ -67,7 +70,9 @@ def wind(
     thermal_radius_m: "Number" = 50,
     thermal_drift_m_s: "Numbers" = ORIGIN,
 ) -> Wind:
-    """With shear, `steady_m_s` holds at 10 m and goes as the height to `shear_exponent`.
+    """A steady wind, seeded gusts and a thermal, as a `FlowField`. A velocity is where air goes.
+
+    With shear, `steady_m_s` holds at 10 m and goes as the height to `shear_exponent`.
 
     `gust_m_s` is the root mean square of the gusts' speed, and `gust_length_m` their longest wave.
     """

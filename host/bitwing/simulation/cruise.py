@@ -51,7 +51,7 @@ class Cruise(NamedTuple):
 
 
 def steady_thrust(airframe: Airframe, air: Fluid, throttle: Fix128, airspeed_m_s: Fix128) -> Thrust:
-    """Of all rotors, once they settle at this throttle, from 0 to 1, and this forward airspeed."""
+    """The load and current of all rotors, settled at this throttle, from 0 to 1, and airspeed."""
     return _thrust(airframe, air, throttle, Vector(airspeed_m_s, ZERO, ZERO))
 
 

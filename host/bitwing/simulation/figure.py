@@ -8,6 +8,8 @@ from bitwing_core.exact.fix128 import Fix128
 
 
 class Figure(NamedTuple):
+    """One line of `show`. `key` names it in `--json`, and `label` and `unit` in the text."""
+
     key: str
     label: str
     value: Fix128

@@ -40,6 +40,7 @@ class Glide(NamedTuple):
 
     @property
     def sink_m_s(self) -> Fix128:
+        """Downwards, in still air."""
         return self.speed_m_s * self.descent_rad.sin_cos()[0]
 
     @property
@@ -54,7 +55,7 @@ def mixer(airframe: Airframe) -> dict[str, tuple[int, ...]]:
     mix = {}
     for name, (section, surface) in airframe.surfaces.items():
         effects = (*surface.control_arm_m, -surface.model.lift_axis.z)
-        signs = ((part > 0) - (part < 0) for part in effects)
+        signs = (1 if part > 0 else -1 if part < 0 else 0 for part in effects)
         mix[name] = tuple(
             share * sign for share, sign in zip(CONTROLS[section.control], signs, strict=True)
         )
@@ -68,7 +69,9 @@ def through_air(angle_rad: Fix128, speed_m_s: Fix128) -> Vector:
 
 
 class Glider:
-    """With an elevator, each glide is trimmed by it. Without, the pitching moment is ignored.
+    """An airframe's steady glides in this air, with its balance and its stability.
+
+    With an elevator, each glide is trimmed by it. Without, the pitching moment is ignored.
 
     `zero_lift_rad` and `stall_rad` are the body's angles of attack, with the controls centred.
     """
@@ -108,7 +111,7 @@ class Glider:
         }
 
     def load(self, velocity_m_s: Vector, rate_rad_s: Vector, demands: Sequence[Fix128]) -> Load:
-        """Of all surfaces and drag parts, in body axes. The demands: roll, pitch, yaw, flap."""
+        """The force and torque of all surfaces and drag parts. Demands: roll, pitch, yaw, flap."""
         for name, deflection in self.deflections(demands).items():
             self._slots[name].commands[0] = deflection
         body = Motion(ORIGIN, velocity_m_s, LEVEL, rate_rad_s)
@@ -149,7 +152,10 @@ class Glider:
         return self._held(self._peak(merit))
 
     def at_speed(self, speed_m_s: Fix128) -> Glide | None:
-        """None if it is below the stall, beyond the elevator's reach or faster than a dive."""
+        """The glide at this airspeed, or None if there is none.
+
+        None if it is below the stall, beyond the elevator's reach or faster than a dive.
+        """
         reach = self.trim_range_rad if self.has_elevator else None
         least, most = reach or (self.zero_lift_rad, self.stall_rad)
         step = (most - least) / _SPEED_STEPS
@@ -164,7 +170,7 @@ class Glider:
         return None
 
     def slowest(self) -> Glide:
-        """At the stall or, if the elevator runs out before that, with it at its stop."""
+        """The glide at the stall or, if the elevator runs out before that, at its stop."""
         return self._held(self.at(self.stall_rad))
 
     def trimmed(self) -> Glide:

@@ -13,18 +13,23 @@ LISTED_PARTS = 20
 def temperatures(
     facts: dict[str, Any], kelvin: dict[str, Fix128], events: list[Overheat]
 ) -> list[str]:
+    """Gives a line of text for each of the first overheats."""
     facts["temperatures"] = {name: float(value) for name, value in kelvin.items()}
     facts["overheats"] = [
         {"time_s": float(time_s), "node": node, "limit_k": float(limit_k)}
         for time_s, node, limit_k in events
     ]
-    return [
+    lines = [
         f"Overheated: {node} passed {limit_k - ZERO_CELSIUS_K:.4g} deg C at {time_s:.6g} s."
         for time_s, node, limit_k in events[:LISTED_PARTS]
-    ] + [f"And {len(events) - LISTED_PARTS} more."] * (len(events) > LISTED_PARTS)
+    ]
+    if len(events) > LISTED_PARTS:
+        lines.append(f"And {len(events) - LISTED_PARTS} more.")
+    return lines
 
 
 def carried_heat(facts: dict[str, Any], simulation: Simulation) -> list[str]:
+    """Gives the lines for the hottest node and the overheats, or none if nothing is heated."""
     heated = [model for model in simulation.models.values() if hasattr(model, "overheats")]
     if not heated:
         return []

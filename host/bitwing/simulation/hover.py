@@ -103,6 +103,7 @@ def mounted(airframe: Airframe) -> list[tuple[RotorSection, RotorModel]]:
 
 
 def hover(airframe: Airframe, weight_n: Fix128, density: Fix128) -> Hover:
+    """The steady hover at this weight, with no torque about any axis. `density` is in kg/m^3."""
     rotors = [rotor for _, rotor in mounted(airframe)]
     thrusts = [weight_n / len(rotors)] * len(rotors)
     for _ in range(4):
@@ -124,6 +125,7 @@ def voltages(section: RotorSection, load: ShaftLoad) -> tuple[Fix128, Fix128]:
 
 
 def at_thrusts(airframe: Airframe, thrusts: list[Fix128], density: Fix128) -> Hover:
+    """Each rotor's speed, torque and voltage at its thrust in N, which must be above zero."""
     if min(thrusts) <= 0:
         raise NoTrim(UNBALANCED)
     speeds, torques, motors_v, commands_v, power_w = [], [], [], [], ZERO

@@ -20,6 +20,8 @@ TIME, POSITION, VELOCITY, ORIENTATION, RATE, MODELS = 0, 1, 4, 7, 11, 14
 
 
 class Pilot(Protocol):
+    """What sets the models' commands as a simulation runs."""
+
     def steer(self, state: FixArray, commands: FixArray) -> None:
         """Set the commands for the coming step, given the state predicted for its middle."""
 
@@ -58,14 +60,17 @@ class System(NamedTuple):
 
 
 def read_vector(numbers: FixArray, at: int) -> Vector:
+    """The three numbers from this place on."""
     return Vector(numbers[at], numbers[at + 1], numbers[at + 2])
 
 
 def write_vector(numbers: FixArray, at: int, value: Vector) -> None:
+    """Sets the three numbers from this place on."""
     numbers[at], numbers[at + 1], numbers[at + 2] = value
 
 
 def read_motion(state: FixArray) -> Motion:
+    """The body's part of a state."""
     x, y, z = read_vector(state, ORIENTATION + 1)
     orientation = Quaternion(state[ORIENTATION], x, y, z)
     return Motion(
@@ -77,6 +82,7 @@ def read_motion(state: FixArray) -> Motion:
 
 
 def write_motion(state: FixArray, body: Motion) -> None:
+    """Sets the body's part of a state, and leaves the time and the models' parts."""
     write_vector(state, POSITION, body.position_m)
     write_vector(state, VELOCITY, body.velocity_m_s)
     state[ORIENTATION], x, y, z = body.orientation

@@ -28,7 +28,10 @@ def _solve(
 
 
 class WindTunnel:
-    """Both engines give the same bits. "auto" compiles once the points add up."""
+    """Holds a rotor at any speed in a steady flow along its axis.
+
+    Both engines give the same bits. "auto" compiles once the points add up.
+    """
 
     def __init__(self, law: DiskLaw, engine: Engine = "auto") -> None:
         self.law, self._runner, self._points = law, runner(_solve, engine), 0
@@ -40,6 +43,7 @@ class WindTunnel:
         density: "Number" = "1.225",
         pitch_rad: "Number" = 0,
     ) -> OperatingPoint:
+        """Its thrust in N, torque in N m and power in W. `density` is in kg/m^3."""
         arguments = (self.law, *map(Fix128, (flow_m_s, speed_rad_s, density, pitch_rad)))
         self._points += 1
         thrust, torque = self._runner(arguments, self._points > _WORTH_COMPILING)[0](*arguments)

@@ -147,7 +147,9 @@ def _told(wheel: Readout) -> str:
             f"tip-speed ratio {wheel.tip_speed_ratio:.3g}",
             f"Cp {wheel.power_coefficient:.3g}",
         ]
-    return ", ".join(told + [f"water {sum(wheel.fill_kg, ZERO):.4g} kg"] * bool(wheel.fill_kg))
+    if wheel.fill_kg:
+        told.append(f"water {sum(wheel.fill_kg, ZERO):.4g} kg")
+    return ", ".join(told)
 
 
 def _shot(airframe: Airframe, request: Request) -> Outcome:

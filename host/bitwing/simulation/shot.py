@@ -43,7 +43,10 @@ def launch(
     sidespin_rad_s: "Number" = 0,
     height_m: "Number" = 0,
 ) -> Motion:
-    """A positive direction is to the right, and positive sidespin curves to the left."""
+    """A ball's motion as it leaves, with north as the target line.
+
+    A positive direction is to the right, and positive sidespin curves to the left.
+    """
     speed, back, side = Fix128(speed_m_s), Fix128(backspin_rad_s), Fix128(sidespin_rad_s)
     if min(speed, Fix128(height_m)) < 0:
         raise InvalidModel("a launch's speed and height must be zero or more")
@@ -86,12 +89,14 @@ class Range:
         self._runner, self._steps_so_far = runner(_fly, engine), 0
 
     def place(self, start: Motion) -> None:
+        """Puts the ball at its launch, at time zero."""
         system = self.simulation.system
         fill(system.rates, FixArray.zeros(len(system.rates)))
         integrator.write_motion(system.state, start)
         system.state[TIME], self.simulation.steps = ZERO, 0
 
     def shot(self, start: Motion) -> Landing:
+        """Flies the ball from a `launch` until it comes down, and gives its `Landing`."""
         self.place(start)
         self.simulation.check_step()
         system = self.simulation.system

@@ -57,7 +57,9 @@ def _declared(
 
 
 class Simulation:
-    """`state` and `commands` hold each model's numbers as "model.number".
+    """A rigid body under its force models, stepped at `rate_hz`.
+
+    `state` and `commands` hold each model's numbers as "model.number".
 
     Both engines give the same bits. "auto" compiles when the run is long, or was compiled before.
     """
@@ -116,6 +118,7 @@ class Simulation:
 
     @property
     def motion(self) -> Motion:
+        """The body's position, velocity, orientation and spin, now."""
         return integrator.read_motion(self.state.numbers)
 
     @property
@@ -131,7 +134,7 @@ class Simulation:
         return getattr(model, method)(body, medium, time_s, state, commands)
 
     def check_step(self) -> None:
-        """For models whose stiffness depends on their state, and which say so."""
+        """Raises `StepTooLong` if a model says that it is now too stiff for the step."""
         for name, least_hz in self.least_rates_hz().items():
             self._check_rate(name, least_hz)
 
@@ -147,6 +150,7 @@ class Simulation:
             )
 
     def steps_in(self, seconds: "Number") -> int:
+        """The nearest whole number of its steps to this time."""
         return whole_steps(seconds, self.rate_hz)
 
     def prepare(self, steps: int) -> tuple[Function, bool]:
@@ -156,6 +160,7 @@ class Simulation:
         )
 
     def run(self, seconds: "Number") -> None:
+        """Moves on by this time, to the nearest step."""
         for _ in self.chunks(self.steps_in(seconds)):
             pass
 

@@ -17,6 +17,7 @@ _MAX_LINES = 6
 
 
 def as_floats(samples: FixArray, width: int) -> Floats:
+    """The nearest floats, in rows of `width`."""
     halves = np.frombuffer(samples.memory, dtype=[("low", "<u8"), ("high", "<i8")])
     # Rounding to the nearer whole keeps a small negative number from cancelling against -1.
     fraction = halves["low"].view("<i8")
@@ -25,6 +26,7 @@ def as_floats(samples: FixArray, width: int) -> Floats:
 
 
 def euler_deg(quaternions: Floats) -> Floats:
+    """A row of roll, pitch and yaw for each row of w, x, y and z."""
     w, x, y, z = quaternions.T
     roll = np.arctan2(2 * (w * x + y * z), w * w - x * x - y * y + z * z)
     pitch = np.arcsin(np.clip(2 * (w * y - x * z), -1, 1))
@@ -83,8 +85,10 @@ def _panels(names: list[str], rows: Floats) -> list[Panel]:
     ]
     speeds = {n: rows[:, at] for at, n in enumerate(names) if n.endswith(".speed_rad_s")}
     if speeds:
-        moved = rows[:, POSITION : POSITION + 3].any()
-        panels = [*panels * bool(moved), Panel("shaft speed, rad/s", dict(speeds))]
+        has_moved = rows[:, POSITION : POSITION + 3].any()
+        if not has_moved:
+            panels.clear()
+        panels.append(Panel("shaft speed, rad/s", speeds))
     if heated := [at for at, name in enumerate(names) if name.endswith("_k")]:
         panels.append(temperature_panel([names[at] for at in heated], rows[:, heated]))
     return panels

@@ -38,6 +38,7 @@ _STAND = mass_properties(mass_part(1, size_m=(1, 1, 1)))
 
 
 def weight_n(airframe: Airframe) -> Fix128:
+    """Under standard gravity."""
     return airframe.mass_properties.mass_kg * STANDARD_GRAVITY_M_S2
 
 
@@ -99,6 +100,7 @@ def shaft_key(airframe: Airframe, wheel: str) -> str:
 
 
 def machine_models(airframe: Airframe, air: Environment | None) -> dict[str, ForceModel]:
+    """The force models of its shafts and plates, by their names in the state."""
     media: dict[str, Surroundings] = {
         "air": SampledAir(air) if air else BodysMedium(),
         "water": airframe.water.model,
@@ -127,7 +129,9 @@ def trimmed_simulation(
     resting: Motion | None = None,
     under_power: bool = False,
 ) -> Simulation:
-    """It starts in balance with the air, heading north. Without a `pilot`, nothing steers.
+    """A `Simulation` of the airframe in a hover, a glide or, `under_power`, level flight.
+
+    It starts in balance with the air, heading north. Without a `pilot`, nothing steers.
 
     Given `resting`, it starts there instead, with nothing running. `under_power`, an aeroplane
     starts level at the speed of its best glide, and raises `NoTrim` if it cannot hold its height.

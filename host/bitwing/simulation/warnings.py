@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 
-from bitwing.airframe.rotors import BatterySection, RotorSection
+from bitwing.airframe.battery import BatterySection
+from bitwing.airframe.rotors import RotorSection
 from bitwing.airframe.schema import Airframe
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.medium import Fluid

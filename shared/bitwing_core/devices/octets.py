@@ -4,6 +4,7 @@ from bitwing_core.fixed.words import Words
 
 
 def byte_at(words: Words, at: int) -> int:
+    """From 0 to 255. The words hold their bytes lowest first."""
     return words[at >> 2] >> ((at & 3) << 3) & 0xFF
 
 

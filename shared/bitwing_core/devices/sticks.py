@@ -40,6 +40,7 @@ _BACKLOG_BYTES = 160
 
 
 def since_us(block: Words, then: int) -> int:
+    """From `then` to this tick's time, across the clock's wrap."""
     return (block[TIME] & TIME_MASK) - (then & TIME_MASK) & TIME_MASK
 
 

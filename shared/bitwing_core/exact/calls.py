@@ -56,11 +56,13 @@ def exact_model(part: "Part") -> "Rotor | LiftDragSurface":
 
 
 def call(name: str, model: object, *arguments: Fix128) -> "tuple[Fix128, ...]":
+    """Runs the operation of this name in `CALLS`. Even one result comes in a tuple."""
     result = CALLS[name](model, *arguments)
     return (result,) if isinstance(result, Fix128) else tuple(result)
 
 
 def unpack(data: bytes) -> list[int]:
+    """The raw Q64.64 numbers that these bytes hold."""
     return [from_bytes(data[at : at + NUMBER_BYTES]) for at in range(0, len(data), NUMBER_BYTES)]
 
 

@@ -60,6 +60,7 @@ def iterate(x: int, y: int, angle: int, vectoring: bool) -> tuple[int, int, int]
 
 
 def sin_cos(angle: int) -> tuple[int, int]:
+    """Both in Q64, of an angle in radians in Q64."""
     whole = angle >> 64
     fraction = (angle - (whole << 64)) >> 32
     quarters = (whole * _TWO_OVER_PI + (fraction * _TWO_OVER_PI >> 32) + _HALF_Q64) >> 64

@@ -40,6 +40,7 @@ class Fix128:
 
     @staticmethod
     def from_raw(raw: int) -> "Fix128":
+        """The number `raw` / 2^64, for an int of up to 128 bits."""
         if not isinstance(raw, int):
             raise TypeError(f"a raw value is an int, not {type(raw).__name__}")
         return from_raw(raw)
@@ -121,24 +122,30 @@ class Fix128:
         return format(float(self), specification) if specification else str(self)
 
     def floor(self) -> "Fix128":
+        """The greatest whole number that is not above it."""
         return from_raw(self.raw >> 64 << 64)
 
     def sqrt(self) -> "Fix128":
+        """The square root, rounded down. Raises `NegativeSquareRoot`."""
         if self.raw < 0:
             raise NegativeSquareRoot("a negative number has no square root")
         return from_raw(isqrt(self.raw << 64))
 
     def sin_cos(self) -> "tuple[Fix128, Fix128]":
+        """The sine and the cosine of this many radians."""
         sine, cosine = cordic.sin_cos(self.raw)
         return from_raw(sine), from_raw(cosine)
 
     def asin(self) -> "Fix128":
+        """The angle with this sine, in radians from -pi / 2 to pi / 2."""
         return atan2(self, _other_side(self))
 
     def acos(self) -> "Fix128":
+        """The angle with this cosine, in radians from 0 to pi."""
         return atan2(_other_side(self), self)
 
     def exp(self) -> "Fix128":
+        """e to this power. Raises `FixOverflow` if that is too large."""
         if self > _LARGEST_POWER:
             raise FixOverflow(OVERFLOW_MESSAGE)
         return ZERO if self < -45 else from_raw(elementary.exp(self.raw))
@@ -166,6 +173,7 @@ class Fix128:
 
 
 def from_raw(raw: int) -> Fix128:
+    """The number `raw` / 2^64. Raises `FixOverflow` beyond 128 bits."""
     if not RAW_MIN <= raw <= RAW_MAX:
         raise FixOverflow(OVERFLOW_MESSAGE)
     number = object.__new__(Fix128)
@@ -185,7 +193,7 @@ def _other_side(side: Fix128) -> Fix128:
 
 
 def atan2(y: "Number", x: "Number") -> Fix128:
-    """The angle from the x axis to (x, y), in [-pi, pi]."""
+    """The angle from the x axis to (x, y), in radians from -pi to pi."""
     rise, run = Fix128(y).raw, Fix128(x).raw
     if rise == 0 and run == 0:
         raise UndefinedAngle("the zero vector has no angle")

@@ -30,6 +30,7 @@ def bit_length(value: int) -> int:
 
 
 def divide_towards_zero(numerator: int, denominator: int) -> int:
+    """The quotient as C rounds it. Python's `//` rounds down."""
     quotient = abs(numerator) // abs(denominator)
     return -quotient if (numerator < 0) != (denominator < 0) else quotient
 
@@ -40,5 +41,6 @@ def to_bytes(value: int, size: int) -> bytes:
 
 
 def from_bytes(data: "bytes | bytearray") -> int:
+    """A signed, little-endian integer. MicroPython's own reads only unsigned ones."""
     value = int.from_bytes(data, "little")
     return value - (1 << 8 * len(data)) if data[-1] & 0x80 else value

@@ -7,6 +7,8 @@ from bitwing_core.exact.fix128 import HALF_PI, ONE, PI, TWO_PI, ZERO, Fix128
 
 
 class Coefficients(NamedTuple):
+    """Of lift and drag, on the surface's area."""
+
     lift: Fix128
     drag: Fix128
 
@@ -24,6 +26,7 @@ class Polar(NamedTuple):
     at_separation: Coefficients
 
     def coefficients(self, angle_of_attack_rad: Fix128) -> Coefficients:
+        """Of lift and drag, at any angle round the circle."""
         angle = wrap_angle(angle_of_attack_rad - self.zero_lift_angle_rad)
         past_stall = abs(angle) - self.stall_angle_rad
         if past_stall <= ZERO:
@@ -58,6 +61,7 @@ def finite_wing_polar(
     stall_transition_rad: Fix128,
     zero_lift_drag: Fix128,
 ) -> Polar:
+    """A section's lift slope reduced for this aspect ratio, with induced drag and a stall."""
     if aspect_ratio <= ZERO:
         raise errors.NonPositiveAspectRatio("aspect_ratio must be above zero")
     if not ZERO < oswald_efficiency <= ONE:

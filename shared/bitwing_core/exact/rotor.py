@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def check_density(density_kg_m3: Fix128) -> None:
+    """Raises `NegativeAirDensity`. A vacuum is allowed."""
     if density_kg_m3 < ZERO:
         raise errors.NegativeAirDensity("air density must be zero or more")
 
@@ -55,6 +56,7 @@ def hover_induced_velocity_m_s(
 
 
 def ideal_hover_power_w(thrust_n: "Number", density: "Number", disk_area_m2: "Number") -> Fix128:
+    """Momentum theory's: the thrust times the induced velocity. `density` is in kg/m^3."""
     return Fix128(thrust_n) * hover_induced_velocity_m_s(thrust_n, density, disk_area_m2)
 
 
@@ -79,14 +81,17 @@ class Rotor:
 
     @property
     def disk_area_m2(self) -> Fix128:
+        """The area that its blades sweep."""
         return PI * self.diameter_m * self.diameter_m >> 2
 
     def thrust_n(self, density: "Number", rev_per_s: "Number") -> Fix128:
+        """CT rho n^2 D^4, in still air. `density` is in kg/m^3."""
         return rotor_force_n(
             self.thrust_coefficient, self.diameter_m, Fix128(density), Fix128(rev_per_s)
         )
 
     def shaft_torque_nm(self, density: "Number", rev_per_s: "Number") -> Fix128:
+        """CQ rho n^2 D^5, in still air. `density` is in kg/m^3."""
         return self.diameter_m * rotor_force_n(
             self.torque_coefficient, self.diameter_m, Fix128(density), Fix128(rev_per_s)
         )

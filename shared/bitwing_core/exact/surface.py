@@ -43,4 +43,5 @@ class LiftDragSurface:
         return self.polar.lift_slope_per_rad
 
     def coefficients(self, angle_of_attack_rad: "Number") -> Coefficients:
+        """Of lift and drag, at any angle round the circle."""
         return self.polar.coefficients(Fix128(angle_of_attack_rad))

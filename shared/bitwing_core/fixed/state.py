@@ -19,14 +19,17 @@ from bitwing_core.fixed.formats import (
 
 
 class Field(NamedTuple):
+    """One of a `State`'s: its words' formats, its first value, and its names in logs."""
+
     shape: Shape
     start: Any
     columns: Columns
 
 
 class State:
-    """Subclass it, and annotate each field with its range. A field starts at zero, or its default.
+    """A record that lasts between calls. Subclass it, and annotate each field with its range.
 
+    A field starts at zero, or its default.
     On floats, as on the board, a value that is stored beyond its field's range saturates.
     """
 

@@ -43,7 +43,7 @@ def _turn(x: int, y: int, angle: int, step: int, clockwise: bool) -> tuple[int, 
 
 @stated(takes=(ANY_WORD,), gives=(_RATIO, _RATIO))
 def sine_cosine(angle: int) -> tuple[int, int]:
-    """Both in Q28."""
+    """The sine and the cosine in Q28, of an angle with 2^28 to the turn."""
     quarters = ((angle >> 25) + 1) >> 1
     rest = ((angle & (QUARTER_TURN - 1)) ^ _EIGHTH_TURN) - _EIGHTH_TURN
     x, y = _START, 0
@@ -64,7 +64,10 @@ def sine_cosine(angle: int) -> tuple[int, int]:
 
 @stated(takes=(_COMPONENT, _COMPONENT), gives=(_ANGLE, Between(0, 3 << 29)))
 def angle_and_length(y: int, x: int) -> tuple[int, int]:
-    """Of a vector whose components lie within +-2^30. The zero vector gives zeros."""
+    """The angle of (x, y), with 2^28 to the turn, and its length.
+
+    Of a vector whose components lie within +-2^30. The zero vector gives zeros.
+    """
     if x | y == 0:
         return 0, 0
     _, shift = normalise((x ^ (x >> 31)) | (y ^ (y >> 31)))
@@ -87,13 +90,13 @@ def angle_and_length(y: int, x: int) -> tuple[int, int]:
 
 @kernel
 def sin_cos(block: Words, angle: int) -> None:
-    """Leaves the results in block[SINE] and block[COSINE]."""
+    """Puts an `ANGLE_RAD`'s sine in block[SINE] and cosine in block[COSINE], as `RATIO`."""
     block[SINE], block[COSINE] = sine_cosine(angle)
 
 
 @kernel
 def atan2(block: Words, y: int, x: int) -> int:
-    """The angle from the x axis to (x, y), which share any format."""
+    """The angle from the x axis to (x, y), as `ANGLE_RAD`. x and y share any format."""
     if x | y == 0:
         block[STATUS] |= NO_DIRECTION
         return 0

@@ -120,7 +120,7 @@ def wrapping_product(a: int, b: int) -> int:
 
 
 def outside(value: int, low: int, high: int) -> bool:
-    """For low <= high. On the board it is one unsigned comparison."""
+    """Whether the value is beyond [low, high]. On the board it is one unsigned comparison."""
     return not low <= value <= high
 
 

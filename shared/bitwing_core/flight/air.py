@@ -14,11 +14,13 @@ _PER_GAS_CONSTANT_Q39 = int(2**39 / GAS_CONSTANT_J_KG_K)
 
 
 def limit_density(block: Words, density: int) -> int:
+    """A `DENSITY_KG_M3`, held from 0.3 to 1.5. Beyond those it sets DENSITY_LIMITED."""
     return limit(block, density, MIN_DENSITY, MAX_DENSITY, DENSITY_LIMITED)
 
 
 @kernel
 def air_density(block: Words, pressure: int, temperature: int) -> int:
+    """Of dry air as `DENSITY_KG_M3`, from a `PRESSURE_PA` and a `TEMPERATURE_K`."""
     pressure = limit(block, pressure, MIN_PRESSURE, MAX_PRESSURE, INPUT_LIMITED)
     temperature = limit(block, temperature, MIN_TEMPERATURE, MAX_TEMPERATURE, INPUT_LIMITED)
     # Squaring an inverse root is quicker than dividing, on a core with no divider.

@@ -50,7 +50,10 @@ def _steady_rise(rotor: Words, motor: Words, thrust: int, speed: int) -> int:
 def winding_temperature(
     rotor: Words, winding: int, air: int, thrust: int, speed: int, step_us: int
 ) -> int:
-    """The estimate `step_us` later. Start it at the air's temperature, and keep one per motor."""
+    """Steps a motor's winding, as a `TEMPERATURE_K`, from its `thrust_n` and `speed_rev_per_s`.
+
+    The estimate `step_us` later. Start it at the air's temperature, and keep one per motor.
+    """
     if rotor[KIND] != ROTOR_BLOCK:
         return refuse_block(rotor)
     if rotor[WINDING] == 0:

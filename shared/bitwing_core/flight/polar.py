@@ -58,13 +58,13 @@ def _look_up(surface: Words, angle: int) -> tuple[int, int]:
 
 
 def lift_drag(surface: Words, angle: int) -> tuple[int, int]:
-    """Both in Q28."""
+    """A baked surface's lift and drag coefficients in Q28, at an angle with 2^28 to the turn."""
     return _look_up(surface, angle & (TURN - 1))
 
 
 @kernel
 def coefficients(surface: Words, angle_of_attack: int) -> None:
-    """Leaves the results in surface[LIFT] and surface[DRAG]."""
+    """Puts those at an `ANGLE_RAD` in surface[LIFT] and surface[DRAG], as `RATIO`."""
     if surface[KIND] != SURFACE_BLOCK:
         surface[LIFT] = surface[DRAG] = refuse_block(surface)
     else:

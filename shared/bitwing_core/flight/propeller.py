@@ -74,7 +74,9 @@ def _coefficients(rotor: Words, speed: int, inflow: int) -> tuple[int, int]:
 
 @kernel
 def rotor_load(rotor: Words, mount: int, density: int, speed: int, inflow: int) -> None:
-    """`inflow` is the hub's speed through the air along the thrust. Mounts count from zero.
+    """Puts one mount's `force_n` at rotor[FORCE] and `moment_nm` at rotor[TORQUE], in body axes.
+
+    `inflow` is the hub's speed through the air along the thrust. Mounts count from zero.
 
     Leaves three words each at FORCE and TORQUE.
     """

@@ -47,6 +47,7 @@ def _root_law(rotor: Words, gain: int, thrust: int, density: int) -> int:
 
 @kernel
 def thrust(rotor: Words, density: int, speed: int) -> int:
+    """In still air, as `thrust_n`, from a `DENSITY_KG_M3` and a `speed_rev_per_s`."""
     if rotor[KIND] != ROTOR_BLOCK:
         return refuse_block(rotor)
     return _square_law(rotor, rotor[THRUST_GAIN], density, speed)
@@ -54,6 +55,7 @@ def thrust(rotor: Words, density: int, speed: int) -> int:
 
 @kernel
 def torque(rotor: Words, density: int, speed: int) -> int:
+    """On the shaft in still air, as `torque_nm`, from a `DENSITY_KG_M3` and a `speed_rev_per_s`."""
     if rotor[KIND] != ROTOR_BLOCK:
         return refuse_block(rotor)
     return _square_law(rotor, rotor[TORQUE_GAIN], density, speed)
@@ -61,6 +63,7 @@ def torque(rotor: Words, density: int, speed: int) -> int:
 
 @kernel
 def speed_for_thrust(rotor: Words, thrust: int, density: int) -> int:
+    """The `speed_rev_per_s` that gives a `thrust_n` at a `DENSITY_KG_M3`, in still air."""
     if rotor[KIND] != ROTOR_BLOCK:
         return refuse_block(rotor)
     speed = _root_law(rotor, rotor[SPEED_GAIN], _limit_thrust(rotor, thrust), density) << 2
@@ -69,6 +72,7 @@ def speed_for_thrust(rotor: Words, thrust: int, density: int) -> int:
 
 @kernel
 def hover_velocity(rotor: Words, thrust: int, density: int) -> int:
+    """The induced `velocity_m_s` through the disk, for a `thrust_n` and a `DENSITY_KG_M3`."""
     if rotor[KIND] != ROTOR_BLOCK:
         return refuse_block(rotor)
     return _root_law(rotor, rotor[VELOCITY_GAIN], _limit_thrust(rotor, thrust), density)
@@ -76,6 +80,7 @@ def hover_velocity(rotor: Words, thrust: int, density: int) -> int:
 
 @kernel
 def hover_power(rotor: Words, thrust: int, density: int) -> int:
+    """The ideal `power_w` of a hover, for a `thrust_n` and a `DENSITY_KG_M3`."""
     if rotor[KIND] != ROTOR_BLOCK:
         return refuse_block(rotor)
     thrust = _limit_thrust(rotor, thrust)

@@ -61,7 +61,9 @@ def wing_load(
     density: int,
     deflection: int,
 ) -> None:
-    """From the body's velocity through the air and its rotation rates, both in body axes.
+    """Puts one half's `force_n` at surface[FORCE] and `moment_nm` at surface[TORQUE].
+
+    From the body's velocity through the air and its rotation rates, both in body axes.
 
     Mount 0 is the surface, and mount 1 the left half of a mirrored one. For a tail, the caller adds
     the wing's downwash to the velocity.

@@ -15,6 +15,7 @@ from bitwing_core.exact.errors import InvalidTable
 
 
 def bake(airframe: Airframe) -> BakedAirframe:
+    """The airframe's rotors and surfaces, as the blocks of words that their kernels take."""
     parts = []
     for name, rotors in airframe.rotors.items():
         section = airframe.rotor[name]

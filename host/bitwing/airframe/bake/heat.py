@@ -17,6 +17,7 @@ _LEAST_STEPS_PER_TIME_CONSTANT = 17
 
 
 def add_winding(block: "array[int]", bits: dict[str, int], section: RotorSection) -> None:
+    """Adds the constants of `winding_temperature` to a rotor's block, if it has thermal keys."""
     if (winding := section.winding) is None:
         return
     resistance = fraction(winding.node.resistance_k_w)

@@ -97,6 +97,7 @@ def _camber(camber: Camber) -> tuple[list[int], Fraction]:
 def add_mounts(
     block: "array[int]", rotors: Sequence[RotorModel], speed_bits: int
 ) -> dict[str, int]:
+    """Adds `rotor_load`'s table and mounts to a block. Gives the fraction bits of its results."""
     diameter = fraction(rotors[0].diameter_m)
     table = rotors[0].table.with_finer_rows(_row_factor(rotors[0].table))
     thrusts, thrust_bits = fitted([fraction(value) for value in table.thrust], 29)
@@ -105,7 +106,8 @@ def add_mounts(
     _check_smooth(torques)
     # What one word of the kernel's C rho n^2 is worth, in newtons and in newton metres.
     unit = diameter**4 * TWO ** (88 - 2 * speed_bits - DENSITY_KG_M3.bits)
-    worth = unit / TWO**thrust_bits, unit * diameter / TWO**torque_bits * any(torques)
+    torque_worth = unit * diameter / TWO**torque_bits if any(torques) else Fraction(0)
+    worth = unit / TWO**thrust_bits, torque_worth
 
     pushes = [(rotor.on_body(ONE, ZERO), rotor.on_body(ZERO, ONE)) for rotor in rotors]
     forces, force_bits = fitted(
@@ -137,7 +139,8 @@ def _row_factor(table: PropellerTable) -> int:
 
 def _check_smooth(words: list[int]) -> None:
     for at, word in enumerate(words):
-        neighbours = words[at + 1 : at + 2] * ((at + 1) % COLUMNS > 0)
+        ends_row = (at + 1) % COLUMNS == 0
+        neighbours = [] if ends_row else words[at + 1 : at + 2]
         if any(abs(other - word) > _MAX_STEP * max(map(abs, words)) for other in neighbours):
             raise InvalidTable(
                 f"has a coefficient that changes by more than {_MAX_STEP} of its peak "

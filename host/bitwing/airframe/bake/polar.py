@@ -18,6 +18,7 @@ _ROUNDING = Fraction(1, 1 << 20)
 
 
 def bake_polar(polar: WingPolar) -> "array[int]":
+    """A surface's block, with its lift and drag as parabolas over pieces of the whole circle."""
     cells = range(0, TURN, 1 << fields.CELL_BITS)
     # The first word past each corner starts a segment, so that none straddles a corner.
     bends = map(fraction, (*polar.corners_rad(), polar.working_range_rad()[0]))

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from bitwing.airframe.battery import usual_resistance_ohm
 from bitwing.airframe.draft.lines import GUESS, guessed, remarked, supplied
-from bitwing.airframe.rotors import usual_resistance_ohm
 from bitwing.models.sized_propeller import (
     PropellerSize,
     blades_inertia_kg_m2,
@@ -26,6 +26,7 @@ class Power(NamedTuple):
 
 
 def battery_table(battery: BatteryLabel) -> list[str]:
+    """The lines of `[battery]` for a shop's label, with each guess marked."""
     cells, capacity_ah = Fix128(battery.cells), Fix128(battery.capacity_mah) / 1000
     lines = ["[battery]", f"cells = {battery.cells}", f"capacity_mah = {battery.capacity_mah:f}"]
     if battery.c_rating:
