@@ -40,7 +40,8 @@ class Chores:
     def __init__(self, block: "array[int]", stream: "Callable[[], int]") -> None:
         self.reports: list[Callable[[array[int]], None]] = []
         self.waits = new_block(2)
-        self._block, self._stream = block, stream
+        self._block = block
+        self._stream = stream
         self._report_ticks = max(_REPORT_US // block[PERIOD], _LEAST_REPORT_TICKS)
         self._turn = 0
 

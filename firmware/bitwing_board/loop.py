@@ -102,12 +102,14 @@ class FlightLoop:
         slow: list[Any] = [sensor for sensor in sensors if getattr(sensor, "lead_us", 0)]
         self._requests = [sensor.request for sensor in slow]
         self._lead_us = sum(sensor.lead_us for sensor in slow)
-        self.sensors, self.watchdog = sensors, watchdog
+        self.sensors = sensors
+        self.watchdog = watchdog
         self._hushes = [getattr(sensor, "hush", None) for sensor in sensors]
         self.passes = Passes(self.block[PERIOD])
         # Copied now, since stopping the motors must not need the heap.
         self.at_rest = self.block[: PULSES + MAX_OUTPUTS]
-        self._console, self._byte = select.poll(), bytearray(1)
+        self._console = select.poll()
+        self._byte = bytearray(1)
         self._console.register(sys.stdin, select.POLLIN)
         self._knocked()
         self._ticks_to_save = 0
@@ -118,7 +120,8 @@ class FlightLoop:
         self.ticks = self.overruns = 0
         self._chores = Chores(self.block, self.recorder.stream)
         self._chores.reports.append(self._listen)
-        self._record, self._do_chore = self.recorder.ring.add, self._chores.do_one
+        self._record = self.recorder.ring.add
+        self._do_chore = self._chores.do_one
         # A loop that is never armed needs no watchdog.
         self._feed: Any = watchdog and watchdog.feed
         self.drive(outputs)
@@ -126,7 +129,8 @@ class FlightLoop:
 
     def drive(self, outputs: "Outputs") -> None:
         """Sends the pulses to these from now on."""
-        self.outputs, self._write = outputs, outputs.write
+        self.outputs = outputs
+        self._write = outputs.write
 
     def add_reporter(self, reporter: "Reporter") -> None:
         """Adds a beeper or telemetry. Its `hush`, if any, is called when the loop stands still."""
@@ -173,11 +177,19 @@ class FlightLoop:
         self._run(1, False)
 
     def _run(self, ticks: int, is_paced: bool) -> None:
-        block, ring, readers = self.block, self.recorder.ring, self.readers
-        tick, write, feed = self._tick, self._write, self._feed
-        record, do_chore, waits = self._record, self._do_chore, self._chores.waits
-        requests, lead_us = self._requests, self._lead_us
-        counts, period = self.passes.words, block[PERIOD]
+        block = self.block
+        ring = self.recorder.ring
+        readers = self.readers
+        tick = self._tick
+        write = self._write
+        feed = self._feed
+        record = self._record
+        do_chore = self._do_chore
+        waits = self._chores.waits
+        requests = self._requests
+        lead_us = self._lead_us
+        counts = self.passes.words
+        period = block[PERIOD]
         requesting_us = 0
         due = ticks_us()
         while ticks:
@@ -233,7 +245,8 @@ class FlightLoop:
             self._ticks_to_save = SAVE_AFTER_US // self.block[PERIOD]
 
     def _is_turning(self) -> bool:
-        block, at = self.block, self._rates
+        block = self.block
+        at = self._rates
         return abs(block[at]) + abs(block[at + 1]) + abs(block[at + 2]) > self._resting_rate
 
     def _count_down(self) -> None:

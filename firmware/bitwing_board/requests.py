@@ -40,7 +40,8 @@ def _flight_case(
     """Unless it is told to carry on, each case begins from `start`, or with its results zero."""
     scope: dict[str, Any] = {"lock": micropython.heap_lock, "unlock": micropython.heap_unlock}
     exec(_LOCKED_CALL.format(",".join(f"a{n}" for n in range(inputs))), scope)
-    call, layout = scope["call"], f"<{inputs}i"
+    call = scope["call"]
+    layout = f"<{inputs}i"
     written = memoryview(block)[: STATUS + 1 + results]
     blank = start or new_block(len(written))
     blank[KIND] = block[KIND]
@@ -60,7 +61,8 @@ def _tick_case(code: Any, baked: "array[int]") -> "Callable[[bytes], bytes]":
     from bitwing_core.ring import Ring
 
     block = baked[:]
-    ring, words = Ring(code, block, 1), memoryview(block)
+    ring = Ring(code, block, 1)
+    words = memoryview(block)
     ring.open()
     tick = code.tick
 
@@ -115,7 +117,8 @@ class Requests:
         return b""
 
     def _take_upload(self) -> io.BytesIO:
-        upload, self._upload = self._upload, io.BytesIO()
+        upload = self._upload
+        self._upload = io.BytesIO()
         upload.seek(0)
         return upload
 
@@ -141,7 +144,8 @@ class Requests:
 
     def _run(self, payload: bytes) -> bytes:
         """A count and that many cases of equal size give as many answers, each after its length."""
-        count, answers = payload[0], bytearray()
+        count = payload[0]
+        answers = bytearray()
         size = (len(payload) - 1) // count
         for index in range(count):
             answer = self._case(payload[1 + index * size : 1 + (index + 1) * size])

@@ -59,13 +59,16 @@ class GroundTest:
     """
 
     def __init__(self, loop: "FlightLoop", arm_off: int, motors: int) -> None:
-        self._loop, self._write, self.count = loop, loop.outputs.write, loop.outputs.count
+        self._loop = loop
+        self._write = loop.outputs.write
+        self.count = loop.outputs.count
         self._arm_off = arm_off
         self._first_motor = PULSES + self.count - motors
         self._sent = loop.at_rest[:]
         self._is_driving = False
         self._record: Any = None
-        self._console, self._line = select.poll(), b""
+        self._console = select.poll()
+        self._line = b""
         self._console.register(sys.stdin, select.POLLIN)
         self._arm = self._asked_at = 0
         self._refusals, _ = loop.find("refusals")
@@ -117,7 +120,8 @@ class GroundTest:
             if self._line.endswith(wire.END):
                 break
         if self._line.endswith(wire.END) or len(self._line) >= wire.WINDOW_BYTES:
-            frame, self._line = wire.decode(self._line), b""
+            frame = wire.decode(self._line)
+            self._line = b""
             if frame:
                 self._answer(frame, block)
 

@@ -64,8 +64,11 @@ class Chip:
         take: "Callable[[Any, Any], int]",
         interval_us: int = 0,
     ) -> None:
-        self._fetch, self._store = device.read, device.write
-        self._register, self._own, self._take = register, own, take
+        self._fetch = device.read
+        self._store = device.write
+        self._register = register
+        self._own = own
+        self._take = take
         self._interval_us = interval_us
         self._sample = memoryview(own)[:count]
         self._steps = list(set_up) + list(checks)

@@ -31,7 +31,8 @@ class FramedReceiver(Receiver):
         find_frames: "Callable[..., object]",
     ) -> None:
         super().__init__(uart, channels, words)
-        self._buffer, self._find_frames = new_block(BUFFER_WORDS), find_frames
+        self._buffer = new_block(BUFFER_WORDS)
+        self._find_frames = find_frames
         self._chunk = memoryview(self._buffer)[KEPT_BYTES // 4 :]
         self._own[START] = KEPT_BYTES
         self._waited = False

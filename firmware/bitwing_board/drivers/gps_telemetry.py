@@ -25,7 +25,8 @@ def with_gps(telemetry: "Telemetry") -> "Telemetry":
 
 class _GpsFrame:
     def __init__(self, telemetry: "Telemetry") -> None:
-        self._telemetry, self._frame = telemetry, telemetry.frame
+        self._telemetry = telemetry
+        self._frame = telemetry.frame
 
     def send(self, block: "array[int]") -> None:
         """With no fix it holds the last one, which is where to look for a lost aircraft."""

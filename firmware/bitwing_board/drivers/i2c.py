@@ -14,8 +14,10 @@ class I2cDevice:
     """With the heap locked, MicroPython raises a spare exception, so failures make no garbage."""
 
     def __init__(self, i2c: Any, address: int) -> None:
-        self._i2c, self._address = i2c, address
-        self._register, self._pair = bytearray(1), bytearray(2)
+        self._i2c = i2c
+        self._address = address
+        self._register = bytearray(1)
+        self._pair = bytearray(2)
 
     def read(self, register: int, buffer: "memoryview | bytearray") -> int:
         return self._locked(register, buffer)

@@ -30,5 +30,6 @@ class MPU6050(Chip):
     """
 
     def __init__(self, i2c: Any, address: int = 0x68) -> None:
-        device, own = on_i2c(i2c, address), bytearray(4 * IMU_WORDS)
+        device = on_i2c(i2c, address)
+        own = bytearray(4 * IMU_WORDS)
         super().__init__(device, _SET_UP, _CHECKS, _ACCEL_XOUT_H, own, SAMPLE_BYTES, mpu6050_sample)

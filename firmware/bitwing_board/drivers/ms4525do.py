@@ -21,7 +21,8 @@ class MS4525DO(Chip):
     """
 
     def __init__(self, i2c: Any, address: int = 0x28, reversed: bool = False) -> None:
-        device, own = on_i2c(i2c, address), bytearray(4 * PITOT_WORDS)
+        device = on_i2c(i2c, address)
+        own = bytearray(4 * PITOT_WORDS)
         own[RISES_AT] = reversed
         super().__init__(
             device, (), _MEASURE, NOTHING, own, SAMPLE_BYTES, ms4525do_sample, _INTERVAL_US

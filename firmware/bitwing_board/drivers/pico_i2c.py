@@ -78,7 +78,9 @@ class PicoI2c:
     def __init__(self, number: int, sda: int, scl: int) -> None:
         first, apart = _BASES[chip_name()]
         self._registers = first + number * apart
-        self._number, self._sda, self._scl = number, Pin(sda), Pin(scl)
+        self._number = number
+        self._sda = Pin(sda)
+        self._scl = Pin(scl)
         self._user: PicoI2cDevice | None = None
         self._buffer: Any = _NO_BYTES
         self._count = self._started_at = self._freeing = 0
@@ -132,8 +134,10 @@ class PicoI2cDevice:
     """One chip on a `PicoI2c`. It is a `protocols.Device`."""
 
     def __init__(self, bus: PicoI2c, address: int) -> None:
-        self._start, self._settle = bus.start, bus.settle
-        self.address, self.state = address, _IDLE
+        self._start = bus.start
+        self._settle = bus.settle
+        self.address = address
+        self.state = _IDLE
 
     def request(self, register: int, buffer: "memoryview | bytearray") -> None:
         """Starts a read, whose outcome `read` gives later."""

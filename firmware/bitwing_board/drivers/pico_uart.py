@@ -82,7 +82,8 @@ class PacedLog:
     def __init__(self, data: int, request: int) -> None:
         self._dma = _channel(request, False)
         self._dma.write = data
-        self._is_busy, self._registers = self._dma.active, self._dma.registers
+        self._is_busy = self._dma.active
+        self._registers = self._dma.registers
         self._burst = bytearray(_BURST_BYTES + 4)
 
     def write(self, buffer: Any, start: int, count: int) -> int:

@@ -31,6 +31,7 @@ class PioLog(PacedLog):
     """Sends the log from any pin of a Pico, by PIO, when both UARTs are taken."""
 
     def __init__(self, number: int, baud: int) -> None:
-        pin, hz = Pin(number), _CYCLES_A_BIT * baud
+        pin = Pin(number)
+        hz = _CYCLES_A_BIT * baud
         StateMachine(_MACHINE, _bytes, freq=hz, set_base=pin, out_base=pin).active(1)
         super().__init__(_QUEUE, _REQUEST)

@@ -17,7 +17,9 @@ class Receiver:
     def __init__(self, uart: Any, channels: "tuple[int, ...]", words: int) -> None:
         if len(channels) not in (0, 5, 6) or not all(1 <= channel <= 16 for channel in channels):
             raise ValueError("a receiver needs five or six channel numbers, from 1 to 16")
-        self._any, self._read_into = uart.any, uart.readinto
+        self._any = uart.any
+        self._read_into = uart.readinto
         self.hush = getattr(uart, "hush", None)
-        self._own, self._is_stale = new_block(words), is_stale
+        self._own = new_block(words)
+        self._is_stale = is_stale
         self._own[OWN_MAP] = sum(each << CHANNEL_MAP_BITS * n for n, each in enumerate(channels))

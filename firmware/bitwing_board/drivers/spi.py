@@ -12,8 +12,11 @@ class SpiDevice:
     """
 
     def __init__(self, spi: Any, select: Any) -> None:
-        self._write, self._read, self._select = spi.write, spi.readinto, select
-        self._register, self._pair = bytearray(1), bytearray(2)
+        self._write = spi.write
+        self._read = spi.readinto
+        self._select = select
+        self._register = bytearray(1)
+        self._pair = bytearray(2)
 
     def read(self, register: int, buffer: "memoryview | bytearray") -> int:
         self._register[0] = register | SPI_READING

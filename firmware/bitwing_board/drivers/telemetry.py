@@ -46,8 +46,10 @@ class Telemetry:
     """Reports over CRSF, on the receiver's `uart`. With no `counts_per_v`, it sends no battery."""
 
     def __init__(self, uart: Any, loop: "FlightLoop", counts_per_v: int = 0) -> None:
-        self._write, self._counts_per_v = uart.write, counts_per_v
-        self.frame, self._own = bytearray(FRAME_BYTES), new_block(TELEMETRY_WORDS)
+        self._write = uart.write
+        self._counts_per_v = counts_per_v
+        self.frame = bytearray(FRAME_BYTES)
+        self._own = new_block(TELEMETRY_WORDS)
         # The tick's fields, where it has them. Zero is the place of none.
         self._down, _ = loop.find("down_x")
         self._flight_mode, _ = loop.find("flight_mode")
@@ -82,7 +84,8 @@ class Telemetry:
 
     def _sealed(self, kind: int, payload_bytes: int) -> int:
         """The length of the frame whose payload is in place."""
-        frame, own = self.frame, self._own
+        frame = self.frame
+        own = self._own
         frame[0] = _SYNC
         frame[1] = payload_bytes + 2
         frame[2] = kind

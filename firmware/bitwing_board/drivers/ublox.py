@@ -51,17 +51,22 @@ class UBlox:
     """
 
     def __init__(self, port: "TunedPort") -> None:
-        self._port, self._any, self._read_into = port, port.any, port.readinto
+        self._port = port
+        self._any = port.any
+        self._read_into = port.readinto
         self.hush = port.hush
-        self._own, self._chunk = new_block(UBX_WORDS), new_block(CHUNK_BYTES // 4)
+        self._own = new_block(UBX_WORDS)
+        self._chunk = new_block(CHUNK_BYTES // 4)
         self._has_stalled = has_stalled
-        self._state, self._message = _RESTING, b""
+        self._state = _RESTING
+        self._message = b""
         self._sent = self._turn = self._patience = 0
         self.fault = "is being set up"
 
     def read(self, block: "array[int]") -> None:
         """Sets SATELLITES from each new solution, and the other inputs if it is a 3-D fix."""
-        own, waiting = self._own, self._any()
+        own = self._own
+        waiting = self._any()
         if self._has_stalled(own, block):
             while waiting:
                 waiting -= self._take(waiting)
@@ -112,7 +117,8 @@ class UBlox:
 
     def _set_up(self, block: "array[int]") -> None:
         """After the last message, and the wait for its answer."""
-        state, heard = self._state, self._own[HEARD]
+        state = self._state
+        heard = self._own[HEARD]
         if state == _CALLING:
             self._say(_ASKING, QUESTION)
             return

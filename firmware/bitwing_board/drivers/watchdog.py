@@ -27,7 +27,8 @@ class Watchdog:
             raise ValueError(
                 f"bitwing cannot stop the watchdog of a {chip}: give the loop your own"
             )
-        self._machine, self._timeout_ms = machine or __import__("machine"), timeout_ms
+        self._machine = machine or __import__("machine")
+        self._timeout_ms = timeout_ms
         self._clear = chip in _CONTROL and _CONTROL[chip] + _CLEAR_ALIAS
         self._timer: Any = None
         if self._clear:

@@ -62,8 +62,11 @@ class Interface:
         inputs: "dict[str, Sequence[Slot]]",
         fields: "dict[str, Sequence[Slot]]",
     ) -> None:
-        self._kernel, self._start = kernel, start
-        self._names, self._inputs, self._fields = names, inputs, fields
+        self._kernel = kernel
+        self._start = start
+        self._names = names
+        self._inputs = inputs
+        self._fields = fields
 
     def new_block(self) -> "array[int]":
         """A block with the kernel's state as it starts."""

@@ -20,7 +20,9 @@ from bitwing.readers.stands import read_stand
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 MOTOR_CONSTANTS = "resistance_ohm", "no_load_current_a", "inertia_kg_m2"
-_LEAST_OHM, _MOST_OHM, _MOST_NO_LOAD_A = "0.001", "100", "50"
+_LEAST_OHM = "0.001"
+_MOST_OHM = "100"
+_MOST_NO_LOAD_A = "50"
 
 Density = Annotated[Fix128, within("0.3", "1.5")]
 Watts = Annotated[Fix128, within("0", "100000")]
@@ -35,7 +37,8 @@ class HeatedSection(Section):
 
     @property
     def node(self) -> Node | None:
-        capacity, resistance = self.heat_capacity_j_k, self.thermal_resistance_k_w
+        capacity = self.heat_capacity_j_k
+        resistance = self.thermal_resistance_k_w
         if capacity is None or resistance is None or self.max_temperature_c is None:
             return None
         return Node(capacity, resistance, self.max_temperature_c + ZERO_CELSIUS_K)

@@ -14,7 +14,8 @@ from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.physics.vector import ORIGIN, Vector, vector
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
-MAX_HEAT_PARTS, MAX_LINKS = 2000, 10_000
+MAX_HEAT_PARTS = 2000
+MAX_LINKS = 10_000
 Celsius = Annotated[Fix128 | None, within("-273", "5000")]
 Conductance = Annotated[Fix128, within("0", "1e7")]
 Split = Annotated[Fix128 | None, within("0.001", "0.999")]

@@ -44,7 +44,8 @@ class AirSection(Section):
         kelvin = standard_air(self.altitude_m).temperature_k
         if self.temperature_c is not None:
             kelvin = self.temperature_c + ZERO_CELSIUS_K
-        steady, gust = add(self.wind_m_s, more_wind_m_s), self.gust_m_s + more_gust_m_s
+        steady = add(self.wind_m_s, more_wind_m_s)
+        gust = self.gust_m_s + more_gust_m_s
         flow = wind(steady, self.shear_exponent, gust, seed=seed)
         return humid_air(
             self.altitude_m,

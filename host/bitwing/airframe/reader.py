@@ -59,7 +59,8 @@ def _describe(error: Mapping[str, Any]) -> str:
     *tables, last = [str(step + 1 if isinstance(step, int) else step) for step in steps] or [""]
     cause = error.get("ctx", {}).get("error")
     if cause and not isinstance(cause, KeyProblem):
-        tables, text = [*tables, last], str(cause)
+        tables = [*tables, last]
+        text = str(cause)
     elif error["type"] == "missing":
         text = needs(last)
     else:

@@ -196,7 +196,8 @@ class RotorSection(Section):
         if self.motor is None:
             return None
         voltage = self.motor.model.steady_voltage
-        idle, arm_m = voltage(ZERO, ZERO), self.torque_per_thrust_m
+        idle = voltage(ZERO, ZERO)
+        arm_m = self.torque_per_thrust_m
         return Drive(idle, voltage(ZERO, TWO_PI) - idle, voltage(arm_m, ZERO) - idle)
 
     @property

@@ -32,7 +32,8 @@ CONTROLS = {
 MAX_COEFFICIENT = Fix128("3.9")
 
 # What a flap or a flaperon has, unless its table says otherwise.
-_FLAP_CHORD_SHARE, _FLAP_MAX_LIFT_SHARE = Fix128("0.25"), Fix128("0.5")
+_FLAP_CHORD_SHARE = Fix128("0.25")
+_FLAP_MAX_LIFT_SHARE = Fix128("0.5")
 _HINGE_KEYS = (
     "control_chord_share",
     "control_moment_per_rad",
@@ -128,7 +129,8 @@ class SurfaceSection(Section):
     @property
     def hinge(self) -> Flap:
         """A stated effectiveness scales the theory's moment too, as part of a span would."""
-        effectiveness, moment = self.control_effectiveness, ZERO
+        effectiveness = self.control_effectiveness
+        moment = ZERO
         if share := self._chord_share:
             theory = thin_aerofoil_flap(share)
             if self.control_chord_share and "control_effectiveness" not in self.model_fields_set:

@@ -20,7 +20,8 @@ OptionalPin = Annotated[int | None, _PIN]
 Pins = Annotated[list[Pin], Field(min_length=1, max_length=MAX_OUTPUTS)]
 PulseRate = Annotated[int, Field(strict=True, ge=50, le=490)]
 _MOST_BAUD = 3_000_000
-_I2C_KEYS, _SPI_KEYS = ("sda", "scl"), ("sck", "mosi", "miso", "cs")
+_I2C_KEYS = ("sda", "scl")
+_SPI_KEYS = ("sck", "mosi", "miso", "cs")
 _PIN_KEYS = *_I2C_KEYS, *_SPI_KEYS, "rx", "tx", "pin"
 # The tick's signal for each choice of a beeper's variometer.
 VARIOMETER_SIGNALS = {"total_energy": "variometer_m_s", "netto": "netto_m_s", "off": ""}

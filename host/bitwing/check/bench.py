@@ -110,7 +110,8 @@ class Bench:
     """It takes over the loop that main.py made or, if there is none, makes that of `[board]`."""
 
     def __init__(self, board: Board, setup: Setup) -> None:
-        self.setup, repl = setup, board.repl
+        self.setup = setup
+        repl = board.repl
         if not repl.run(_HAS_LOOP):
             if not hashes(repl, [f"{library(board)}/{WIRING_PATH}"]):
                 raise BoardError(
@@ -185,7 +186,8 @@ class Bench:
         latest, mean = np.zeros((2, at.CONSTANTS))
         latest[at.INPUTS :] = inputs
         mean[at.GYRO : at.PITOT + 1] = np.divide(sums, max(count, 1))
-        before_us, self._time_us = self._time_us, int(latest[at.TIME])
+        before_us = self._time_us
+        self._time_us = int(latest[at.TIME])
         seconds = (self._time_us - before_us & at.TIME_MASK) / 1e6
         said = [f"the {name} {fault}" for name, fault in faults if fault]
         return Reading(seconds, latest, mean, refusals, said)

@@ -56,7 +56,8 @@ def check(
     if truth and not is_virtual:
         raise InputError("--truth is for virtual:pico; a real aircraft is its own truth")
     is_guided = not quick and (is_virtual or sys.stdin.isatty())
-    found, unchecked = Findings(), []
+    found = Findings()
+    unchecked = []
     with _opened(board, airframe, truth) as (opened, setup, hands):
         _check_options(setup, motors, escs)
         if motors or escs:
@@ -143,7 +144,8 @@ def _timing_reasons(timing: Timing, setup: Setup) -> list[str]:
 
 def _guide(bench: Bench, hands: Hands, reading: Reading, found: Findings) -> list[str]:
     """Each step whose sensor works. It returns what was left unchecked."""
-    setup, unchecked = bench.setup, []
+    setup = bench.setup
+    unchecked = []
     gyro = None
     if reading.has(at.FRESH_IMU):
         gyro = calibrate_imu(bench, hands, found)

@@ -21,11 +21,14 @@ _LEAST_SPREAD = 0.3
 _WIDEST_GAP_DEG = 55
 _CUBE = np.array([*np.eye(3), *-np.eye(3), *itertools.product([-(3**-0.5), 3**-0.5], repeat=3)])
 # Of the field's strength, and of its turning, as root mean squares.
-_MOST_UNEVEN_SHARE, _MOST_UNEXPLAINED_SHARE = 0.05, 0.5
+_MOST_UNEVEN_SHARE = 0.05
+_MOST_UNEXPLAINED_SHARE = 0.5
 _MOST_STRETCH = 1.5
 # Over so many readings, the compass's delay matters little.
 _WINDOW = 6
-_BIAS_UT, _SCALE_SHARE, _MOUNTING_DEG = 2, 0.05, 5
+_BIAS_UT = 2
+_SCALE_SHARE = 0.05
+_MOUNTING_DEG = 5
 _TURN_MORE = "was not turned enough; give it a whole turn on each of its six sides"
 _KEEP_CLEAR = "keep it away from steel, magnets and wires that carry current"
 

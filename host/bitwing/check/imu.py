@@ -18,8 +18,10 @@ from bitwing_core.exact.fix128 import Fix128
 
 _STILL_S = 0.3
 # A hand holds a pose to within the first. A mounting is taken to be square within the second.
-_POSE_DEG, _MOUNTING_DEG = 25, 10
-_ACCEL_SCALE_SHARE, _ACCEL_BIAS_G = 0.05, 0.05
+_POSE_DEG = 25
+_MOUNTING_DEG = 10
+_ACCEL_SCALE_SHARE = 0.05
+_ACCEL_BIAS_G = 0.05
 _GYRO_SCALE_SHARE = 0.1
 # The tick takes more than this, about the vertical, for a turn.
 _GYRO_BIAS_DEG_S = 4
@@ -59,7 +61,8 @@ def _unit(counts: Floats) -> Floats:
 
 def _angles_deg(matrix: Floats, within_deg: float) -> list[int]:
     """Square or diagonal, with as few turns as will do, if it is near enough to that."""
-    right_angles, eighths = (0, 180, 90, -90), (0, 180, 90, -90, 45, -45, 135, -135)
+    right_angles = (0, 180, 90, -90)
+    eighths = (0, 180, 90, -90, 45, -45, 135, -135)
     usual = [list(each) for each in itertools.product(right_angles, (0, 90, -90), eighths)]
     for angles in sorted(usual, key=np.count_nonzero):
         if _apart_deg(matrix, rotation(angles)) < within_deg:
@@ -116,7 +119,8 @@ def fit_gyro(bias: Floats, turned_counts_s: float, setup: Setup, found: Findings
 
     It gives the counts a degree/s, unless the turn makes no sense.
     """
-    scale, given = turned_counts_s / 360, setup.gyro_counts_per_deg_s
+    scale = turned_counts_s / 360
+    given = setup.gyro_counts_per_deg_s
     usual = min(_USUAL_GYRO_SCALES, key=lambda each: abs(scale / each - 1))
     if abs(scale / given - 1) <= _GYRO_SCALE_SHARE:
         usual = given

@@ -72,7 +72,8 @@ def is_gps_heard(reading: Reading) -> bool:
 
 
 def _gps_facts(reading: Reading) -> dict[str, Any]:
-    latest, has_fix = reading.latest, reading.has(at.FRESH_GPS)
+    latest = reading.latest
+    has_fix = reading.has(at.FRESH_GPS)
     facts: dict[str, Any] = {"gps_heard": is_gps_heard(reading), "gps_fix": has_fix}
     facts["satellites"] = int(latest[at.SATELLITES])
     if has_fix:

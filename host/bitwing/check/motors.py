@@ -16,7 +16,8 @@ _NO_BATTERY_V = 2.0
 def check_motors(bench: Bench, hands: Hands, found: Findings) -> None:
     """Turns each in turn, and asks which it was and which way it went."""
     setup = bench.setup
-    least, motors = setup.min_pulse_us, setup.motors
+    least = setup.min_pulse_us
+    motors = setup.motors
     slow = round(least + _TEST_THROTTLE * (setup.max_pulse_us - least))
     outputs = {}
     for output, meant in enumerate(motors):
@@ -27,7 +28,8 @@ def check_motors(bench: Bench, hands: Hands, found: Findings) -> None:
             found.reasons.append(f"output {output + 1}, for the {meant.place}, turned no motor")
             continue
         number, spin = seen
-        outputs[number], motor = output, motors[number]
+        outputs[number] = output
+        motor = motors[number]
         if number != output:
             found.reasons.append(
                 f"output {output + 1} turns the {motor.place}, not the {meant.place}"

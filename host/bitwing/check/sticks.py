@@ -14,7 +14,8 @@ from bitwing.output import Floats
 _SETTLE_S = 0.15
 _LEAST_MOVE_COUNTS = 200
 # As shares of the range. A throttle must close to within 5% to arm.
-_END_SHARE, _TRIM_SHARE = 0.03, 0.01
+_END_SHARE = 0.03
+_TRIM_SHARE = 0.01
 _CENTRED = "roll", "pitch", "yaw"
 
 
@@ -40,7 +41,9 @@ def fit_sticks(rest: Floats, moved: Mapping[str, Floats], setup: Setup, found: F
         found.measured(key, counts, f"{given:g}", abs(counts - given) > _END_SHARE * (high - low))
     numbers = [each.number for each in setup.channels.values()]
     for name, place in places.items():
-        given, number, is_reversed = setup.channels[name], numbers[place], travels[name] < 0
+        given = setup.channels[name]
+        number = numbers[place]
+        is_reversed = travels[name] < 0
         trim = round(rest[place] - (low + high) / 2) if name in _CENTRED else 0
         keys = f"channel = {number}, reversed = {str(is_reversed).lower()}, trim_counts = {trim}"
         found.keys["control.radio"][name] = f"{{ {keys} }}"

@@ -25,7 +25,8 @@ from bitwing.virtual.pico.chip import Pico
 from bitwing.virtual.pico.port import served
 
 DEFAULT_AIRFRAME = "five-inch"
-_TURN_DEG_S, _TUMBLE_DEG_S = 360, 540
+_TURN_DEG_S = 360
+_TUMBLE_DEG_S = 540
 _CELL_V = 4.0
 # North, east and down, as in central Europe.
 _EARTHS_FIELD_UT = 21, 0, 43
@@ -38,7 +39,10 @@ class VirtualHands:
     """`true` is how the aircraft was really built."""
 
     def __init__(self, pico: Pico, parts: Parts, true: Setup, battery_v: float) -> None:
-        self._pico, self._parts, self._true, self._battery_v = pico, parts, true, battery_v
+        self._pico = pico
+        self._parts = parts
+        self._true = true
+        self._battery_v = battery_v
         self._to_chip = rotation(true.mounting_deg).T
         self._to_compass = rotation(true.compass_mounting_deg).T
         self.hold("level")
@@ -102,7 +106,8 @@ class VirtualHands:
         self, attitude: Floats, turn_deg: Floats, rate_deg_s: float = _TUMBLE_DEG_S
     ) -> Floats:
         """About the body's axes. An attitude's matrix turns those into north, east and down."""
-        angle_deg, started_s = float(np.linalg.norm(turn_deg)), self._pico.now_s
+        angle_deg = float(np.linalg.norm(turn_deg))
+        started_s = self._pico.now_s
         across = np.cross(np.eye(3), turn_deg / angle_deg)
         self._turn(turn_deg / angle_deg * rate_deg_s)
         turned_deg = 0.0

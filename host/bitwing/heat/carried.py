@@ -56,10 +56,8 @@ class CarriedHeat(NamedTuple):
             self.network.powers_w[part] = commands[part] + (
                 self.losses_w[source] if source >= 0 else ZERO
             )
-        altitude, velocity = (
-            self.ground_altitude_m - body.position_m.z,
-            velocity_through(body, medium),
-        )
+        altitude = self.ground_altitude_m - body.position_m.z
+        velocity = velocity_through(body, medium)
         self.network.expose(
             Conditions(medium.fluid, velocity, altitude, self.sky, body.orientation)
         )
@@ -82,7 +80,8 @@ def carried_heat(
     sources: Mapping[str, int] | None = None,
 ) -> CarriedHeat:
     """`sources` gives the place in a powertrain's `losses_w` that heats a part."""
-    losses, places = losses_w or FixArray(), [(sources or {}).get(name, -1) for name in parts]
+    losses = losses_w or FixArray()
+    places = [(sources or {}).get(name, -1) for name in parts]
     if len(parts) > MAX_CARRIED_PARTS or any("\0" in name for name in parts):
         raise InvalidModel(f"a body carries at most {MAX_CARRIED_PARTS} parts, with plain names")
     if max(places, default=-1) >= len(losses):

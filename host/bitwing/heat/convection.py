@@ -9,11 +9,17 @@ from bitwing.physics.medium import FRESH_WATER, Fluid
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 AIR_HEAT_J_KG_K = 1005
-_AIR_PRANDTL, _WATER_PRANDTL = Fix128("0.71"), Fix128("8.1")
-_AIR_PRANDTL_ROOT, _WATER_PRANDTL_ROOT = _AIR_PRANDTL ** (ONE / 3), _WATER_PRANDTL ** (ONE / 3)
-_WATER_W_M_K, _WATER_EXPANSION_PER_K = Fix128("0.589"), Fix128("1.5e-4")
-_LAMINAR, _TURBULENT, _TURBULENT_POWER = Fix128("0.664"), Fix128("0.037"), Fix128("0.8")
-_TRANSITION_REYNOLDS, _LAMINAR_START = 500_000, 871
+_AIR_PRANDTL = Fix128("0.71")
+_WATER_PRANDTL = Fix128("8.1")
+_AIR_PRANDTL_ROOT = _AIR_PRANDTL ** (ONE / 3)
+_WATER_PRANDTL_ROOT = _WATER_PRANDTL ** (ONE / 3)
+_WATER_W_M_K = Fix128("0.589")
+_WATER_EXPANSION_PER_K = Fix128("1.5e-4")
+_LAMINAR = Fix128("0.664")
+_TURBULENT = Fix128("0.037")
+_TURBULENT_POWER = Fix128("0.8")
+_TRANSITION_REYNOLDS = 500_000
+_LAMINAR_START = 871
 _BUOYANT = Fix128("0.43")
 _SUTTON_GRAVES = Fix128("1.7415e-4")
 # The flat plate's law gives way to the hypersonic one between these Mach numbers.
@@ -42,7 +48,8 @@ def _film(
     expansion_per_k: Fix128,
 ) -> Film:
     """A flat plate's mean Nusselt number in a flow, and Yuge's for a sphere in still fluid."""
-    per_speed, unit = fluid.density_kg_m3 * length_m / fluid.viscosity_pa_s, conductivity / length_m
+    per_speed = fluid.density_kg_m3 * length_m / fluid.viscosity_pa_s
+    unit = conductivity / length_m
     reynolds = per_speed * speed_m_s
     nusselt = _LAMINAR * reynolds.sqrt()
     if reynolds > _TRANSITION_REYNOLDS:

@@ -37,7 +37,8 @@ _AREA, _EXPOSED, _LENGTH, _EMISSIVITY, _ABSORPTIVITY, _SUBMERGED, _FILM, _PART_S
     _WATER_K,
     _AIR_FILM,
 ) = range(10)
-_WATER_FILM, _SKIN_SIZE = _AIR_FILM + 3, _AIR_FILM + 6
+_WATER_FILM = _AIR_FILM + 3
+_SKIN_SIZE = _AIR_FILM + 6
 _NIGHT = sky()
 _LEAST_SPEED_M_S = Fix128("1e-6")
 # Just past Mach 1 the cone is flat. Wider than this, it makes no difference.
@@ -94,12 +95,16 @@ def _film_at(skin: FixArray, at: int) -> Film:
 
 def skin_flow(skin: FixArray, temperature_k: Fix128) -> tuple[Fix128, Fix128]:
     """The heat that a skin gains from outside, and a bound on how fast that falls per kelvin."""
-    air, cooler_k = _film_at(skin, _AIR_FILM), skin[_AIR_K] - temperature_k
+    air = _film_at(skin, _AIR_FILM)
+    cooler_k = skin[_AIR_K] - temperature_k
     still = air.still(cooler_k)
-    sheltered, swept = still * skin[_STILL], max(air.forced, still) * skin[_OPEN]
-    gain, wet = sheltered * cooler_k + swept * (skin[_SHOCK_K] - temperature_k), ZERO
+    sheltered = still * skin[_STILL]
+    swept = max(air.forced, still) * skin[_OPEN]
+    gain = sheltered * cooler_k + swept * (skin[_SHOCK_K] - temperature_k)
+    wet = ZERO
     if skin[_WET] != ZERO:
-        water, colder_k = _film_at(skin, _WATER_FILM), skin[_WATER_K] - temperature_k
+        water = _film_at(skin, _WATER_FILM)
+        colder_k = skin[_WATER_K] - temperature_k
         wet = max(water.forced, water.still(colder_k)) * skin[_WET]
         gain += wet * colder_k
     gain += skin[_ABSORBED] - skin[_RADIATING] * black_body_w_m2(temperature_k)
@@ -126,7 +131,8 @@ class Network(NamedTuple):
 
     def expose(self, conditions: Conditions) -> None:
         """Work out all that depends on the surroundings and not on the temperatures."""
-        air, speed = conditions.air, length(conditions.velocity_m_s)
+        air = conditions.air
+        speed = length(conditions.velocity_m_s)
         ahead = divide(conditions.velocity_m_s, speed) if speed > _LEAST_SPEED_M_S else ORIGIN
         light = conditions.sky.light(air, conditions.altitude_m)
         sunward = to_body(conditions.orientation, conditions.sky.towards_sun)
@@ -134,7 +140,8 @@ class Network(NamedTuple):
         mach = speed / air.speed_of_sound_m_s
         for at in range(len(self.powers_w)):
             part = self.parts.part(at * _PART_SIZE, _PART_SIZE)
-            film, water = Film(part[_FILM], part[_FILM], ZERO), Film(ZERO, ZERO, ZERO)
+            film = Film(part[_FILM], part[_FILM], ZERO)
+            water = Film(ZERO, ZERO, ZERO)
             if part[_FILM] < ZERO:
                 film = air_film(air, speed, part[_LENGTH])
             if part[_SUBMERGED] != ZERO:
@@ -151,11 +158,14 @@ class Network(NamedTuple):
             for side in range(2):
                 skin = self.skin(3 * at + 1 + side)
                 _set_areas(skin, part, own, share, sunlit, swept)
-                skin[_AIR_K], skin[_WATER_K] = air.temperature_k, conditions.sky.water_k
+                skin[_AIR_K] = air.temperature_k
+                skin[_WATER_K] = conditions.sky.water_k
                 skin[_SHOCK_K] = shock_temperature_k(air, speed)
                 skin[_AIR_FILM], skin[_AIR_FILM + 1], skin[_AIR_FILM + 2] = film
                 skin[_WATER_FILM], skin[_WATER_FILM + 1], skin[_WATER_FILM + 2] = water
-                share, sunlit, swept = ONE - share, ONE - sunlit, ZERO
+                share = ONE - share
+                sunlit = ONE - sunlit
+                swept = ZERO
 
     def _unhidden(self, part: int, towards: Vector, flux: Fix128) -> Fix128:
         return flux if flux == ZERO else flux * (ONE - hidden(self.shapes, part, towards, ZERO))
@@ -175,7 +185,8 @@ class Network(NamedTuple):
         """Write each node's rate of warming. Returns the fastest rate at which any one settles."""
         fastest = ZERO
         for node in range(len(rates)):
-            gain, conductance = self.powers_w[node // 3], ZERO
+            gain = self.powers_w[node // 3]
+            conductance = ZERO
             if node % 3:
                 gain, conductance = skin_flow(self.skin(node), temperatures_k[node])
             rates[node] = gain
@@ -195,7 +206,8 @@ def _set_areas(
     skin: FixArray, part: FixArray, light: Light, share: Fix128, sunlit: Fix128, swept: Fix128
 ) -> None:
     dry = part[_AREA] * (ONE - part[_SUBMERGED])
-    skin[_OPEN], skin[_STILL] = dry * share * swept, dry * share * (ONE - swept)
+    skin[_OPEN] = dry * share * swept
+    skin[_STILL] = dry * share * (ONE - swept)
     skin[_WET] = part[_AREA] * part[_SUBMERGED] * share
     skin[_RADIATING] = dry * share * part[_EMISSIVITY]
     # On average, a convex body's shadow is a quarter of its area.
@@ -236,10 +248,12 @@ def network(parts: Mapping[str, HeatPart], links: Sequence[HeatLink] = ()) -> Ne
     constants: list[Number] = []
     shapes: list[Number] = []
     joints: list[tuple[int, int, Fix128]] = []
-    capacities, limits = [], []
+    capacities = []
+    limits = []
     for at, (name, part) in enumerate(parts.items()):
         _check(name, part)
-        area, exposed = Fix128(part.area_m2), Fix128(part.exposed_share)
+        area = Fix128(part.area_m2)
+        exposed = Fix128(part.exposed_share)
         size = _optional(part.diameter_m, (area / PI).sqrt())
         constants += [area, exposed, size, part.emissivity, part.absorptivity]
         constants += [part.submerged_share, _optional(part.convection_w_m2_k, -1)]
@@ -248,12 +262,14 @@ def network(parts: Mapping[str, HeatPart], links: Sequence[HeatLink] = ()) -> Ne
         capacities += [part.heat_capacity_j_k - skin, skin * exposed, skin * (1 - exposed)]
         limits += [_optional(part.max_temperature_k, NO_LIMIT_K)]
         limits += [_optional(part.max_skin_temperature_k, NO_LIMIT_K)] * 2
-        core, inwards = 3 * at, Fix128(part.skin_conductance_w_k)
+        core = 3 * at
+        inwards = Fix128(part.skin_conductance_w_k)
         joints += [(core, core + 1, inwards * exposed), (core, core + 2, inwards * (1 - exposed))]
         joints += [(core + 1, core + 2, Fix128(part.along_skin_w_k))]
     cores = {name: 3 * at for at, name in enumerate(parts)}
     for link in links:
-        through, over = Fix128(link.conductance_w_k), Fix128(link.skin_conductance_w_k)
+        through = Fix128(link.conductance_w_k)
+        over = Fix128(link.skin_conductance_w_k)
         if link.first == link.second or {link.first, link.second} - cores.keys():
             raise InvalidModel(
                 f"a link must join two of the parts, unlike {link.first} and {link.second}"

@@ -28,7 +28,8 @@ def _segment(radius_m: Fix128, chord_m: Fix128) -> Fix128:
 
 def hidden(shapes: FixArray, part: int, towards: Vector, spread: Fix128) -> Fix128:
     """The most that any one part ahead hides, when its shadow widens by `spread` per metre."""
-    own, most = shapes.part(part * SHAPE_SIZE, SHAPE_SIZE), ZERO
+    own = shapes.part(part * SHAPE_SIZE, SHAPE_SIZE)
+    most = ZERO
     if own[3] == ZERO:
         return ZERO
     centre = Vector(own[0], own[1], own[2])
@@ -36,8 +37,10 @@ def hidden(shapes: FixArray, part: int, towards: Vector, spread: Fix128) -> Fix1
         offset = subtract(Vector(shapes[at], shapes[at + 1], shapes[at + 2]), centre)
         lead_m = dot(offset, towards)
         if lead_m > own[3] >> 20 and shapes[at + 3] != ZERO:
-            aside, shadow_m = advanced(offset, towards, -lead_m), shapes[at + 3] + lead_m * spread
-            square, reach = dot(aside, aside), own[3] + shadow_m
+            aside = advanced(offset, towards, -lead_m)
+            shadow_m = shapes[at + 3] + lead_m * spread
+            square = dot(aside, aside)
+            reach = own[3] + shadow_m
             if square < reach * reach:
                 most = max(most, covered(own[3], shadow_m, square.sqrt()))
                 if most == ONE:

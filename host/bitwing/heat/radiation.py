@@ -15,9 +15,11 @@ if TYPE_CHECKING:
 
 SPACE_K = Fix128("2.725")
 # Stefan and Boltzmann's constant, for temperatures in thousands of kelvin.
-_SIGMA, _MILLI = Fix128("56703.74419"), Fix128("0.001")
+_SIGMA = Fix128("56703.74419")
+_MILLI = Fix128("0.001")
 # A clear sky passes 70% of an overhead sun, and a sun on the horizon crosses 38 times that air.
-_DEPTH, _LOWEST_SUN = -Fix128("0.7").log(), ONE / 38
+_DEPTH = -Fix128("0.7").log()
+_LOWEST_SUN = ONE / 38
 
 
 def black_body_w_m2(temperature_k: Fix128) -> Fix128:
@@ -53,7 +55,8 @@ class Sky(NamedTuple):
     def light(self, air: Fluid, altitude_m: Fix128) -> Light:
         planet = EARTH_RADIUS_M / (EARTH_RADIUS_M + max(altitude_m, ZERO))
         dip = (ONE - planet * planet).sqrt()
-        ground_view, height = (ONE - dip) >> 1, -self.towards_sun.z
+        ground_view = (ONE - dip) >> 1
+        height = -self.towards_sun.z
         above = air.pressure_pa / SEA_LEVEL_AIR.pressure_pa
         sun = ZERO
         if self.sun_w_m2 != ZERO and height >= -dip:

@@ -9,7 +9,8 @@ from bitwing_core.exact.errors import NoConvergence, NoSteadyState
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
 _HOTTEST_K = 100_000
-_NUDGE_K, _SETTLED_K = ONE >> 12, Fix128("1e-9")
+_NUDGE_K = ONE >> 12
+_SETTLED_K = Fix128("1e-9")
 _LEAST_PIVOT = Fix128("1e-14")
 _MAX_UPDATES = 2_000_000
 _NO_WAY_OUT = "a part has no way to lose its heat; give it a link, an emissivity or some air"
@@ -21,7 +22,8 @@ def _skin_nodes(network: Network) -> list[int]:
 
 def uniform_temperature_k(network: Network) -> Fix128:
     """The one temperature that the whole would take if conduction were instant."""
-    skins, power = [network.skin(n) for n in _skin_nodes(network)], sum(network.powers_w, ZERO)
+    skins = [network.skin(n) for n in _skin_nodes(network)]
+    power = sum(network.powers_w, ZERO)
 
     def gain(temperature_k: Fix128) -> Fix128:
         return sum((skin_flow(skin, temperature_k)[0] for skin in skins), power)
@@ -37,14 +39,16 @@ def uniform_temperature_k(network: Network) -> Fix128:
 def steady_temperatures_k(network: Network) -> FixArray:
     """Of each node, by Newton's method from the uniform temperature."""
     count = len(network.start_k)
-    temperatures, rates = FixArray([uniform_temperature_k(network)] * count), FixArray.zeros(count)
+    temperatures = FixArray([uniform_temperature_k(network)] * count)
+    rates = FixArray.zeros(count)
     numbers = list(network.links)
     for _ in range(60):
         network.warming(temperatures, rates)
         gains = [rate / per for rate, per in zip(rates, network.per_capacity, strict=True)]
         leaks = [ZERO] * count
         for node in _skin_nodes(network):
-            skin, now = network.skin(node), temperatures[node]
+            skin = network.skin(node)
+            now = temperatures[node]
             leaks[node] = (skin_flow(skin, now)[0] - skin_flow(skin, now + _NUDGE_K)[0]) / _NUDGE_K
         rows: list[dict[int, Fix128]] = [{} for _ in range(count)]
         for at in range(0, len(numbers), 3):
@@ -66,7 +70,8 @@ def steady_temperatures_k(network: Network) -> FixArray:
 
 def _solve(rows: list[dict[int, Fix128]], leaks: list[Fix128], gains: list[Fix128]) -> list[Fix128]:
     """Removes the least linked node and joins its neighbours, so a tree takes linear time."""
-    queue, updates = sorted((len(row), node) for node, row in enumerate(rows)), 0
+    queue = sorted((len(row), node) for node, row in enumerate(rows))
+    updates = 0
     totals: dict[int, Fix128] = {}
     while queue:
         degree, node = heapq.heappop(queue)
@@ -79,7 +84,8 @@ def _solve(rows: list[dict[int, Fix128]], leaks: list[Fix128], gains: list[Fix12
         if (updates := updates + degree * degree) > _MAX_UPDATES:
             raise NoConvergence("the network is too densely linked to solve; step it instead")
         for near, conductance in row.items():
-            share, theirs = conductance / totals[node], rows[near]
+            share = conductance / totals[node]
+            theirs = rows[near]
             del theirs[node]
             leaks[near] += leaks[node] * share
             gains[near] += gains[node] * share

@@ -23,8 +23,10 @@ _WORTH_COMPILING = 20_000
 
 def _step(net: Network, now: FixArray, scratch: FixArray, step_s: Fix128, order: int) -> None:
     """Split so that no node moves more than half way to its neighbours, and none overshoots."""
-    count, left_s = len(now), step_s
-    rates, trial = scratch.part(0, count), scratch.part(count, count)
+    count = len(now)
+    left_s = step_s
+    rates = scratch.part(0, count)
+    trial = scratch.part(count, count)
     while left_s > ZERO:
         splits = net.warming(now, rates) * left_s * 2
         if splits > _MAX_SPLITS:
@@ -79,8 +81,11 @@ class HeatSimulation:
     ) -> None:
         if order not in (1, 2):
             raise InvalidModel("the order of the steps must be 1 or 2")
-        self.network, self.conditions = network(parts, links), conditions or Conditions()
-        self.rate_hz, self.order, self.steps = time_step(rate_hz), order, 0
+        self.network = network(parts, links)
+        self.conditions = conditions or Conditions()
+        self.rate_hz = time_step(rate_hz)
+        self.order = order
+        self.steps = 0
         self.temperatures = Named(dict(zip(node_names(parts), self.network.start_k, strict=True)))
         self.powers_w = Named(dict.fromkeys(parts, ZERO))
         self.powers_w.numbers = self.network.powers_w

@@ -28,7 +28,8 @@ def fit_polar(wing: TablePolar, aspect_ratio: Fix128, efficiency: Fix128) -> Pol
     start, stall = map(float, wing.working_range_rad())
     angles = np.linspace(start, 2 * stall - start, 81)
     lift, drag = floats(wing.coefficients(Fix128(angle)) for angle in angles).T
-    peak, induced = lift[40], 1 / (math.pi * float(aspect_ratio * efficiency))
+    peak = lift[40]
+    induced = 1 / (math.pi * float(aspect_ratio * efficiency))
     straight = (angles <= stall) & (lift >= 0.15 * peak) & (lift <= 0.85 * peak)
     if peak <= 0 or stall <= start or straight.sum() < 3:
         return None

@@ -128,7 +128,8 @@ def _columns(section: SectionData) -> tuple[Floats, Floats, Floats]:
 
 def _baked(report: Report, wing: TablePolar, whole: TablePolar) -> Curves:
     """The kernel's own answers, against the curve with every measured point."""
-    block, knots = bake_polar(wing), np.degrees(floats(whole.angles_rad))
+    block = bake_polar(wing)
+    knots = np.degrees(floats(whole.angles_rad))
     angles = np.union1d(knots, np.linspace(-180, 180, 1441))
     lift, drag = floats(lift_drag(block, ANGLE_DEG.word(a)) for a in angles).T / 2**RATIO.bits
     error = float(np.abs(lift - np.interp(angles, knots, floats(whole.lift))).max())

@@ -21,7 +21,8 @@ def size_report(text: str, blades: int | None) -> Report:
     ratios, thrusts, torques = map(floats, sized.estimated_sweep(size)[:3])
     thrust_error, power_error = sized.MEDIAN_ERRORS["propeller"]
     unseen_thrust_error, unseen_power_error = sized.MEDIAN_ERRORS["family"]
-    diameter_m, pitch_m = float(size.diameter_m), float(size.pitch_m)
+    diameter_m = float(size.diameter_m)
+    pitch_m = float(size.pitch_m)
     facts = {
         "diameter_m": diameter_m,
         "pitch_m": pitch_m,

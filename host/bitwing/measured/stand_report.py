@@ -204,7 +204,9 @@ def _against_thrust(report: Report, stand: Stand, density: float) -> None:
         report.notes.append(f"No fit of power: {_cause(stand.log, error)}.")
         return
     saved = _saved(draw.fit)
-    thrust, watts, most_a = _in_si(draw.thrusts), _in_si(draw.watts), max(draw.amps) / SCALE
+    thrust = _in_si(draw.thrusts)
+    watts = _in_si(draw.watts)
+    most_a = max(draw.amps) / SCALE
     report.facts.update(power=saved, max_current_a=most_a, max_power_w=watts.max())
     report.summary.append(f"greatest current {most_a:.3g} A, greatest power {watts.max():.4g} W")
     curve = "watts = {:.4g} + {:.4g} N + {:.4g} N^1.5 + {:.4g} N^2"

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from bitwing.physics.vector import Numbers
     from bitwing_core.exact.fix128 import Number
 
-GOLF_MASS_KG, GOLF_DIAMETER_M, GOLF_SPIN_DECAY = "0.04593", "0.04267", "2e-5"
+GOLF_MASS_KG = "0.04593"
+GOLF_DIAMETER_M = "0.04267"
+GOLF_SPIN_DECAY = "2e-5"
 # Below this speed or spin, there is no direction to speak of.
 _LEAST = Fix128("0.001")
 
@@ -26,7 +28,8 @@ _CRISIS = FixArray([50_000, 100_000]), FixArray(["0.5", "0.2"])
 _DIMPLED_VISCOSITY = Fix128("1.013")
 _DRAG_PER_SPIN = Fix128("0.18")
 _LIFT_CAP = FixArray(["0.35", "0.5"]), FixArray(["0.268", "0.32"])
-_NO_LIFT_BELOW, _HILL_GAIN = 30_000, 16
+_NO_LIFT_BELOW = 30_000
+_HILL_GAIN = 16
 _BINS = FixArray([50_000, 60_000, 65_000, 70_000])
 # For each bin, the factors of 1, S, S^2 and S^3.
 _CUBICS = FixArray(
@@ -110,8 +113,11 @@ class Ball(NamedTuple):
     def load(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
-        velocity, spin = velocity_through(body, medium), body.angular_velocity_rad_s
-        speed, rate, density = length(velocity), length(spin), medium.fluid.density_kg_m3
+        velocity = velocity_through(body, medium)
+        spin = body.angular_velocity_rad_s
+        speed = length(velocity)
+        rate = length(spin)
+        density = medium.fluid.density_kg_m3
         if speed < _LEAST or density == ZERO:
             return NO_LOAD, ()
         reynolds = density * speed * self.reynolds_length_m / medium.fluid.viscosity_pa_s

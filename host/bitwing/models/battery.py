@@ -65,7 +65,9 @@ def battery(
     capacity_ah: "Number", full_v: "Number", empty_v: "Number", resistance_ohm: "Number"
 ) -> Battery:
     """A pack with these voltages at rest. Raises `InvalidModel` for one that is impossible."""
-    full, empty, resistance = Fix128(full_v), Fix128(empty_v), Fix128(resistance_ohm)
+    full = Fix128(full_v)
+    empty = Fix128(empty_v)
+    resistance = Fix128(resistance_ohm)
     if Fix128(capacity_ah) <= 0 or not 0 < empty <= full or resistance < 0:
         raise InvalidModel(
             "a battery needs a capacity, 0 < empty_v <= full_v, and no negative resistance"

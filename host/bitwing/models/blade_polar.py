@@ -24,8 +24,10 @@ def blade_polar(
     zero_lift_angle_rad: "Number" = 0,
 ) -> TablePolar:
     """Straight up to the greatest lift, either way, and then Viterna's curves."""
-    slope, most = Fix128(lift_slope_per_rad), Fix128(max_lift_coefficient)
-    drag, zero = Fix128(zero_lift_drag_coefficient), Fix128(zero_lift_angle_rad)
+    slope = Fix128(lift_slope_per_rad)
+    most = Fix128(max_lift_coefficient)
+    drag = Fix128(zero_lift_drag_coefficient)
+    zero = Fix128(zero_lift_angle_rad)
     if min(slope, most) <= 0 or not 0 <= drag <= Fix128(max_drag_coefficient):
         raise InvalidModel(
             "a blade needs a lift slope, a greatest lift, and 0 <= least drag <= most"

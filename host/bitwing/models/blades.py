@@ -72,7 +72,8 @@ class _Annulus(NamedTuple):
 
     def turn_rad(self) -> Fix128:
         """Stall can give several roots. This is the one with the least induced flow."""
-        low, kept = ZERO, self.residual(ZERO)
+        low = ZERO
+        kept = self.residual(ZERO)
         if kept == ZERO:
             return ZERO
         for _ in range(_STRIDES):
@@ -80,7 +81,8 @@ class _Annulus(NamedTuple):
             last = self.residual(high)
             if last == ZERO or (last < ZERO) != (kept < ZERO):
                 return close_in(self, low, kept, high, last)
-            low, kept = high, last
+            low = high
+            kept = last
         raise NoConvergence("no induced flow balances a blade's lift; check its polar and area")
 
 
@@ -90,7 +92,8 @@ def _mass_flow(far: Fix128, at_disk: Fix128) -> Fix128:
     Momentum theory fails once the disk takes 40% of the wind. Buhl's curve goes on from there, and
     past a standstill at the disk it blends into the hover of a rotor that blows upwind.
     """
-    wind, through = abs(far), -at_disk if far < ZERO else at_disk
+    wind = abs(far)
+    through = -at_disk if far < ZERO else at_disk
     if through >= wind * _WAKE_ONSET:
         return through
     if through <= ZERO:
@@ -231,7 +234,9 @@ def many_stations(
     check_points(radii)
     if not 0 <= radii[0] < radii[-1] <= 1 or not 1 <= stations <= MAX_STATIONS:
         raise InvalidModel(f"a blade needs radii from 0 to 1, and 1 to {MAX_STATIONS} stations")
-    width, knots, rows = (radii[-1] - radii[0]) / stations, FixArray(radii), []
+    width = (radii[-1] - radii[0]) / stations
+    knots = FixArray(radii)
+    rows = []
     for at in range(stations):
         radius = radii[0] + width * (2 * at + 1) / 2
         low, high, share = bracket(knots, radius)

@@ -38,9 +38,11 @@ class PartDrag(NamedTuple):
     def load(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
-        rate, density = body.angular_velocity_rad_s, medium.fluid.density_kg_m3
+        rate = body.angular_velocity_rad_s
+        density = medium.fluid.density_kg_m3
         local = point_velocity(velocity_through(body, medium), rate, self.position_m)
-        speed, force = length(local), ORIGIN
+        speed = length(local)
+        force = ORIGIN
         if speed != ZERO:
             # The cross-flow pushes on each face. Its share along the flow is left to the drag.
             push = multiply(self.lift_area_m2, local)

@@ -96,7 +96,8 @@ class Paddles(NamedTuple):
         return 0
 
     def act(self, hub: Hub, state: FixArray, rates: FixArray) -> Load:
-        total, strip_m = NO_LOAD, self.depth_m / PADDLE_POINTS
+        total = NO_LOAD
+        strip_m = self.depth_m / PADDLE_POINTS
         half_area = self.drag_area_m2 / (2 * PADDLE_POINTS)
         for paddle in range(self.paddles):
             spoke = hub.spoke(hub.angle_of(paddle, self.paddles))
@@ -124,7 +125,8 @@ def paddles(
 ) -> Paddles:
     """Flat paddles of `area_m2` each, which reach `depth_m` inwards from the rim."""
     _check(radius_m, count)
-    area, drag = Fix128(area_m2), Fix128(drag_coefficient)
+    area = Fix128(area_m2)
+    drag = Fix128(drag_coefficient)
     if min(area, drag) <= 0 or not 0 < Fix128(depth_m) <= Fix128(radius_m):
         raise InvalidModel("a paddle needs an area, drag, and a depth within the wheel's radius")
     return Paddles(Fix128(radius_m), count, Fix128(depth_m), area * drag)
@@ -146,9 +148,11 @@ class Buckets(NamedTuple):
         return self.buckets
 
     def act(self, hub: Hub, state: FixArray, rates: FixArray) -> Load:
-        total, inflow = NO_LOAD, self.fill_rate_kg_s * clamp(hub.sluice, ZERO, ONE)
+        total = NO_LOAD
+        inflow = self.fill_rate_kg_s * clamp(hub.sluice, ZERO, ONE)
         for bucket in range(self.buckets):
-            angle, held = wrap_angle(hub.angle_of(bucket, self.buckets) - PI) + PI, state[bucket]
+            angle = wrap_angle(hub.angle_of(bucket, self.buckets) - PI) + PI
+            held = state[bucket]
             if abs(wrap_angle(angle - self.fill_angle_rad)) <= self.fill_width_rad >> 1:
                 rates[bucket] = min(inflow, (self.capacity_kg - held) * TOP_UP_PER_S)
             else:

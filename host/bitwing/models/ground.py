@@ -26,7 +26,8 @@ class Ground(NamedTuple):
     def load(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
-        depth, (north, east, down) = body.position_m.z, body.velocity_m_s
+        depth = body.position_m.z
+        (north, east, down) = body.velocity_m_s
         if depth < ZERO:
             return NO_LOAD, ()
         push = Vector(north, east, max(depth * _STIFFNESS_RAD_S + down + down, ZERO))

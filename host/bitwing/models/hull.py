@@ -31,7 +31,8 @@ class Hull(NamedTuple):
     def load(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
-        down, rate = to_body(body.orientation, _DOWN), body.angular_velocity_rad_s
+        down = to_body(body.orientation, _DOWN)
+        rate = body.angular_velocity_rad_s
         sunk = (body.position_m.z + self.water.level_m) * _STIFFNESS_RAD_S + body.velocity_m_s.z * 2
         lift = max(STANDARD_GRAVITY_M_S2 + sunk * _STIFFNESS_RAD_S, ZERO) * self.mass.mass_kg
         rocking = advanced(rate, down, -dot(rate, down))

@@ -13,12 +13,14 @@ from bitwing.physics.vector import ORIGIN, Vector, advanced, cross, dot, length,
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 # Of each contact, for each kilogram that it must move. A quad then sinks in by 2 mm.
-_STIFFNESS_PER_S2, _DAMPING_PER_S = 5600, 80
+_STIFFNESS_PER_S2 = 5600
+_DAMPING_PER_S = 80
 _LEAST_RATE_HZ = 500
 _FEET = 4
 _CORNERS = (1, 1), (1, -1), (-1, 1), (-1, -1)
 # As shares of the longest arm. With these, it tips over beyond 42 degrees.
-_FOOT_SPREAD, _FOOT_DEPTH = Fix128("0.45"), Fix128("0.5")
+_FOOT_SPREAD = Fix128("0.45")
+_FOOT_DEPTH = Fix128("0.5")
 _ROTOR_HEIGHT = Fix128("0.1")
 _ROOT_HALF = Fix128("0.5").sqrt()
 
@@ -110,7 +112,8 @@ def legs(
     mass: MassProperties, arm_m: Fix128, rotor_radius_m: Fix128, slope: Slope, friction: Fix128
 ) -> Legs:
     """Four feet below the centre of mass, and four rotor tips on which it can lie."""
-    spread_m, tip_m = arm_m * _FOOT_SPREAD, (arm_m + rotor_radius_m) * _ROOT_HALF
+    spread_m = arm_m * _FOOT_SPREAD
+    tip_m = (arm_m + rotor_radius_m) * _ROOT_HALF
     points = [Vector(x * spread_m, y * spread_m, arm_m * _FOOT_DEPTH) for x, y in _CORNERS]
     points += [Vector(x * tip_m, y * tip_m, -arm_m * _ROTOR_HEIGHT) for x, y in _CORNERS]
     lightest = max(mass.inverse_inertia[axis][axis] for axis in range(3))

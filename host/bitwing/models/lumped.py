@@ -31,7 +31,8 @@ class LumpedTurbine(NamedTuple):
         self, flow_m_s: Fix128, speed_rad_s: Fix128, density: Fix128, pitch_rad: Fix128
     ) -> tuple[Fix128, Fix128]:
         """Written in speeds rather than their ratio, so that it holds at rest and in a calm."""
-        tip, best = speed_rad_s * self.radius_m, abs(flow_m_s) * self.tip_speed_ratio
+        tip = speed_rad_s * self.radius_m
+        best = abs(flow_m_s) * self.tip_speed_ratio
         pressure = wind_power_w(self.radius_m, ONE, density)
         thrust = pressure * self.thrust_coefficient * flow_m_s * abs(flow_m_s)
         # Wind from behind turns it backwards.
@@ -52,7 +53,8 @@ def lumped_turbine(
     runaway_ratio: "Number | None" = None,
 ) -> LumpedTurbine:
     """The greatest Cp, the tip-speed ratio at which it lies, and that at which Cp is nothing."""
-    power, peak = Fix128(power_coefficient), Fix128(tip_speed_ratio)
+    power = Fix128(power_coefficient)
+    peak = Fix128(tip_speed_ratio)
     runaway = peak * 2 if runaway_ratio is None else Fix128(runaway_ratio)
     if not 0 < power <= BETZ_LIMIT:
         raise InvalidModel("power_coefficient must be above zero and within the Betz limit, 16/27")
@@ -71,7 +73,8 @@ class LumpedPropeller(NamedTuple):
         self, flow_m_s: Fix128, speed_rad_s: Fix128, density: Fix128, pitch_rad: Fix128
     ) -> tuple[Fix128, Fix128]:
         way = -1 if speed_rad_s < ZERO else 1
-        diameter, rev_per_s = self.radius_m * 2, abs(speed_rad_s) * PER_TWO_PI
+        diameter = self.radius_m * 2
+        rev_per_s = abs(speed_rad_s) * PER_TWO_PI
         thrust, torque = self.table.coefficients_at(flow_m_s * way / diameter, rev_per_s)
         unit_n = rotor_force_n(ONE, diameter, density, rev_per_s) * -way
         return thrust * unit_n, torque * unit_n * diameter

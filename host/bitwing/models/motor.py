@@ -64,7 +64,9 @@ def motor(
     inertia_kg_m2: "Number",
 ) -> Motor:
     """The inertia is of all that turns, the propeller included."""
-    kv, resistance, inertia = Fix128(kv_rpm_per_v), Fix128(resistance_ohm), Fix128(inertia_kg_m2)
+    kv = Fix128(kv_rpm_per_v)
+    resistance = Fix128(resistance_ohm)
+    inertia = Fix128(inertia_kg_m2)
     if min(kv, resistance, inertia) <= 0 or Fix128(no_load_current_a) < 0:
         raise InvalidModel(
             "a motor's Kv, resistance and inertia must be above zero, and its current not below"
@@ -109,7 +111,8 @@ class DrivenRotor(NamedTuple):
     def load(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
-        velocity, density = velocity_through(body, medium), medium.fluid.density_kg_m3
+        velocity = velocity_through(body, medium)
+        density = medium.fluid.density_kg_m3
         load, acceleration = self.drive(
             velocity, body.angular_velocity_rad_s, density, state[0], commands[0]
         )

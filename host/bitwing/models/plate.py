@@ -61,12 +61,15 @@ def plate(
     surroundings: Surroundings | None = None,
 ) -> Plate:
     """With a period the stroke is a sine, and a feathered plate comes back out of the fluid."""
-    area, drag, period = Fix128(area_m2), Fix128(drag_coefficient), Fix128(period_s)
+    area = Fix128(area_m2)
+    drag = Fix128(drag_coefficient)
+    period = Fix128(period_s)
     if vector(normal) == ORIGIN:
         raise DegenerateAxis("a plate's normal must not be zero")
     if min(area, drag) <= 0 or period < 0:
         raise InvalidModel("a plate needs an area and drag, and a period of zero or more")
-    facing, medium = unit(vector(normal)), surroundings or BodysMedium()
+    facing = unit(vector(normal))
+    medium = surroundings or BodysMedium()
     return Plate(
         area * drag, facing, vector(position_m), vector(stroke_m_s), period, feathered, medium
     )

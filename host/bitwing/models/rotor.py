@@ -109,7 +109,8 @@ class Rotor(rotor.Rotor):
         self, body: RigidBody, density: "Number", rev_per_s: "Number", wind_m_s: "Numbers" = ORIGIN
     ) -> RotorLoad:
         """Its thrust and torques on this body, in world axes. The body is not changed."""
-        now, model = body.motion, self.model
+        now = body.motion
+        model = self.model
         velocity = to_body(now.orientation, subtract(now.velocity_m_s, vector(wind_m_s)))
         inflow = model.inflow(velocity, now.angular_velocity_rad_s)
         thrust, shaft_torque = model.thrust_and_torque(inflow, Fix128(density), Fix128(rev_per_s))
@@ -128,7 +129,8 @@ class Rotor(rotor.Rotor):
         wind_m_s: "Numbers" = ORIGIN,
     ) -> RotorLoad:
         """Give the body the load's impulse over `time_s`. An error leaves the body as it was."""
-        load, step_s = self.load(body, density, rev_per_s, wind_m_s), time_step(time_s)
+        load = self.load(body, density, rev_per_s, wind_m_s)
+        step_s = time_step(time_s)
         twist = scale(load.reaction_torque_nm, step_s)
         body.apply_impulse_at(scale(load.force_n, step_s), load.application_point_m, twist)
         return load

@@ -46,8 +46,10 @@ class Wheel(NamedTuple):
     def hub(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> Hub:
-        turn, rate = body.orientation, body.angular_velocity_rad_s
-        arm, world_rate = to_world(turn, self.position_m), to_world(turn, rate)
+        turn = body.orientation
+        rate = body.angular_velocity_rad_s
+        arm = to_world(turn, self.position_m)
+        world_rate = to_world(turn, rate)
         axis = to_world(turn, self.axis)
         return Hub(
             world_point(body, self.position_m),
@@ -124,7 +126,8 @@ def _summed(
     """The fluid's load in body axes, and its torque on the shaft. It recurses for Numba's sake."""
     if len(wheels) == 0:
         return NO_LOAD, ZERO
-    first, turn = wheels[0], body.orientation
+    first = wheels[0]
+    turn = body.orientation
     hub = first.hub(body, medium, time_s, state, commands)
     force, torque = first.act(hub, state, rates)
     load = load_at(first.position_m, to_body(turn, force), to_body(turn, torque))
@@ -172,15 +175,20 @@ class Shaft(NamedTuple):
     def load(
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
-        frame, speed, rates = body if self.on_body else _WORLD, state[_SPEED], self.rates
+        frame = body if self.on_body else _WORLD
+        speed = state[_SPEED]
+        rates = self.rates
         total, drive = _summed(self.wheels, frame, medium, time_s, state, commands, rates)
         spare = drive - self.friction_nm_s * speed
-        taken, acceleration = spare, ZERO
+        taken = spare
+        acceleration = ZERO
         if not self.held:
             grip = clamp(speed * self.inertia_kg_m2 * _GRIP_PER_S, -self.load_nm, self.load_nm)
             taken = grip + self.load_nm_s2 * speed * abs(speed)
             acceleration = (spare - taken) / self.inertia_kg_m2
-        rates[_ANGLE], rates[_SPEED], rates[_WORK] = speed, acceleration, taken * speed
+        rates[_ANGLE] = speed
+        rates[_SPEED] = acceleration
+        rates[_WORK] = taken * speed
         if not self.on_body:
             return NO_LOAD, rates
         # The body feels all of the fluid's torque but what speeds up or turns the wheels.
@@ -196,7 +204,9 @@ class Shaft(NamedTuple):
         least = max(TOP_UP_PER_S if has_buckets else 0, _GRIP_PER_S if self.load_nm else 0)
         if self.held:
             return Fix128(least)
-        trial, nudge, found = FixArray(state), abs(state[_SPEED]) / 100 + ONE / 100, []
+        trial = FixArray(state)
+        nudge = abs(state[_SPEED]) / 100 + ONE / 100
+        found = []
         for speed in (state[_SPEED], state[_SPEED] + nudge):
             trial[_SPEED] = speed
             found.append(self.load(body, medium, time_s, trial, commands)[1][_SPEED])
@@ -206,13 +216,17 @@ class Shaft(NamedTuple):
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> list[Readout]:
         """One for each wheel. Get them with `Simulation.ask`."""
-        frame, found = body if self.on_body else _WORLD, []
+        frame = body if self.on_body else _WORLD
+        found = []
         for each in self.wheels:
             hub = each.hub(frame, medium, time_s, state, commands)
             force, moment = each.act(hub, state, FixArray.zeros(len(state)))
             passing, density = hub.flow_at(ORIGIN)
-            speed, flow = state[_SPEED] * each.gear_ratio, dot(passing, hub.axis)
-            torque, ratio, coefficient = dot(moment, hub.axis), None, None
+            speed = state[_SPEED] * each.gear_ratio
+            flow = dot(passing, hub.axis)
+            torque = dot(moment, hub.axis)
+            ratio = None
+            coefficient = None
             if isinstance(each.elements, Disk) and abs(flow) > _CALM_M_S and density:
                 radius = each.elements.law.radius_m
                 ratio = abs(speed * radius / flow)
@@ -255,7 +269,9 @@ def shaft(
     )
     if not wheels or min(inertia, friction, load, square) < 0:
         raise InvalidModel("a shaft needs a wheel, and no negative inertia, friction or load")
-    placed, momentum, state_at = [], ORIGIN, _WHEELS
+    placed = []
+    momentum = ORIGIN
+    state_at = _WHEELS
     for at, each in enumerate(wheels):
         placed.append(each._replace(state_at=state_at, commands_at=2 * at))
         state_at += each.elements.state_size()
@@ -263,7 +279,8 @@ def shaft(
         momentum = advanced(momentum, each.axis, each.inertia_kg_m2 * each.gear_ratio)
     if inertia == 0 and not held:
         raise InvalidModel("a free shaft or its wheels need an inertia_kg_m2")
-    speed, rates = Fix128(speed_rad_s), FixArray.zeros(state_at)
+    speed = Fix128(speed_rad_s)
+    rates = FixArray.zeros(state_at)
     return Shaft(
         tuple(placed), inertia, momentum, friction, load, square, speed, held, on_body, rates
     )

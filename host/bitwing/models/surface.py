@@ -145,8 +145,10 @@ class SurfaceModel(NamedTuple):
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
         deflection = clamp(commands[0], -ONE, ONE) * self.max_deflection_rad
-        velocity, density = velocity_through(body, medium), medium.fluid.density_kg_m3
-        upstream, wake = self.upstream, self.wake
+        velocity = velocity_through(body, medium)
+        density = medium.fluid.density_kg_m3
+        upstream = self.upstream
+        wake = self.wake
         for at in range(0, len(upstream), WAKE_NUMBERS):
             velocity = add(velocity, Vector(upstream[at], upstream[at + 1], upstream[at + 2]))
         flow = self.cross_flow(velocity, body.angular_velocity_rad_s, density, deflection)
@@ -196,7 +198,8 @@ class Surface:
         max_deflection_rad: "Number" = "0.5",
         camber: Camber = NO_CAMBER,
     ) -> None:
-        self.area_m2, self.polar = Fix128(area_m2), polar
+        self.area_m2 = Fix128(area_m2)
+        self.polar = polar
         if self.area_m2 <= ZERO:
             raise NonPositiveArea("area_m2 must be above zero")
         axes = orthonormal_axes(vector(chord_axis), vector(lift_axis))
@@ -210,7 +213,8 @@ class Surface:
     @property
     def control_arm_m(self) -> Vector:
         """A vector along the torque about the centre of mass that lowering its control adds."""
-        model, camber = self.model, self.model.camber
+        model = self.model
+        camber = self.model.camber
         arm_m = cross(model.position_m, model.lift_axis)
         if camber.moment_per_rad == camber.moment.per_lift == ZERO:
             return arm_m
@@ -223,7 +227,8 @@ class Surface:
         self, body: RigidBody, wind_m_s: "Numbers", density: "Number", deflection_rad: "Number" = 0
     ) -> SurfaceLoad:
         """Its lift, drag and torque on this body, in world axes. The body is not changed."""
-        now, model = body.motion, self.model
+        now = body.motion
+        model = self.model
         velocity = to_body(now.orientation, subtract(now.velocity_m_s, vector(wind_m_s)))
         flow = model.cross_flow(
             velocity, now.angular_velocity_rad_s, Fix128(density), Fix128(deflection_rad)

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 DEGREE = PI / 180
 # A knot is dropped if the line through its neighbours passes this near.
-LIFT_TOLERANCE, DRAG_TOLERANCE = Fix128("0.002"), Fix128("0.0002")
+LIFT_TOLERANCE = Fix128("0.002")
+DRAG_TOLERANCE = Fix128("0.0002")
 # Two knots to each cell of the baked table.
 _GRID = [PI * step / CELLS for step in range(1, CELLS + 1)]
 # Trailing edge first, an aerofoil gives about this share of its lift.
@@ -217,7 +218,9 @@ def _thinned(points: list[Point], stall_rad: Fix128) -> list[Point]:
         return used[cells[at]] < MAX_SPLITS - 2
 
     def misfit(at: int, low: int, high: int) -> int:
-        (x, lift, drag), (x0, lift0, drag0), (x1, lift1, drag1) = raws[at], raws[low], raws[high]
+        (x, lift, drag) = raws[at]
+        (x0, lift0, drag0) = raws[low]
+        (x1, lift1, drag1) = raws[high]
         lift_error = abs(lift - lift0 - (lift1 - lift0) * (x - x0) // (x1 - x0))
         drag_error = abs(drag - drag0 - (drag1 - drag0) * (x - x0) // (x1 - x0))
         allowed = DRAG_TOLERANCE.raw + abs(drag) // 200

@@ -45,7 +45,9 @@ class Vibration(NamedTuple):
 
     def next_sample(self, speeds_rad_s: FixArray) -> tuple[Vector, Vector]:
         """The rate in rad/s and the specific force in g, one step later."""
-        sums, rotors, mean_share = self.sums, len(self.steps_s), ZERO
+        sums = self.sums
+        rotors = len(self.steps_s)
+        mean_share = ZERO
         for axis in range(_AXES):
             sums[axis] = ZERO
         for rotor in range(rotors):

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 LOWEST_M, HIGHEST_M = -5_000, 86_000
 EARTH_RADIUS_M = 6_356_766
 _HEAT_RATIO = Fix128("1.4")
-_SUTHERLAND_FACTOR, _SUTHERLAND_K = Fix128("1.458e-6"), Fix128("110.4")
+_SUTHERLAND_FACTOR = Fix128("1.458e-6")
+_SUTHERLAND_K = Fix128("110.4")
 _HYDROSTATIC_K_M = STANDARD_GRAVITY_M_S2 / GAS_CONSTANT_J_KG_K
 # Each layer's base in geopotential kilometres, and its rise of temperature in K/km.
 _GRADIENTS = {0: "-6.5", 11: "0", 20: "1", 32: "2.8", 47: "0", 51: "-2.8", 71: "-2"}
@@ -44,7 +45,8 @@ def _within(layer: _Layer, height_m: Fix128) -> tuple[Fix128, Fix128]:
 def _layers() -> tuple[_Layer, ...]:
     layers: list[_Layer] = []
     for base_km, per_km in _GRADIENTS.items():
-        base, gradient = Fix128(1000 * base_km), Fix128(per_km) / 1000
+        base = Fix128(1000 * base_km)
+        gradient = Fix128(per_km) / 1000
         start = _within(layers[-1], base) if layers else (Fix128("288.15"), Fix128(101325))
         layers.append(_Layer(base, *start, gradient, gradient and _HYDROSTATIC_K_M / gradient))
     return tuple(layers)

@@ -35,7 +35,8 @@ class HumidAir(NamedTuple):
 
     def medium_at(self, position_m: Vector, time_s: Fix128) -> Medium:
         (_, standard_pa, kelvin, viscosity, sound), flow = self.dry.medium_at(position_m, time_s)
-        pressure, vapour = standard_pa * self.pressure_ratio, ZERO
+        pressure = standard_pa * self.pressure_ratio
+        vapour = ZERO
         if self.humidity != ZERO:
             vapour = min(self.humidity * saturation_pressure_pa(kelvin), pressure)
         density = air_density_kg_m3(pressure - _LIGHTER * vapour, kelvin)

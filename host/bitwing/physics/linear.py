@@ -23,7 +23,8 @@ def _cofactor(rows: Rows, row: int, column: int) -> Fraction:
 
 def inverse(rows: Rows) -> Rows:
     """Exactly. Raises `ZeroDivisionError` for a singular matrix."""
-    whole, span = determinant(rows), range(len(rows))
+    whole = determinant(rows)
+    span = range(len(rows))
     return [[_cofactor(rows, column, row) / whole for column in span] for row in span]
 
 

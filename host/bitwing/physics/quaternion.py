@@ -20,7 +20,9 @@ class Quaternion(NamedTuple):
 
 
 LEVEL = Quaternion(ONE, ZERO, ZERO, ZERO)
-_NEARLY_UNIT, _THREE_QUARTERS, _FIVE_EIGHTHS = ONE >> 16, ONE * 3 / 4, ONE * 5 / 8
+_NEARLY_UNIT = ONE >> 16
+_THREE_QUARTERS = ONE * 3 / 4
+_FIVE_EIGHTHS = ONE * 5 / 8
 
 
 def normalised(q: Quaternion) -> Quaternion:

@@ -24,7 +24,8 @@ class _Function(NamedTuple):
 
 def find_root(curve: Curve, low: Fix128, high: Fix128) -> Fix128 | None:
     """None if the curve has one sign at both ends."""
-    kept, last = curve(low), curve(high)
+    kept = curve(low)
+    last = curve(high)
     if (kept < 0) == (last < 0) and kept != 0 != last:
         return None
     return close_in(_Function(curve), low, kept, high, last)
@@ -40,7 +41,8 @@ def close_in(equation: Equation, low: Fix128, kept: Fix128, high: Fix128, last: 
             return guess
         value = equation.residual(guess)
         low, kept = (high, last) if (value < 0) != (last < 0) else (low, kept >> 1)
-        high, last = guess, value
+        high = guess
+        last = value
     raise NoConvergence("the search for a root did not settle; check the model's curves")
 
 

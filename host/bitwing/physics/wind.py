@@ -100,7 +100,8 @@ def _gust_waves(speed_m_s: Fix128, length_m: Fix128, seed: int) -> list[Fix128]:
     numbers: list[Fix128] = []
     for wave, (shortening, size) in enumerate(zip(shortenings, sizes, strict=True)):
         draws = [random_normal(seed, 6 * wave + draw) for draw in range(6)]
-        heading, number = unit(vector(draws[:3])), TWO_PI * shortening / length_m
+        heading = unit(vector(draws[:3]))
+        number = TWO_PI * shortening / length_m
         numbers += scale(
             unit(cross(heading, vector(draws[3:]))), speed_m_s * size / mean_square.sqrt()
         )

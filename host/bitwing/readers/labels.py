@@ -12,11 +12,13 @@ from typing import NamedTuple
 from bitwing.models.sized_motor import Stator
 
 _STATOR = r"(\d\d)(\d\d(?:[.,]\d)?)"
-_STATOR_DIAMETERS_MM, _LEAST_HEIGHT_MM = (6, 99), 1
+_STATOR_DIAMETERS_MM = (6, 99)
+_LEAST_HEIGHT_MM = 1
 _MOTOR_EXAMPLE = 'such as "2207 1750Kv"'
 _KVS = 20, 100_000
 _NUMBER = r"(?<![\d.,-])(\d{1,6}(?:[.,]\d{1,3})?)"
-_MOST_CELLS, _LEAST_MAH = 24, 10
+_MOST_CELLS = 24
+_LEAST_MAH = 10
 # Tried in turn. In "2207 kv1750" the unit belongs to the number that it touches.
 _KV_FORMS = (
     (r"(?<![\d.])(\d{2,6})kv", r"kv(\d{2,6})\b"),
@@ -68,7 +70,8 @@ def read_motor(text: str) -> MotorLabel:
         kvs = [kv for form in forms for kv in re.finditer(form, plain, re.ASCII)]
         if kvs:
             break
-    labels, fault = set(), ValueError(f"must give one stator's size and its Kv, {_MOTOR_EXAMPLE}")
+    labels = set()
+    fault = ValueError(f"must give one stator's size and its Kv, {_MOTOR_EXAMPLE}")
     for kv in kvs:
         rest = f"{plain[: kv.start()]} {plain[kv.end() :]}"
         for size in re.findall(r"(?<![\d.])\d{4}(?:[.,]\d)?(?!\d)", rest, re.ASCII):
@@ -106,7 +109,8 @@ def read_battery(text: str) -> BatteryLabel:
         chemistry = "lihv"
     elif re.search(r"li\W?ion|li\W?lon", plain):
         chemistry = "li-ion"
-    cells, volts = _number_before("s", plain), _number_before("v", plain)
+    cells = _number_before("s", plain)
+    volts = _number_before("v", plain)
     if cells is None and volts:
         cells = round(volts / _NOMINAL_CELL_V, 0)
     if cells and volts and not 3.55 < volts / cells < 4.45:

@@ -30,7 +30,9 @@ _DIAMETERS_M = Fraction("0.02"), Fraction("1.6")
 _LEAST_MILLIMETRES = 45
 _PITCH_RATIOS = Fraction("0.15"), Fraction("2.25")
 # A code is read only as a size that is sold. The smallest propellers are the steepest.
-_LEAST_SOLD_RATIO, _MOST_SOLD_RATIO, _SMALL_IN = Fraction("0.2"), Fraction("1.3"), 3
+_LEAST_SOLD_RATIO = Fraction("0.2")
+_MOST_SOLD_RATIO = Fraction("1.3")
+_SMALL_IN = 3
 _USUAL_PITCH_RATIO = Fraction("0.8")
 _MOST_BLADES = 8
 _OFTEN_THREE_BLADED_M = 8 * INCH

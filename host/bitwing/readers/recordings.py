@@ -64,7 +64,8 @@ def read_recording(path: Path) -> Recording:
     columns = _columns(source, table.headings if table else [])
     assert table
     read = number_reader(source, table.headings, table, [at for at, _ in columns.values()])
-    numbers, lines = array("d"), array("i")
+    numbers = array("d")
+    lines = array("i")
     for row in table:
         numbers.extend([_number(table, read, row, at) * size for at, size in columns.values()])
         lines.append(row.line)

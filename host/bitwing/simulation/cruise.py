@@ -15,10 +15,12 @@ from bitwing_core.exact.fix128 import ONE, ZERO, Fix128, atan2
 
 # The sine of 60 degrees. One that could climb more steeply is taken to climb at that.
 _STEEPEST = Fix128(3).sqrt() / 2
-_NUDGE, _SETTLED = Fix128("1e-6"), Fix128("1e-11")
+_NUDGE = Fix128("1e-6")
+_SETTLED = Fix128("1e-11")
 _MOST_ROUNDS = 40
 # The longest of Newton's steps, in radians of attack and in elevator.
-_ANGLE_STEP, _ELEVATOR_STEP = Fix128("0.05"), Fix128("0.3")
+_ANGLE_STEP = Fix128("0.05")
+_ELEVATOR_STEP = Fix128("0.3")
 
 
 class Thrust(NamedTuple):
@@ -64,7 +66,9 @@ def _thrust(airframe: Airframe, air: Fluid, throttle: Fix128, velocity_m_s: Vect
 
     def on(supply_v: Fix128) -> Thrust:
         duties = tuple(clamp(c.duty(throttle, supply_v, density), ZERO, ONE) for c in controllers)
-        total, current_a, speeds = NO_LOAD, ZERO, []
+        total = NO_LOAD
+        current_a = ZERO
+        speeds = []
         for rotor, duty in zip(rotors, duties, strict=True):
             volts = supply_v * duty
             speed = _settled_rad_s(rotor, velocity_m_s, density, volts)
@@ -101,14 +105,16 @@ class Aeroplane:
     """The elevator trims each flight in pitch. One that cannot be held raises `NoTrim`."""
 
     def __init__(self, airframe: Airframe, air: Fluid, glider: Glider | None = None) -> None:
-        self._airframe, self._air = airframe, air
+        self._airframe = airframe
+        self._air = air
         self.glider = glider or Glider(airframe, air)
         if not self.glider.has_elevator:
             raise NoTrim("it needs an elevator to hold a speed under power")
 
     def at(self, speed_m_s: Fix128, throttle: Fix128) -> Cruise:
         """The climb, or the descent, at this airspeed and this throttle, from 0 to 1."""
-        glider, best = self.glider, self.glider.best()
+        glider = self.glider
+        best = self.glider.best()
         lifting_rad = (best.angle_of_attack_rad - glider.zero_lift_rad) * (
             best.speed_m_s / speed_m_s
         ) ** 2
@@ -153,7 +159,8 @@ class Aeroplane:
     def _excess(
         self, speed_m_s: Fix128, thrust: Load, angle: Fix128, elevator: Fix128
     ) -> "_Excess":
-        glider, path = self.glider, through_air(angle, ONE)
+        glider = self.glider
+        path = through_air(angle, ONE)
         demands = ZERO, elevator, ZERO, ZERO
         force, torque = add_loads(glider.load(scale(path, speed_m_s), ORIGIN, demands), thrust)
         sine = clamp(dot(force, path) / glider.weight_n, -_STEEPEST, _STEEPEST)

@@ -23,7 +23,8 @@ from bitwing_core.exact.fix128 import ONE, ZERO, Fix128, atan2
 _TRIAL_M_S = Fix128(16)
 _CENTRED = (ZERO,) * 4
 # Shares of the way from no lift to the stall. A fit aircraft trims somewhere between them.
-_FAST_SHARE, _SLOW_SHARE = Fix128("0.3"), Fix128("0.8")
+_FAST_SHARE = Fix128("0.3")
+_SLOW_SHARE = Fix128("0.8")
 # With no elevator it has only one glide, which may be any but a dive.
 _DIVING_SHARE = Fix128("0.1")
 _SPEED_STEPS = 16

@@ -128,7 +128,11 @@ def at_thrusts(airframe: Airframe, thrusts: list[Fix128], density: Fix128) -> Ho
     """Each rotor's speed, torque and voltage at its thrust in N, which must be above zero."""
     if min(thrusts) <= 0:
         raise NoTrim(UNBALANCED)
-    speeds, torques, motors_v, commands_v, power_w = [], [], [], [], ZERO
+    speeds = []
+    torques = []
+    motors_v = []
+    commands_v = []
+    power_w = ZERO
     for (section, rotor), thrust_n in zip(mounted(airframe), thrusts, strict=True):
         speed = still_air_speed(rotor, thrust_n, density)
         load = ShaftLoad(thrust_n, rotor.thrust_and_torque(ZERO, density, speed)[1], speed)

@@ -34,7 +34,9 @@ class WindTunnel:
     """
 
     def __init__(self, law: DiskLaw, engine: Engine = "auto") -> None:
-        self.law, self._runner, self._points = law, runner(_solve, engine), 0
+        self.law = law
+        self._runner = runner(_solve, engine)
+        self._points = 0
 
     def point(
         self,

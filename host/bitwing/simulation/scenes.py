@@ -28,7 +28,8 @@ from bitwing_core.exact.errors import NoConvergence, NoSteadyState
 from bitwing_core.exact.fix128 import ZERO, Fix128
 
 Outcome = tuple[dict[str, Any], list[str]]
-_USUAL_SECONDS, _USUAL_HEIGHT_M = 10, 500
+_USUAL_SECONDS = 10
+_USUAL_HEIGHT_M = 500
 
 
 class Request(NamedTuple):
@@ -159,7 +160,8 @@ def _shot(airframe: Airframe, request: Request) -> Outcome:
     field = Range(
         airframe.ball.model, request.air(airframe), request.rate_hz or 100, request.engine
     )
-    landing, steps = field.shot(start), field.simulation.steps
+    landing = field.shot(start)
+    steps = field.simulation.steps
     allowed = steps if request.seconds is None else field.simulation.steps_in(request.seconds)
     field.place(start)
     facts = _run(field.simulation, min(steps, allowed), airframe.name, request)
@@ -179,9 +181,11 @@ def _shot(airframe: Airframe, request: Request) -> Outcome:
 def _conditions(airframe: Airframe, request: Request) -> Conditions:
     """Above the standard atmosphere there is a vacuum."""
     assert airframe.heat
-    heat, ground_m = airframe.heat, airframe.ground_altitude_m
+    heat = airframe.heat
+    ground_m = airframe.ground_altitude_m
     altitude = ground_m if heat.altitude_m is None else heat.altitude_m
-    air, flow = VACUUM, ORIGIN
+    air = VACUUM
+    flow = ORIGIN
     if altitude <= HIGHEST_M:
         air, flow = request.air(airframe).medium_at(Vector(ZERO, ZERO, ground_m - altitude), ZERO)
     return Conditions(air, subtract(heat.velocity_m_s, flow), altitude, heat.sky)
@@ -194,7 +198,8 @@ def _heat_alone(airframe: Airframe, request: Request) -> Outcome:
         raise InputError(
             f"{airframe.name}: a heat part has a source, which needs a flying airframe"
         )
-    conditions, rate_hz = _conditions(airframe, request), request.rate_hz or 10
+    conditions = _conditions(airframe, request)
+    rate_hz = request.rate_hz or 10
     simulation = HeatSimulation(
         heat.parts, heat.links, conditions, rate_hz, heat.order, request.engine
     )
@@ -202,7 +207,8 @@ def _heat_alone(airframe: Airframe, request: Request) -> Outcome:
     _step_heat(simulation, steps, airframe.name, request)
     kelvin = {name: simulation.temperatures[name] for name in simulation.temperatures.index}
     facts: dict[str, Any] = {"steps": steps, "state_hash": simulation.state_hash, "steady": None}
-    notes, steady = temperatures(facts, kelvin, simulation.overheats()), {}
+    notes = temperatures(facts, kelvin, simulation.overheats())
+    steady = {}
     try:
         steady = simulation.steady_state()
         facts["steady"] = {name: float(value) for name, value in steady.items()}
@@ -230,7 +236,8 @@ def _heat_alone(airframe: Airframe, request: Request) -> Outcome:
 
 
 def _step_heat(simulation: HeatSimulation, steps: int, title: str, request: Request) -> None:
-    names, kept = list(simulation.temperatures.index), Thinned()
+    names = list(simulation.temperatures.index)
+    kept = Thinned()
     recording = request.csv or request.picture
     stride = request.every(simulation.rate_hz) if recording else max(100_000 // len(names), 1)
     simulation.step(0, steps)

@@ -47,10 +47,13 @@ def launch(
 
     A positive direction is to the right, and positive sidespin curves to the left.
     """
-    speed, back, side = Fix128(speed_m_s), Fix128(backspin_rad_s), Fix128(sidespin_rad_s)
+    speed = Fix128(speed_m_s)
+    back = Fix128(backspin_rad_s)
+    side = Fix128(sidespin_rad_s)
     if min(speed, Fix128(height_m)) < 0:
         raise InvalidModel("a launch's speed and height must be zero or more")
-    (up, level), (right, ahead) = Fix128(elevation_rad).sin_cos(), Fix128(direction_rad).sin_cos()
+    (up, level) = Fix128(elevation_rad).sin_cos()
+    (right, ahead) = Fix128(direction_rad).sin_cos()
     velocity = speed * level * ahead, speed * level * right, -speed * up
     spin = -back * right - side * up * ahead, back * ahead - side * up * right, -side * level
     return motion((0, 0, -Fix128(height_m)), velocity, angular_velocity_rad_s=spin)
@@ -58,7 +61,8 @@ def launch(
 
 def _fly(system: System, most_steps: int, before: FixArray) -> tuple[int, Fix128]:
     """The steps to the ground and the greatest height. `before` keeps the last state above it."""
-    state, nothing = system.state, before.part(0, 0)
+    state = system.state
+    nothing = before.part(0, 0)
     # A trial step gives the rates from which the first real one predicts its middle.
     fill(before, state)
     integrator.run(system, 1, 0, nothing)
@@ -86,21 +90,24 @@ class Range:
         self.simulation = Simulation(
             ball.mass, {"ball": ball}, None, air or humid_air(), rate_hz, engine=engine
         )
-        self._runner, self._steps_so_far = runner(_fly, engine), 0
+        self._runner = runner(_fly, engine)
+        self._steps_so_far = 0
 
     def place(self, start: Motion) -> None:
         """Puts the ball at its launch, at time zero."""
         system = self.simulation.system
         fill(system.rates, FixArray.zeros(len(system.rates)))
         integrator.write_motion(system.state, start)
-        system.state[TIME], self.simulation.steps = ZERO, 0
+        system.state[TIME] = ZERO
+        self.simulation.steps = 0
 
     def shot(self, start: Motion) -> Landing:
         """Flies the ball from a `launch` until it comes down, and gives its `Landing`."""
         self.place(start)
         self.simulation.check_step()
         system = self.simulation.system
-        state, before = system.state, FixArray.zeros(len(system.state))
+        state = system.state
+        before = FixArray.zeros(len(system.state))
         arguments = system, self.simulation.steps_in(LONGEST_FLIGHT_S), before
         fly, _ = self._runner(arguments, self._steps_so_far >= WORTH_COMPILING)
         self.simulation.steps, apex = fly(*arguments)
@@ -112,8 +119,10 @@ class Range:
             last = read_vector(before, at)
             return advanced(last, subtract(read_vector(state, at), last), share)
 
-        place, velocity = landed(POSITION), landed(VELOCITY)
-        speed, level = length(velocity), length(velocity._replace(z=ZERO))
+        place = landed(POSITION)
+        velocity = landed(VELOCITY)
+        speed = length(velocity)
+        level = length(velocity._replace(z=ZERO))
         return Landing(
             length(subtract(place, start.position_m)._replace(z=ZERO)),
             place.x,

@@ -91,7 +91,9 @@ class Simulation:
         integrator.write_motion(self.state.numbers, start or motion())
 
         predicted, rates = (FixArray.zeros(len(self.state.numbers)) for _ in range(2))
-        slots, state_at, command_at = [], integrator.MODELS, 0
+        slots = []
+        state_at = integrator.MODELS
+        command_at = 0
         self.models = dict(models)
         self.places: dict[str, Place] = {}
         for name, own_state, own_commands in zip(models, states, commands, strict=True):
@@ -99,7 +101,8 @@ class Simulation:
             orders = self.commands.numbers.part(command_at, len(own_commands))
             self.places[name] = Place(models[name], self.state.numbers.part(*window), orders)
             slots.append(Slot(models[name], predicted.part(*window), orders, rates.part(*window)))
-            state_at, command_at = state_at + len(own_state), command_at + len(own_commands)
+            state_at = state_at + len(own_state)
+            command_at = command_at + len(own_commands)
         self.system = System(
             mass,
             tuple(slots),
@@ -129,7 +132,8 @@ class Simulation:
     def ask(self, name: str, method: str) -> Any:
         """Call one of a model's methods with what its `load` would get at this instant."""
         model, state, commands = self.places[name]
-        body, time_s = self.motion, self.state["time_s"]
+        body = self.motion
+        time_s = self.state["time_s"]
         medium = self.system.environment.medium_at(body.position_m, time_s)
         return getattr(model, method)(body, medium, time_s, state, commands)
 
@@ -166,7 +170,8 @@ class Simulation:
 
     def chunks(self, steps: int, every: int = 0) -> Iterator[FixArray]:
         """Take `steps`, pausing now and then to yield the states after each `every` of them."""
-        width, empty = len(self.state.numbers), FixArray()
+        width = len(self.state.numbers)
+        empty = FixArray()
         run, compiled = self.prepare(steps)
         if self.steps == 0 and steps:
             self.check_step()

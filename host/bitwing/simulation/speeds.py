@@ -12,7 +12,9 @@ from bitwing_core.exact.fix128 import ONE, Fix128
 _POLAR_SPEEDS = tuple(map(Fix128, ("1.1", "1.25", "1.5", "1.75", "2", "2.5", "3")))
 # Under power it keeps this far above the slowest glide, as a pilot would.
 _STALL_RESERVE = Fix128("1.1")
-_FASTER, _MOST_STEPS, _HALVINGS = Fix128("1.25"), 16, 12
+_FASTER = Fix128("1.25")
+_MOST_STEPS = 16
+_HALVINGS = 12
 
 
 class SpeedToFly(NamedTuple):

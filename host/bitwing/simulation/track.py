@@ -45,7 +45,8 @@ def fly(
     advance: "Callable[[int], None]",
 ) -> None:
     """Run the simulation, writing as it goes, so that memory does not grow with its length."""
-    width, kept = len(simulation.state.numbers), Thinned()
+    width = len(simulation.state.numbers)
+    kept = Thinned()
     with csv_writer(csv, [*simulation.state.index, *ANGLE_NAMES]) as write:
 
         def record(samples: FixArray) -> None:

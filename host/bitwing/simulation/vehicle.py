@@ -32,7 +32,10 @@ if TYPE_CHECKING:
 
     from bitwing_core.exact.fix128 import Number
 
-POWER, WARMING, HEAT, GROUND = "power", "warming", "heat", "ground"
+POWER = "power"
+WARMING = "warming"
+HEAT = "heat"
+GROUND = "ground"
 # Stands in for the body of a scene that has none.
 _STAND = mass_properties(mass_part(1, size_m=(1, 1, 1)))
 
@@ -165,7 +168,8 @@ def trimmed_simulation(
                 state[f"{POWER}.speed_{n + 1}_rad_s"] = cruise.thrust.speeds_rad_s[n]
                 commands[f"{POWER}.throttle_{n + 1}"] = duty
         else:
-            path, aileron = glider.trimmed(), ZERO
+            path = glider.trimmed()
+            aileron = ZERO
         start = motion(
             position,
             add(flow, through_air(path.descent_rad, path.speed_m_s)),

@@ -16,7 +16,8 @@ from bitwing_core.exact.fix128 import PI, Fix128
 Figures = Mapping[str, Fix128]
 
 # The second is for a thrust that rests on a motor's size, and so is likely too high.
-_LEAST_WEIGHTS, _LEAST_ESTIMATED_WEIGHTS = Fix128("1.6"), Fix128("2.2")
+_LEAST_WEIGHTS = Fix128("1.6")
+_LEAST_ESTIMATED_WEIGHTS = Fix128("2.2")
 _HOVER_THROTTLES = Fix128("0.15"), Fix128("0.75")
 _LEAST_ENDURANCE_MIN = 3
 # Hardly a pack gives more than this, whatever its label says.
@@ -26,11 +27,13 @@ _MOST_TIP_MACH = Fix128("0.78")
 _LEAST_EFFICIENCY = Fix128("0.5")
 _USUAL_LIMIT_K = 120 + ZERO_CELSIUS_K
 # How long full throttle must be safe for: a multirotor's punch, and an aeroplane's climb.
-_PUNCH_S, _CLIMB_S = 4, 20
+_PUNCH_S = 4
+_CLIMB_S = 20
 _LEAST_STATIC_MARGIN = Fix128("0.05")
 _MOST_TRIM = Fix128("0.6")
 # A model up to this mass is thrown, at about this speed.
-_THROWN_KG, _THROW_M_S = 5, 12
+_THROWN_KG = 5
+_THROW_M_S = 12
 _LEAST_CLIMB_M_S = Fix128("1.5")
 
 
@@ -65,7 +68,8 @@ def overlap_of(airframe: Airframe) -> str | None:
     """Says so if two propellers would strike. Those a twentieth of a diameter out of plane pass."""
     discs = [(each.diameter_m, mount) for each in airframe.rotor.values() for mount in each.mounts]
     for (diameter_m, mount), (other_m, other) in combinations(discs, 2):
-        apart, reach_m = subtract(other.position_m, mount.position_m), (diameter_m + other_m) / 2
+        apart = subtract(other.position_m, mount.position_m)
+        reach_m = (diameter_m + other_m) / 2
         is_level = abs(dot(apart, unit(mount.thrust_axis))) < reach_m / 20
         if is_level and length(apart) < reach_m:
             return (
@@ -76,7 +80,8 @@ def overlap_of(airframe: Airframe) -> str | None:
 
 
 def _hovering(airframe: Airframe, figures: Figures) -> Iterator[str]:
-    weights, throttle = figures["thrust_to_weight"], figures["hover_throttle"]
+    weights = figures["thrust_to_weight"]
+    throttle = figures["hover_throttle"]
     is_estimated = any(each.has_estimated_drive for each in airframe.rotor.values())
     least = _LEAST_ESTIMATED_WEIGHTS if is_estimated else _LEAST_WEIGHTS
     if weights < least:
@@ -99,7 +104,8 @@ def _hovering(airframe: Airframe, figures: Figures) -> Iterator[str]:
 def _gliding(figures: Figures) -> Iterator[str]:
     if "stall_speed_m_s" not in figures:
         return
-    margin, stall_m_s = figures["static_margin"], figures["stall_speed_m_s"]
+    margin = figures["static_margin"]
+    stall_m_s = figures["stall_speed_m_s"]
     elevator = figures.get("trim_elevator")
     # With no elevator it may be a bare wing, whose margin means nothing.
     if elevator is not None and margin < _LEAST_STATIC_MARGIN:
@@ -125,7 +131,8 @@ def _gliding(figures: Figures) -> Iterator[str]:
 
 
 def _battery(battery: BatterySection, full: FullThrottle) -> Iterator[str]:
-    rate_c, cell_v = full.current_a / battery.capacity_ah, full.supply_v / battery.cells
+    rate_c = full.current_a / battery.capacity_ah
+    cell_v = full.supply_v / battery.cells
     if rate_c > (battery.c_rating or _MOST_C):
         limit = f"its c_rating of {battery.c_rating:g}" if battery.c_rating else "most packs give"
         yield (
@@ -140,7 +147,8 @@ def _battery(battery: BatterySection, full: FullThrottle) -> Iterator[str]:
 
 
 def _motor(section: RotorSection, rotor: Straining, air: Fluid, needed_s: int) -> Iterator[str]:
-    motor, load = section.motor, rotor.load
+    motor = section.motor
+    load = rotor.load
     if motor is None or not rotor.power_w:
         return
     remedy = "Use a smaller propeller, fewer cells or less Kv."

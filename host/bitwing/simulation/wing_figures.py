@@ -63,7 +63,9 @@ def _degrees(angle_rad: Fix128) -> Fix128:
 
 
 def _gliding(glider: Glider) -> list[Figure]:
-    slowest, best, floating = glider.slowest(), glider.best(), glider.least_sink()
+    slowest = glider.slowest()
+    best = glider.best()
+    floating = glider.least_sink()
     values = slowest.speed_m_s, best.ratio, best.speed_m_s, floating.sink_m_s, floating.speed_m_s
     found = [
         Figure(key, label, value, unit)

@@ -8,7 +8,8 @@ from bitwing_core.fixed.words import Words, kernel
 SAMPLE_BYTES = 7
 _SAMPLE_WORDS = 2
 COMPASS_WORDS = 2 * _SAMPLE_WORDS
-STATUS_AT, OVERFLOWED = 6, 0x02
+STATUS_AT = 6
+OVERFLOWED = 0x02
 
 
 @kernel

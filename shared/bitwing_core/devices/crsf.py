@@ -5,7 +5,9 @@ from bitwing_core.devices.sticks import Channels, take_channels
 from bitwing_core.fixed.words import Words, outside, repeated
 
 # After the search's words: the CRC of each byte, and how many of those have been worked out.
-_TABLE, _FILLED, CRSF_WORDS = FRAMING_WORDS + 1, FRAMING_WORDS, FRAMING_WORDS + 257
+_TABLE = FRAMING_WORDS + 1
+_FILLED = FRAMING_WORDS
+CRSF_WORDS = FRAMING_WORDS + 257
 _CHANNELS_TYPE = 0x16
 # A later receiver may add to the 22 bytes of channels.
 _LEAST_LENGTH, _MOST_LENGTH = 24, 60

@@ -5,7 +5,8 @@ from bitwing_core.devices.sticks import THROTTLE_CHANNEL, Channels, received, ta
 from bitwing_core.fixed.words import Words, repeated
 
 CHANNEL_COUNT = 14
-_LENGTH, _COMMAND = 0x20, 0x40
+_LENGTH = 0x20
+_COMMAND = 0x40
 # It has no flag for a lost signal. The pilot presets a throttle below this.
 _FAILSAFE_US = 950
 

@@ -23,7 +23,9 @@ OWN_MAP, _POLLED_AT, _WAS_POLLED, _WAS_LATE, _FRAME_AT, _SETTLED = range(6)
 _ARM, _THROTTLE, _MODE, _LAST_ARM, _ARM_BEFORE_LAST, _LAST_THROTTLE, _LAST_MODE = range(6, 13)
 STICK_WORDS = 13
 # Their places among CHANNELS.
-THROTTLE_CHANNEL, ARM_CHANNEL, _MODE_CHANNEL = 3, 4, 5
+THROTTLE_CHANNEL = 3
+ARM_CHANNEL = 4
+_MODE_CHANNEL = 5
 
 # A step of the throttle beyond this, about 4% of its range, waits for the next frame.
 _THROTTLE_JUMP_COUNTS = 64

@@ -28,20 +28,25 @@ _NEWER, _OLDER, _KIND, _LEFT, _COUNT, _SUM, _SUM_OF_SUMS, _PAYLOAD = range(6, 14
 _PAYLOAD_WORDS = 32
 UBX_WORDS = _PAYLOAD + _PAYLOAD_WORDS
 # The bits of HEARD. Below these, an accepted command has the bit of its id's last four.
-ANSWERED, SOLVED = 1 << 16, 1 << 17
+ANSWERED = 1 << 16
+SOLVED = 1 << 17
 
 _SYNC = 0x62B5
 # The class, the id and the length, as a word.
-_NAV_PVT, _ACK_ACK = 0x005C0701, 0x00020105
+_NAV_PVT = 0x005C0701
+_ACK_ACK = 0x00020105
 # ACK-NAK lacks this bit of ACK-ACK.
 _ACCEPTED = 0x100
 # NAV-PVT's words.
 _ITOW, _FIX, _LON, _LAT, _H_MSL, _H_ACC, _VEL_N = (_PAYLOAD + n for n in (0, 5, 6, 7, 9, 10, 12))
-_FIX_3D, _FIX_3D_AND_RECKONED, _FIX_OK = 3, 4, 0x100
+_FIX_3D = 3
+_FIX_3D_AND_RECKONED = 4
+_FIX_OK = 0x100
 _HALF_WEEK_MS = 302_400_000
 _WEEK_MASK = (1 << 30) - 1
 _QUARTER_TURN_COUNTS = 90 * COUNTS_PER_DEGREE
-_MOST_READING, _MOST_ACCURACY_DM = 32767, 255
+_MOST_READING = 32767
+_MOST_ACCURACY_DM = 255
 
 
 @kernel

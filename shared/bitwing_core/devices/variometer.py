@@ -7,10 +7,13 @@ from bitwing_core.fixed.words import Words, kernel
 TONE_HZ, CLIMB_BITS, NOTE_US, IS_IN_BEEP, VARIOMETER_WORDS = range(5)
 _M_S = 1 << SIGNAL_BITS
 # It is silent between the first two, and changes no more above the third.
-_STRONG_SINK, _LEAST_CLIMB, _MOST_CLIMB = -2 * _M_S, _M_S // 5, 4 * _M_S
+_STRONG_SINK = -2 * _M_S
+_LEAST_CLIMB = _M_S // 5
+_MOST_CLIMB = 4 * _M_S
 # Each m/s of climb adds a beep a second to these.
 _LEAST_BEEPS_PER_S = 2
-_SILENCE_US, _DRONE_US = 50_000, 200_000
+_SILENCE_US = 50_000
+_DRONE_US = 200_000
 _TONE_MASK = 0x3FFF
 
 

@@ -33,7 +33,8 @@ def add_winding(block: "array[int]", bits: dict[str, int], section: RotorSection
     longest = max(min(int(constant_us / _LEAST_STEPS_PER_TIME_CONSTANT), 10**6), 1)
     if longest * 16 >= constant_us:
         raise InvalidTable("has a motor that heats at once; check heat_capacity_j_k")
-    thrust_shift, step_shift = 31 - most.bit_length(), 31 - longest.bit_length()
+    thrust_shift = 31 - most.bit_length()
+    step_shift = 31 - longest.bit_length()
     constants = (
         most,
         thrust_shift,

@@ -22,9 +22,11 @@ from bitwing_core.flight.rotor import MAX_SPEED
 from bitwing_core.scales import DENSITY_KG_M3, RATE_RAD_S, VELOCITY_M_S
 
 # `wing_load` holds the flow in Q19, and each force, as rho V^2 C, in Q10.
-_FLOW_BITS, _PRESSURE_BITS = 19, 10
+_FLOW_BITS = 19
+_PRESSURE_BITS = 10
 # Its camber counts deflection in quarter turns, and allows for lift coefficients up to this.
-_QUARTER_TURN_RAD, _MOST_LIFT = PI / 2, 4
+_QUARTER_TURN_RAD = PI / 2
+_MOST_LIFT = 4
 # A table that is steeper than this, from one cell to the next, would miss the error bound.
 _MAX_STEP = Fraction(1, 8)
 # So would one that changes by more than this from row to row, and that one is given more rows.

@@ -27,7 +27,8 @@ class Power(NamedTuple):
 
 def battery_table(battery: BatteryLabel) -> list[str]:
     """The lines of `[battery]` for a shop's label, with each guess marked."""
-    cells, capacity_ah = Fix128(battery.cells), Fix128(battery.capacity_mah) / 1000
+    cells = Fix128(battery.cells)
+    capacity_ah = Fix128(battery.capacity_mah) / 1000
     lines = ["[battery]", f"cells = {battery.cells}", f"capacity_mah = {battery.capacity_mah:f}"]
     if battery.c_rating:
         lines.append(f"c_rating = {battery.c_rating:f}")
@@ -45,8 +46,10 @@ def battery_table(battery: BatteryLabel) -> list[str]:
 
 def rotor_tables(name: str, power: Power, mounts: list[str]) -> list[str]:
     """`mounts` are the lines of that key."""
-    propeller, (stator, kv) = power.propeller, power.motor
-    diameter_m, sweep = Fix128(propeller.diameter_m), estimated_sweep(propeller)
+    propeller = power.propeller
+    (stator, kv) = power.motor
+    diameter_m = Fix128(propeller.diameter_m)
+    sweep = estimated_sweep(propeller)
     inertia = stator.bell_inertia_kg_m2 + blades_inertia_kg_m2(diameter_m, propeller.blades)
     size = f'propeller = "{propeller.name}"'
     return [

@@ -17,10 +17,12 @@ Table = dict[str, Any]
 
 WING_LAYOUTS = "glider", "two-metre", "dlg", "flying-wing"
 # Mass over area^1.5, in kg/m^3, of a usual glider and a usual aeroplane.
-_GLIDERS_LOADING, _AEROPLANES_LOADING = Fix128("3.5"), Fix128(7)
+_GLIDERS_LOADING = Fix128("3.5")
+_AEROPLANES_LOADING = Fix128(7)
 # The drag coefficient, on the wing's area, of a motor and the fuselage that holds its battery.
 _POWERED_DRAG = Fix128("0.006")
-_ASPECT_RATIOS, _TAILLESS_ASPECT_RATIOS = (Fix128(5), Fix128(18)), (Fix128(4), Fix128(8))
+_ASPECT_RATIOS = (Fix128(5), Fix128(18))
+_TAILLESS_ASPECT_RATIOS = (Fix128(4), Fix128(8))
 
 
 class Planform(NamedTuple):
@@ -54,7 +56,8 @@ def _guessed_area_m2(mass_kg: Fix128, planform: Planform, is_powered: bool) -> F
 def wing_tables(mass_kg: Fix128, planform: Planform, power: Power | None) -> list[str]:
     """All that follows the body's mass. The tail keeps its volumes, and so the wing its balance."""
     model = tomllib.loads(bundled_text(planform.layout or "dlg"), parse_float=Decimal)
-    wing, body = model["surface"]["wing"], model["mass"]["body"]
+    wing = model["surface"]["wing"]
+    body = model["mass"]["body"]
     if planform.layout is None:
         wing["control"] = "aileron"
     area_m2 = planform.area_m2 or _guessed_area_m2(mass_kg, planform, power is not None)
@@ -93,7 +96,8 @@ def _reshaped(wing: Table, aspect_ratio: Fix128, added_drag: Fix128) -> Table:
 
     A model's profile drag grows with lift, so a slender wing gains less than theory promises.
     """
-    drag, efficiency = Fix128(wing["zero_lift_drag_coefficient"]), Fix128(wing["oswald_efficiency"])
+    drag = Fix128(wing["zero_lift_drag_coefficient"])
+    efficiency = Fix128(wing["oswald_efficiency"])
     was = efficiency * wing["aspect_ratio"]
     efficiency = clamp(was * drag / (drag + added_drag) / aspect_ratio, ONE / 2, efficiency)
 

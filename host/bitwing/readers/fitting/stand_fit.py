@@ -93,7 +93,8 @@ def zero_notes(zero: Zero, quantity: str, unit: str) -> list[str]:
 
 
 def _zero_without_speed(log: StandLog) -> Zero | None:
-    shares, readings = log.throttle.values, log.thrust.values
+    shares = log.throttle.values
+    readings = log.thrust.values
     read = [at for at, share in enumerate(shares) if None not in (share, readings[at])]
     driven = [at for at in read if shares[at]]
     if not driven:
