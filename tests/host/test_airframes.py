@@ -4,9 +4,11 @@ import random
 import pytest
 
 from bitwing import Fix128
+from bitwing.airframe.radio import Modes, ModeSection
 from bitwing.airframe.reader import BUNDLED, BUNDLED_FOLDER, load_airframe
 from bitwing.verify.cases import edge_cases, random_cases
 from bitwing.verify.plan import subjects
+from bitwing_core.control.modes import ANGLE, HEIGHT, LAND, POSITION, RATE
 
 QUAD = (BUNDLED_FOLDER / "quad.toml").read_text()
 GLIDER = (BUNDLED_FOLDER / "glider.toml").read_text()
@@ -189,3 +191,12 @@ def test_load_kernels_keep_their_bound_across_the_envelope(tmp_path, text, chang
         errors = [operation.error(case, operation.answer(case)) for case in cases]
         assert max(error or 0 for error in errors) < operation.bound, operation.name
         assert errors.count(None) < len(cases) * 0.7
+
+
+def test_a_mode_with_no_usual_position_is_flown_only_by_name():
+    usual = Modes(("angle", "height", "rate", "land"), ("angle", "position", "rate"))
+    assert ModeSection().numbered(usual, navigates=False) == (ANGLE, HEIGHT, RATE)
+    assert ModeSection().numbered(usual, navigates=True) == (ANGLE, POSITION, RATE)
+    named = ModeSection.model_construct(high="land")
+    for navigates in (False, True):
+        assert named.numbered(usual, navigates) == (ANGLE, HEIGHT, LAND)

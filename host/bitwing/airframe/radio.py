@@ -23,7 +23,8 @@ _THREE_KEYS = "low", "middle", "high"
 class Modes(NamedTuple):
     """Those that a vehicle's pilot may choose, in their usual positions.
 
-    A switch with three positions reaches the same three of either.
+    A switch with three positions reaches the same three of either. Any of `plain` beyond its
+    third has no usual position, and is flown only by a file that names it.
     """
 
     plain: Positions
@@ -74,13 +75,14 @@ class ModeSection(ChannelSection):
         """The vehicle's `usual` modes fill the positions that the file leaves out."""
         stated = self.low, self.middle, self.high
         if any(stated) or not (self.modes or navigates):
-            return tuple(each or plain for each, plain in zip(stated, usual.plain, strict=True))
+            pairs = zip(stated, usual.plain[: len(stated)], strict=True)
+            return tuple(each or plain for each, plain in pairs)
         return self.modes or usual.navigating
 
     def numbered(self, usual: Modes, navigates: bool) -> tuple[int, ...]:
         """The same, as the tick knows them. Raises `NoTrim` for a mode that the vehicle lacks."""
         positions = self.positions(usual, navigates)
-        allowed = dict.fromkeys(usual.navigating if navigates else usual.plain)
+        allowed = dict.fromkeys(usual.navigating + usual.plain if navigates else usual.plain)
         for n, name in enumerate(positions):
             if name not in allowed:
                 stated = f"modes has {name}" if self.modes else f"{_THREE_KEYS[n]} is {name}"
