@@ -42,6 +42,9 @@ OPERATIONS: dict[str, Callable[..., int]] = {
     "wrap": wrapping_product,
 }
 COMMUTATIVE = {"+", "*", "&", "|", "^", "==", "!="}
+# The comparison that holds where each does not, and the one that holds with its operands swapped.
+OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _NEUTRAL = {"+": 0, "-": 0, "*": 1, "<<": 0, ">>": 0, "&": -1, "|": 0, "^": 0}
 UNLIKE = "the branches give different kinds of value, or one gives none; make them alike"
 

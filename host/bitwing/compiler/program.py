@@ -34,6 +34,7 @@ class Let:
     wrap                the low word of a product
     load, view          of some words and an index
     table               the address of its operands, which are constants
+    choice              of a test and two flags; only back ends make it, in `conditions`
     """
 
     target: Variable
@@ -101,6 +102,11 @@ def walk(body: list[Statement]) -> Iterator[Statement]:
             yield from walk(statement.otherwise)
 
 
+def branches(body: list[Statement]) -> list[list[Statement]]:
+    """Both sides of each of these statements that is a test."""
+    return [side for each in body if isinstance(each, If) for side in (each.then, each.otherwise)]
+
+
 def targets(statement: Statement) -> tuple[Variable, ...]:
     """The variables that it sets."""
     if isinstance(statement, Let):
@@ -110,8 +116,7 @@ def targets(statement: Statement) -> tuple[Variable, ...]:
 
 def depth(body: list[Statement]) -> int:
     """Of its most deeply nested branch."""
-    branches = (each for each in body if isinstance(each, If))
-    return max((1 + max(depth(each.then), depth(each.otherwise)) for each in branches), default=0)
+    return max((1 + depth(branch) for branch in branches(body)), default=0)
 
 
 def unset_reads(program: Program) -> list[Variable]:

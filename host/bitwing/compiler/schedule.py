@@ -1,8 +1,21 @@
 """Drops unused work, and nests each result that is used once into the expression that uses it."""
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import TypeGuard
 
-from bitwing.compiler.program import Call, If, Let, Statement, Store, Variable, targets, walk
+from bitwing.compiler.program import (
+    Call,
+    If,
+    Let,
+    Statement,
+    Store,
+    Value,
+    Variable,
+    branches,
+    targets,
+    walk,
+)
 
 Nested = dict[Variable, Let]
 
@@ -39,7 +52,7 @@ def nest(body: list[Statement], max_depth: int) -> Nested:
             later = needed_at[statement.target]
             between = statements[position:later] if statement.operation == "load" else []
             fits = uses[statement.target] == 1 and depths[statement.target] < max_depth
-            if fits and not any(_spoils(s, statement) for s in between):
+            if fits and not any(spoils(s, statement) for s in between):
                 nested[statement.target] = statement
                 runs_at = later
                 depth = depths[statement.target]
@@ -49,7 +62,7 @@ def nest(body: list[Statement], max_depth: int) -> Nested:
     return nested
 
 
-def _spoils(statement: Statement, load: Let) -> bool:
+def spoils(statement: Statement, load: Let) -> bool:
     """Whether the statement may change the word that `load` reads. Two arrays may be the same."""
     if not isinstance(statement, Store):
         return False
@@ -60,10 +73,8 @@ def _spoils(statement: Statement, load: Let) -> bool:
 
 def _remove(body: list[Statement], nested: Nested) -> None:
     body[:] = [s for s in body if not (isinstance(s, Let) and s.target in nested)]
-    for statement in body:
-        if isinstance(statement, If):
-            _remove(statement.then, nested)
-            _remove(statement.otherwise, nested)
+    for branch in branches(body):
+        _remove(branch, nested)
 
 
 def reads(statement: Statement, nested: Nested) -> list[Variable]:
@@ -73,6 +84,23 @@ def reads(statement: Statement, nested: Nested) -> list[Variable]:
         if isinstance(operand, Variable):
             found += reads(nested[operand], nested) if operand in nested else [operand]
     return found
+
+
+def parts(statement: Statement, nested: Nested) -> Iterator[Let]:
+    """The operations that the statement carries out: its own, and those nested in it."""
+    if isinstance(statement, Let):
+        yield statement
+    for operand in statement.operands:
+        if isinstance(operand, Variable) and operand in nested:
+            yield from parts(nested[operand], nested)
+
+
+def is_compound(value: Value, nested: Nested) -> TypeGuard[Variable]:
+    """Whether viper works it out in its accumulator. A local or an array's word is only loaded."""
+    if not isinstance(value, Variable) or value not in nested:
+        return False
+    let = nested[value]
+    return let.operation != "load" or any(is_compound(each, nested) for each in let.operands)
 
 
 def hoist_copies(body: list[Statement], nested: Nested) -> None:

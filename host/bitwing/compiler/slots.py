@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from itertools import count
 
 from bitwing.compiler.program import If, Let, Program, Statement, Variable, walk
-from bitwing.compiler.schedule import Nested, reads
+from bitwing.compiler.schedule import Nested, is_compound, parts, reads
 
 REGISTERS = 2
+# In statements. Without it, a brief value that saves little would displace one that saves much.
+_LEAST_SPAN = 4
 
 
 class _Lifetimes:
@@ -15,14 +17,15 @@ class _Lifetimes:
     def __init__(self, program: Program, nested: Nested) -> None:
         self.nested = nested
         self.clashes: defaultdict[Variable, set[Variable]] = defaultdict(set)
-        self.uses: Counter[Variable] = Counter()
+        # The instructions that a register would save.
+        self.saved: Counter[Variable] = Counter()
         self.span: Counter[Variable] = Counter()
         self.trace(program.body, set())
         for parameter in program.parameters:
             self.define(parameter, set(program.parameters))
 
     def define(self, variable: Variable, live: set[Variable]) -> None:
-        self.uses[variable] += 1
+        self.saved[variable] += 1
         for other in live - {variable}:
             self.clashes[variable].add(other)
             self.clashes[other].add(variable)
@@ -39,11 +42,20 @@ class _Lifetimes:
                     live - {statement.operands[0]} if statement.operation == "copy" else live,
                 )
                 live.discard(statement.target)
-            read = reads(statement, self.nested)
-            self.uses.update(read)
-            live.update(read)
+            for each in {statement, *parts(statement, self.nested)}:
+                self.note_savings(each)
+            live.update(reads(statement, self.nested))
             self.span.update(live)
         return live
+
+    def note_savings(self, statement: Statement) -> None:
+        """Beside an operand that is not a constant, a local in memory also costs a spill."""
+        variables = [each for each in statement.operands if isinstance(each, Variable)]
+        if not isinstance(statement, Let) or len(variables) != 2:
+            saving = 1
+        else:
+            saving = 2 if any(is_compound(each, self.nested) for each in variables) else 3
+        self.saved.update(dict.fromkeys(variables, saving))
 
 
 def allocate(program: Program, nested: Nested) -> dict[Variable, int]:
@@ -66,8 +78,8 @@ def allocate(program: Program, nested: Nested) -> dict[Variable, int]:
                 groups.update(dict.fromkeys(other, kept))
 
     def worth(group: list[Variable]) -> float:
-        uses = sum(lifetimes.uses[variable] for variable in group)
-        return uses / (1 + sum(lifetimes.span[variable] for variable in group))
+        saved = sum(lifetimes.saved[variable] for variable in group)
+        return saved / (_LEAST_SPAN + sum(lifetimes.span[variable] for variable in group))
 
     slots = {member: slot for slot, first in enumerate(parameters) for member in groups[first]}
     for group in sorted(groups.values(), key=worth, reverse=True):

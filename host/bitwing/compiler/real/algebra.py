@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from bitwing.compiler.paths import COMMUTATIVE, OPERATIONS, UNLIKE, Refusal, merge
+from bitwing.compiler.paths import COMMUTATIVE, OPERATIONS, OPPOSITES, UNLIKE, Refusal, merge
 from bitwing.compiler.program import Let, Value, Variable
 from bitwing.compiler.real.bounded import BoundedPath, check_divisor
-from bitwing.compiler.real.spans import COMPARISONS, Span, span_of, union
+from bitwing.compiler.real.spans import Span, span_of, union
 from bitwing.compiler.source import Line
 from bitwing_core.fixed.formats import Format
 
@@ -25,7 +25,7 @@ _ON_CONSTANTS: dict[str, Any] = OPERATIONS | {
 }
 # Far more than a board has room for.
 MAX_VALUES = 10_000
-_GIVE_INTS = {*COMPARISONS, "floor", "round"}
+_GIVE_INTS = {*OPPOSITES, "floor", "round"}
 # These take ints as well as real numbers, and give what they are given.
 _SELECTIONS = {"min", "max", "abs", "clamp"}
 _ONLY_FOR_INTS = {"<<", ">>", "&", "|", "^", "outside", "nearer", "wrap"}

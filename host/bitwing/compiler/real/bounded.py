@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from bitwing.compiler.paths import Path, Refusal, word
+from bitwing.compiler.paths import OPPOSITES, Path, Refusal, word
 from bitwing.compiler.program import Program, Statement, Value, Variable
-from bitwing.compiler.real.spans import COMPARISONS, Span, sides, span_of, union
+from bitwing.compiler.real.spans import Span, sides, span_of, union
 from bitwing.compiler.source import WORD_MAX, WORD_MIN
 
 _WORD = Span(WORD_MIN, WORD_MAX)
@@ -81,8 +81,8 @@ class BoundedPath(Path):
         self._assume_comparison("!=" if holds else "==", test, 0)
         made_by: tuple[Any, ...] = test.made_by
         match made_by:
-            case (str(comparison), left, right) if comparison in COMPARISONS:
-                comparison = comparison if holds else COMPARISONS[comparison]
+            case (str(comparison), left, right) if comparison in OPPOSITES:
+                comparison = comparison if holds else OPPOSITES[comparison]
                 self._assume_comparison(comparison, left, right)
                 is_word = isinstance(left, Variable) and not left.real
                 if is_word and right == 0 and comparison in ("==", "!="):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bitwing.compiler.paths import merge
+from bitwing.compiler.paths import MIRRORED, merge
 from bitwing.compiler.program import Value
 from bitwing.compiler.real.bounded import BoundedPath
 from bitwing.compiler.real.spans import Span, span_of
@@ -13,7 +13,6 @@ from bitwing_core.fixed.formats import bits_for
 
 # A word stays this far within 32 bits, which leaves room for roundings.
 _LARGEST_WORD = WORD_MAX - 8
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Fixed(NamedTuple):
@@ -96,7 +95,7 @@ def add(path: BoundedPath, operation: str, a: Fixed, b: Fixed, tolerance: float)
 def compare(path: BoundedPath, comparison: str, a: Fixed, b: Fixed) -> Value:
     """Against a constant, it is exact."""
     if is_constant(a) and not is_constant(b):
-        return compare(path, _MIRRORED.get(comparison, comparison), b, a)
+        return compare(path, MIRRORED[comparison], b, a)
     if not isinstance(b.word, int):
         return path.compute(comparison, *aligned(path, [a, b], 1e-100)[0])
     drop = b.bits - a.bits

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from bitwing.compiler.conditions import as_condition, join_conditions
 from bitwing.compiler.program import If, Let, Program, Return, Statement, Store, Variable
 from bitwing.compiler.real.algebra import Formula, is_real
 from bitwing.compiler.schedule import hoist_copies, nest, prune
@@ -91,6 +92,7 @@ def _without_scales(formulas: Program) -> Program:
 class _Writer:
     def __init__(self, program: Program, kept: dict[int, Slot]) -> None:
         self.program, self.kept = program, kept
+        join_conditions(program.body)
         self.nested = nest(program.body, _MAX_DEPTH)
         hoist_copies(program.body, self.nested)
         self.slots = allocate(program, self.nested)
@@ -140,6 +142,8 @@ class _Writer:
         operands: Any = let.operands
         if operation == "load":
             return self.load(let)
+        if operation == "choice":
+            return self.choice(*operands)
         if operation == "entry":
             return f"{operands[1:]}[{self.text(operands[0])}]"
         if folded := self.folded(let):
@@ -155,6 +159,12 @@ class _Writer:
                 again[n] = f"t{self.temporaries}"
                 texts[n] = f"({again[n]} := {texts[n]})"
         return _REUSING_FORMS[operation].format(*texts, again=again)
+
+    def choice(self, test: Any, *sides: Any) -> str:
+        then, otherwise = (self.test(x) if isinstance(x, Variable) else bool(x) for x in sides)
+        return as_condition(
+            lambda holds: self.test(test) if holds else f"not {self.test(test)}", then, otherwise
+        )
 
     def folded(self, let: Let) -> str | None:
         """Floats need no operation for a product's sign, or to scale an input and then again."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bitwing.compiler.paths import Refusal, merge
+from bitwing.compiler.paths import OPPOSITES, Refusal, merge
 from bitwing.compiler.program import (
     Call,
     If,
@@ -25,7 +25,7 @@ from bitwing.compiler.real.algebra import Formula, is_real
 from bitwing.compiler.real.bounded import BoundedPath
 from bitwing.compiler.real.fixed import Fixed, exactly, limited, real_span, rescaled
 from bitwing.compiler.real.products import multiply
-from bitwing.compiler.real.spans import COMPARISONS, Span, around, span_of
+from bitwing.compiler.real.spans import Span, around, span_of
 from bitwing.compiler.real.tolerance import fine, tolerances
 from bitwing.compiler.schedule import prune
 from bitwing.compiler.source import WORD_MAX, WORD_MIN, KernelError, blamed
@@ -195,7 +195,7 @@ def _fit(path: BoundedPath, x: Fixed, format: Format, flag: Callable[[BoundedPat
 def _on_reals(let: Formula, numbers: list[Fixed], tolerance: float, path: BoundedPath) -> Fixed:
     operation, a, b = let.operation, numbers[0], numbers[-1]
     constants: Any = let.operands[1:]
-    if operation in COMPARISONS:
+    if operation in OPPOSITES:
         return Fixed(fixed.compare(path, operation, a, b), 0)
     match operation:
         case "+" | "-":

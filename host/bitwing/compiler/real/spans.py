@@ -4,7 +4,7 @@ import math
 import operator
 from typing import Any, NamedTuple
 
-COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+from bitwing.compiler.paths import OPPOSITES
 
 
 class Span(NamedTuple):
@@ -67,8 +67,8 @@ def span_of(operation: str, spans: list[Span], same: bool) -> Span:
         return around(*(_EXTREME_AT_CORNERS[operation](x, y) for x in a for y in b))
     if operation in _MONOTONIC:
         return around(*map(_MONOTONIC[operation], a))
-    if operation in COMPARISONS:
-        can_hold, can_fail = (sides(each, a, b) for each in (operation, COMPARISONS[operation]))
+    if operation in OPPOSITES:
+        can_hold, can_fail = (sides(each, a, b) for each in (operation, OPPOSITES[operation]))
         return Span(int(not can_fail), int(bool(can_hold)))
     if operation in ("&", "|", "^"):
         return _bitwise(operation, a, b)

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from bitwing.compiler.paths import OPPOSITES
 from bitwing.compiler.program import Statement, Variable, walk
 from bitwing.compiler.real.algebra import Formula
-from bitwing.compiler.real.spans import COMPARISONS, Span
+from bitwing.compiler.real.spans import Span
 from bitwing_core.fixed.formats import DEFAULT_BITS
 
 # A word holds no more of a number than this part of its range.
@@ -34,7 +35,7 @@ def fine(span: Span) -> float:
 def _allowed(formula: Formula, tolerance: float) -> Sequence[float]:
     """For each operand, given the result's."""
     spans = formula.spans
-    if formula.operation in COMPARISONS:
+    if formula.operation in OPPOSITES:
         return [min(fine(span) for span in spans if span.size)] * 2
     shape: tuple[Any, ...] = formula.operation, *spans
     match shape:
