@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
+from bitwing.bench import in_c
 from bitwing.bench.on_board import load_baseline
 from bitwing.bench.on_board_ticks import load_tick_baseline
 from bitwing.bench.rows import rows
 from bitwing.bench.ticks import TICK_ROWS, stretch
 from bitwing.deploy.install import ensure_code
+from bitwing.errors import BoardError
 from bitwing.link.board import open_board
+from bitwing.profiles import profile
 from bitwing_core.control.layout import CONSTANTS, INPUTS, PULSES
 from bitwing_core.exact.fix128 import Fix128
 
@@ -25,6 +28,15 @@ def test_the_largest_rows_fit_the_smallest_board(bitwing, name):
     options = "--board", "virtual:m4f", "--row", name, "--json"
     (row,) = bitwing("bench", *options).json["rows"]
     assert (row["heap_bytes"], row["baseline_heap_bytes"] > 0) == (0, True)
+    assert row["in_c"] is None if "recorded" in name else 2000 < row["in_c"] < row["ours"]
+
+
+def test_c_that_differs_from_the_desktop_is_no_limit(monkeypatch):
+    flown = stretch("quad_tick", 0)
+    monkeypatch.setitem(in_c._FORMS, "neg", "~{}")
+    start, emulator = flown.aircraft.baked.control().block, profile("virtual:m4f").emulator
+    with pytest.raises(BoardError, match="differs from the desktop on the Cortex-M4F"):
+        in_c.instructions_in_c(emulator, flown.aircraft.tick, start, flown.inputs)
 
 
 def test_each_baseline_computes_what_the_exact_tier_does():

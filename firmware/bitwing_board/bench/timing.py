@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from gc import collect, mem_alloc, mem_free  # type: ignore[attr-defined]
 from time import sleep_ms, ticks_cpu, ticks_diff, ticks_us  # type: ignore[attr-defined]
+from typing import Any
 
 import micropython  # noqa: F401 (the calling loop is appended to this module)
 
@@ -13,9 +14,18 @@ SLICE_CASES = 5
 
 
 def measure(
-    loop: "Callable[..., None]", function: object, block: object, cases: list[object], counted: bool
+    loop: "Callable[..., None]",
+    function: object,
+    block: object,
+    cases: list[object],
+    counted: bool,
+    states: "list[Any]",
 ) -> tuple[int, int, int]:
-    """The time or instructions taken, the calls made, and the heap used by one round of cases."""
+    """The time or instructions taken, the calls made, and the heap used by one round of cases.
+
+    Each of `states` is put back as it was before the timing starts.
+    """
+    saved = [state[:] for state in states]
     clock = ticks_cpu if counted else ticks_us
 
     def timed(slices: list[list[object]], rounds: int) -> int:
@@ -39,10 +49,15 @@ def measure(
         heap += mem_alloc() - before
         sleep_ms(0)
 
+    for state in states:
+        state[:] = saved.pop(0)
+
     slices = [cases[at : at + SLICE_CASES] for at in range(0, len(cases), SLICE_CASES)]
     # Just enough calls to fill the heap, so that they pay for one collection.
     collect()
-    calls = min(mem_free() * len(cases) // heap + 1, MAX_CALLS) if heap else MIN_CALLS
+    calls = 0 if counted else MIN_CALLS  # A count of instructions is exact at once.
+    if heap:
+        calls = min(mem_free() * len(cases) // heap + 1, MAX_CALLS)
     rounds = calls // len(cases) + 1
     elapsed = timed(slices, rounds)
     empty: list[list[object]] = [[]] * len(slices)

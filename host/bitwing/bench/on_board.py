@@ -41,7 +41,7 @@ function = getattr(baseline, name)
 """
 _MEASURE = """
 import timing
-result = timing.measure(timing.loop, function, block, cases, counted)
+result = timing.measure(timing.loop, function, block, cases, counted, [{}])
 """
 
 
@@ -84,14 +84,19 @@ def measure_row(board: Board, row: Row, seed: int) -> Measurement:
     return Measurement(row.name, board.name, ours, baseline, unit, heap, baseline_heap, error)
 
 
-def time_cases(board: Board, cases: Sequence[Any], loop: str) -> tuple[float, float]:
-    """The cost and the heap use of one call of the board's `function`, through this loop."""
+def time_cases(
+    board: Board, cases: Sequence[Any], loop: str, states: str = ""
+) -> tuple[float, float]:
+    """The cost and the heap use of one call of the board's `function`, through this loop.
+
+    `states` names the board's arrays and lists that must be timed from the values they have now.
+    """
     source = bench_source("timing") + loop
     board.repl.import_from_ram("timing", compile_module("timing", source, board.architecture))
     board.repl.run("cases=[]")
     for at in range(0, len(cases), _CASES_A_COMMAND):
         board.repl.run(f"cases[{at}:]={cases[at : at + _CASES_A_COMMAND]!r}")
     elapsed, calls, heap = board.repl.run(
-        _MEASURE, PATIENCE_S[board.is_emulated], counted=board.is_emulated
+        _MEASURE.format(states), PATIENCE_S[board.is_emulated], counted=board.is_emulated
     )
     return elapsed / calls, heap / len(cases)

@@ -10,6 +10,7 @@ from bitwing.bench.ticks import Stretch, own_stretch, stretch
 from bitwing.compiler.real.floats import float_module
 from bitwing.deploy.package import compile_module, tick_file
 from bitwing.link.board import Board
+from bitwing.profiles import Emulator, virtual_profiles
 from bitwing_core.control.layout import INPUTS, LATITUDE, STATE
 
 RECORDED_ROW = "quad_tick_recorded"
@@ -26,6 +27,11 @@ def loop(function, block, cases, feed=feed):
     for case in cases:
         feed(block, case)
         function(block)
+"""
+_EMPTY = """
+@micropython.viper
+def tick(block: ptr32):
+    pass
 """
 _LOAD_BLOCK = """
 from array import array
@@ -67,7 +73,24 @@ def measure_tick(
     cases: list[Any] = flown.inputs
     _load(board, flown, "ours", tick_file(flown.aircraft.tick, board.architecture))
     board.repl.run("import ours\nfunction = ours.tick" + _RECORDED * (row == RECORDED_ROW))
-    ours, heap = time_cases(board, cases, _LOOP)
+    ours, heap = time_cases(board, cases, _LOOP, "block")
     load_tick_baseline(board, flown)
-    baseline, baseline_heap = time_cases(board, cases, _LOOP)
-    return Measurement(row, board.name, ours, baseline, unit_of(board), heap, baseline_heap)
+    baseline, baseline_heap = time_cases(board, cases, _LOOP, "block, baseline.STATE")
+    in_c = None if row == RECORDED_ROW else _limit(board, flown)
+    unit = unit_of(board)
+    return Measurement(row, board.name, ours, baseline, unit, heap, baseline_heap, in_c=in_c)
+
+
+def _limit(board: Board, flown: Stretch) -> float | None:
+    """The instructions of the tick as C, and of an empty one in the same loop. It needs Unicorn."""
+    virtual = virtual_profiles().get(board.name)
+    if virtual is None or not isinstance(virtual.emulator, Emulator):
+        return None
+    from bitwing.bench.in_c import instructions_in_c
+
+    _load(board, flown, "empty", compile_module("empty", _EMPTY, board.architecture))
+    board.repl.run("import empty\nfunction = empty.tick")
+    calling, _ = time_cases(board, flown.inputs, _LOOP)
+    aircraft = flown.aircraft
+    start = aircraft.baked.control().block
+    return calling + instructions_in_c(virtual.emulator, aircraft.tick, start, flown.inputs)

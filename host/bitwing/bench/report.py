@@ -20,6 +20,8 @@ class Measurement(NamedTuple):
     baseline_heap_bytes: float | None = None
     # The worst on the row's own cases, in the measure that `verify` uses.
     error: float | None = None
+    # For a tick on a bare core: the same integer program as C, with the same call and inputs.
+    in_c: float | None = None
     # More figures, for a row that is a whole flight loop.
     loop: dict[str, float] | None = None
 
@@ -40,13 +42,9 @@ def chosen_names(names: Sequence[str], known: Collection[str]) -> list[str]:
 
 
 def _cell(value: float | None, suffix: str = "") -> str:
-    return (
-        "-"
-        if value is None
-        else f"{value:,.0f}{suffix}"
-        if value >= 100
-        else f"{value:.3g}{suffix}"
-    )
+    if value is None:
+        return "-"
+    return f"{value:,.0f}{suffix}" if value >= 100 else f"{value:.3g}{suffix}"
 
 
 def text(rows: list[Measurement]) -> str:
@@ -69,6 +67,7 @@ def _table(rows: list[Measurement]) -> str:
         "heap bytes",
         "baseline's",
         "error",
+        "in C",
     ]
     cells = [
         [
@@ -79,6 +78,7 @@ def _table(rows: list[Measurement]) -> str:
             _cell(row.heap_bytes),
             _cell(row.baseline_heap_bytes),
             _cell(row.error),
+            _cell(row.in_c),
         ]
         for row in rows
     ]

@@ -25,6 +25,7 @@ class Core(NamedTuple):
     capstone_kind: tuple[int, int]
     arguments: tuple[int, ...]
     stack_pointer: int
+    return_address: int
     program_counter: int
     code_address_tag: int
     supervisor_call: int
@@ -37,6 +38,7 @@ def _cortex(model: int) -> Core:
         capstone_kind=(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB | capstone.CS_MODE_MCLASS),
         arguments=tuple(range(arm_const.UC_ARM_REG_R0, arm_const.UC_ARM_REG_R3 + 1)),
         stack_pointer=arm_const.UC_ARM_REG_SP,
+        return_address=arm_const.UC_ARM_REG_LR,
         program_counter=arm_const.UC_ARM_REG_PC,
         code_address_tag=1,
         supervisor_call=2,
@@ -52,6 +54,7 @@ CORES = {
         capstone_kind=(capstone.CS_ARCH_RISCV, capstone.CS_MODE_RISCV32 | capstone.CS_MODE_RISCVC),
         arguments=tuple(range(riscv_const.UC_RISCV_REG_A0, riscv_const.UC_RISCV_REG_A3 + 1)),
         stack_pointer=riscv_const.UC_RISCV_REG_SP,
+        return_address=riscv_const.UC_RISCV_REG_RA,
         program_counter=riscv_const.UC_RISCV_REG_PC,
         code_address_tag=0,
         supervisor_call=8,
@@ -66,7 +69,7 @@ class InstructionCounter:
         self._disassembler = capstone.Cs(*kind.capstone_kind)
         self._hook: int | None = None
         self._lengths: dict[int, int] = {}
-        self._total = 0
+        self.total = 0
 
     def toggle(self, core: Uc, *_: int) -> int:
         if self._hook is None:
@@ -77,15 +80,15 @@ class InstructionCounter:
             core.hook_del(self._hook)
             self._hook = None
         core.emu_stop()
-        return self._total
+        return self.total
 
     def _count(self, core: Uc, address: int, size: int, _: object) -> None:
         try:
-            self._total += self._lengths[address]
+            self.total += self._lengths[address]
         except KeyError:
             code = bytes(core.mem_read(address, size))
             self._lengths[address] = sum(1 for _ in self._disassembler.disasm_lite(code, address))
-            self._total += self._lengths[address]
+            self.total += self._lengths[address]
 
 
 class Reset(Exception):
@@ -96,7 +99,10 @@ def _reset(core: Uc, *_: int) -> int:
     raise Reset
 
 
-def _load(core: Uc, kind: Core, firmware: Path) -> None:
+def loaded_core(kind: Core, firmware: Path) -> tuple[Uc, int]:
+    """A core with an ELF file in its memory and its stack set, and the address to start from."""
+    core = Uc(*kind.unicorn_kind)
+    core.ctl_set_cpu_model(kind.model)
     with firmware.open("rb") as file:
         elf = ELFFile(file)
         segments = list(elf.iter_segments("PT_LOAD"))
@@ -109,16 +115,14 @@ def _load(core: Uc, kind: Core, firmware: Path) -> None:
         for segment in segments:
             core.mem_write(segment["p_vaddr"], segment.data())
         (symbols,) = elf.iter_sections("SHT_SYMTAB")
-        core.reg_write(
-            kind.stack_pointer, symbols.get_symbol_by_name("board_stack_top")[0]["st_value"]
-        )
-        core.reg_write(kind.program_counter, elf["e_entry"])
+        for stack_top in symbols.get_symbol_by_name("board_stack_top") or ():
+            core.reg_write(kind.stack_pointer, stack_top["st_value"])
+        return core, elf["e_entry"]
 
 
 def _run(kind: Core, firmware: Path, serial: SerialPort, flash: Flash) -> None:
-    core = Uc(*kind.unicorn_kind)
-    core.ctl_set_cpu_model(kind.model)
-    _load(core, kind, firmware)
+    core, entry = loaded_core(kind, firmware)
+    core.reg_write(kind.program_counter, entry)
     services: tuple[Callable[[Uc, int, int, int], int], ...] = (
         serial.receive,
         serial.send,
