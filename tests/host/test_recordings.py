@@ -11,7 +11,7 @@ from bitwing.readers.recordings import held, read_recording
 from flight_logs import rows_of
 from flights import baked
 from navigating import navigating
-from support import reference_file
+from support import STORED, reference_file
 
 BROAD = [
     "02_undisturbed_slow_rotation_B",
@@ -180,3 +180,11 @@ def test_it_needs_an_airframe_and_says_when_the_imu_would_clip(bitwing, replay, 
     assert "beyond the range" in replay(table(scales=(1, 100, 1, 1, 1, 1, 1))).json["notes"][0]
     result = bitwing("replay", tmp_path / "in.csv")
     assert (result.status, "--airframe" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("preamble", [b"", b"12<"])
+def test_a_log_that_a_serial_logger_named_as_text_is_no_table(bitwing, tmp_path, preamble):
+    path = tmp_path / "LOG00001.TXT"
+    path.write_bytes(preamble + (STORED / "quad-version-2.bwlog").read_bytes())
+    facts = bitwing("replay", path, "--json").json
+    assert (facts["ticks"], facts["mismatches"]) == (900, 0)

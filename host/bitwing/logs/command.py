@@ -10,6 +10,7 @@ from bitwing.logs.export import exporting
 from bitwing.logs.replay import Log
 from bitwing.logs.report import replay_facts, replay_text
 from bitwing.logs.review import Request, Review, catalogue
+from bitwing.logs.scanner import holds_pages
 from bitwing.logs.summary.text import summary_text
 from bitwing.logs.variants import choose_variant
 from bitwing.output import check_plot_path
@@ -46,7 +47,7 @@ def replay(
         raise InputError("--list-signals only lists; leave out --csv, --ulog, --plot and --flight")
     note_outputs(csv, ulog, plot)
     modules = [load_kernels(Path(path)) for path in kernels]
-    if Path(log).suffix.lower() in SUFFIXES:
+    if _is_table(Path(log)):
         if request.shapes_plot or list_signals or flight:
             raise InputError(
                 f"{log} is a table of sensors; --signals, --list-signals, --flight, --from-s "
@@ -78,3 +79,13 @@ def replay(
     if plot and not summary["plotted_flight"]:
         paragraphs.append(f"The log is too short to plot, so {plot} was not written.")
     return Report(facts, "\n\n".join(paragraphs), facts["passed"])
+
+
+def _is_table(path: Path) -> bool:
+    """A serial logger may give a log the name of a text file. A pipe can be read only once."""
+    if path.suffix.lower() not in SUFFIXES:
+        return False
+    if not path.is_file():
+        return True
+    with open_input(path) as file:
+        return not holds_pages(file)

@@ -36,6 +36,12 @@ class Page(NamedTuple):
     checksum: int
 
 
+def holds_pages(file: BinaryIO) -> bool:
+    """Whether a page starts early in the file, as none does in text. It reads from the file."""
+    start = file.read(CHUNK_BYTES)
+    return any(magic in start for magic in _MAGICS)
+
+
 def _page(data: bytes, position: int) -> Page | None:
     magic, checksum, extent, flags, first_tick = _PAGE_START.unpack_from(data, position)
     if _VERSIONS[magic] == 1:
