@@ -16,7 +16,10 @@ from bitwing_core.baked import BakedAirframe
 
 
 class BoardUnderTest:
-    """`airframe` is the desktop's copy of the baked airframe that the board holds."""
+    """What pytest's `board` fixture gives: a flashed board, real or virtual.
+
+    `airframe` is the desktop's copy of the baked airframe that the board holds.
+    """
 
     def __init__(self, board: Board, airframe: BakedAirframe) -> None:
         self.connection = board
@@ -24,6 +27,7 @@ class BoardUnderTest:
         self.airframe = airframe
 
     def reset(self) -> None:
+        """Soft-resets the board, which forgets what `exec` has set."""
         self.connection.repl.interrupt(soft_reset=True)
 
     def exec(self, code: str, timeout_s: float = 10, **variables: object) -> None:

@@ -108,7 +108,9 @@ def _wire_sensor(harness: Harness, wiring: SensorWiring, sensor: Sensor | None) 
 def wired_pico(
     aircraft: Aircraft, parts: Parts, modules: Sequence[ModuleType] = (), main: bytes = MAIN
 ) -> Iterator[Pico]:
-    """Just powered, with the wiring of the aircraft's `[board]`, which it does not check.
+    """Yields a virtual Pico that has the aircraft installed and these parts on its pins.
+
+    Just powered, with the wiring of the aircraft's `[board]`, which it does not check.
 
     Any other `main` than that wiring's own has every driver to choose from.
     """

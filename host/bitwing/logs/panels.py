@@ -23,6 +23,7 @@ _UNITS = {
     "_rad": "rad",
     "_us": "us",
     "_s": "s",
+    "s_per_m": "s/m",
     "_m": "m",
     "_g": "g",
     "_v": "V",
@@ -103,7 +104,8 @@ def usual_layouts(known: Catalogue) -> list[Layout]:
     return [each for each in found if each.lines]
 
 
-def _unit(name: str) -> str:
+def unit_of(name: str) -> str:
+    """The unit that a signal's name ends in, or nothing."""
     return next((unit for ending, unit in _UNITS.items() if name.endswith(ending)), "")
 
 
@@ -127,7 +129,7 @@ def named_layouts(items: Sequence[str], known: Catalogue) -> list[Layout]:
         by_unit: dict[str, dict[str, Line]] = {}
         for pattern in item.split("+"):
             for name in _matches(pattern.strip(), known):
-                by_unit.setdefault(_unit(name), {})[name] = Line(name, name)
+                by_unit.setdefault(unit_of(name), {})[name] = Line(name, name)
         for unit, lines in by_unit.items():
             alike = list(lines.values())
             starts = range(0, len(alike), MOST_LINES)

@@ -34,7 +34,10 @@ class Aircraft(NamedTuple):
 
 
 def bake_aircraft(airframe: Airframe, modules: Sequence[ModuleType] = ()) -> Aircraft:
-    """A `tick` in one of `modules` stands in for ours. Raises `NoTickError` if none can fly it."""
+    """The airframe's baked parts, its kind of vehicle, and its compiled and proved tick.
+
+    A `tick` in one of `modules` stands in for ours. Raises `NoTickError` if none can fly it.
+    """
     vehicle = vehicle_of(airframe)
     baked = bake(airframe)
     try:

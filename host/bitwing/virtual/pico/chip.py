@@ -104,7 +104,10 @@ def _report_crash(address: int) -> None:
 def powered_pico(
     harness: Harness | None = None, flash: Path | None = None, cut_at_write: int = 0
 ) -> Iterator[Pico]:
-    """Its filesystem is blank, or that in the file `flash`, which it changes as it runs."""
+    """Yields a virtual Pico, just powered, with the harness's devices on its pins.
+
+    Its filesystem is blank, or that in the file `flash`, which it changes as it runs.
+    """
     NODE.require()
     harness, firmware = harness or Harness(), pico_firmware()
     with flash_file(profile(VIRTUAL_PICO), flash) as path:

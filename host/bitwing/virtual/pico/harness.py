@@ -43,7 +43,10 @@ def _line(signal: str, pin: int, form: Format) -> dict[str, object]:
 
 @dataclass
 class Harness:
-    """Pins are GP numbers. `senders` drive the chip's rx pins, and `listeners` hear its tx pins."""
+    """The devices on a virtual Pico's pins.
+
+    Pins are GP numbers. `senders` drive the chip's rx pins, and `listeners` hear its tx pins.
+    """
 
     i2c: dict[I2cPlace, I2cSensor] = field(default_factory=dict)
     spi: dict[SpiPlace, SpiSensor] = field(default_factory=dict)
