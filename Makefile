@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: verify test soak bench
+.PHONY: verify test soak bench docs
 
 verify: $(READY)
 	$(BIN)/bitwing verify
@@ -21,6 +21,10 @@ soak: $(READY)
 bench: $(READY)
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/bitwing bench --board all
+
+docs: $(READY)
+	$(BIN)/python tools/api_page.py
+	$(BIN)/python tools/signals_page.py
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

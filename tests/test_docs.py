@@ -4,11 +4,14 @@ import re
 import shlex
 import shutil
 import tomllib
+from contextlib import nullcontext
 
 import pytest
+import typer
 
 from airframe_files import bundled
 from bitwing.airframe.reader import load_airframe
+from bitwing.cli import app
 from bitwing.hil.scenario import load_scenario
 from bitwing.link.board import open_board
 from support import ROOT, installed_port, module_from
@@ -50,11 +53,22 @@ def test_snippets_run(page, tmp_path, capsys, monkeypatch, bitwing):
 def test_commands_succeed(page, bitwing, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    with installed_port() as port:
-        for line in "".join(blocks(page, "sh")).splitlines():
+    script = "".join(blocks(page, "sh"))
+    with installed_port() if PORT in script else nullcontext(PORT) as port:
+        for line in script.splitlines():
             program, *arguments = shlex.split(line.replace(PORT, port), comments=True)
             result = bitwing(*arguments)
             assert (program, result.status) == ("bitwing", 0), result.err
+
+
+@pages_with("text")
+def test_the_commands_that_are_not_run_have_those_options(page):
+    """They need hardware, or take too long."""
+    commands = typer.main.get_command(app).commands
+    for line in re.findall(r"^bitwing (.*)", "".join(blocks(page, "text")), re.M):
+        name, *arguments = shlex.split(line, comments=True)
+        known = {option for each in commands[name].params for option in each.opts}
+        assert {each for each in arguments if each.startswith("--")} <= known, line
 
 
 def test_the_scenario_passes(bitwing, tmp_path):
@@ -101,10 +115,22 @@ def test_the_navigators_switch_is_read(tmp_path, bitwing):
     )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\(docs/([\w-]+)\.md", PAGES[0].read_text().split("## Manual")[1]))
+    assert listed == {page.stem for page in PAGES[1:]}
 
 
 def test_the_wiring_is_five_inchs():
