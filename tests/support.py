@@ -2,16 +2,18 @@
 
 import csv
 import importlib.util
+import shutil
 import textwrap
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import mpmath
 import pytest
 
 from bitwing import Fix128
 from bitwing.airframe.reader import load_airframe
-from bitwing.deploy.install import install
+from bitwing.deploy.install import install, installed_image
 from bitwing.deploy.package import package_files
 from bitwing.link.board import open_board
 from bitwing.link.files import write_file
@@ -81,7 +83,10 @@ def module_from(folder, source, name="own_kernels"):
 @contextmanager
 def installed_port(name="virtual:m0", airframe="quad", files=None, flash=None, **faults):
     """The serial port of a virtual board that holds bitwing and `files`. To bitwing it is real."""
-    with virtual_board(profile(name), flash, **faults) as port:
+    with TemporaryDirectory() as folder, ExitStack() as stack:
+        if flash is None and name == "virtual:m0":
+            flash = Path(shutil.copy(installed_image(name), folder))
+        port = stack.enter_context(virtual_board(profile(name), flash, **faults))
         with open_board(port) as board:
             install(
                 board,

@@ -1,5 +1,7 @@
 // The flash block device and its filesystem: littlefs at / as on a Pico, or FAT at /flash as on a
 // pyboard.
+#include <string.h>
+
 #include "extmod/vfs.h"
 #include "extmod/vfs_fat.h"
 #include "extmod/vfs_lfs.h"
@@ -19,21 +21,24 @@
 #endif
 
 // The arguments are self, block, buffer and, from littlefs, an offset within the block.
-static mp_obj_t transfer(enum service service, size_t count, const mp_obj_t *args) {
-    mp_buffer_info_t buffer;
-    mp_get_buffer_raise(args[2], &buffer, MP_BUFFER_READ);
-    size_t offset = mp_obj_get_int(args[1]) * BLOCK_BYTES + (count > 3 ? mp_obj_get_int(args[3]) : 0);
-    board_call(service, (uintptr_t)buffer.buf, buffer.len, offset);
-    return mp_const_none;
+static size_t offset_of(size_t count, const mp_obj_t *args, mp_buffer_info_t *buffer) {
+    mp_get_buffer_raise(args[2], buffer, MP_BUFFER_READ);
+    return mp_obj_get_int(args[1]) * BLOCK_BYTES + (count > 3 ? mp_obj_get_int(args[3]) : 0);
 }
 
 static mp_obj_t flash_read(size_t count, const mp_obj_t *args) {
-    return transfer(SERVICE_FLASH_READ, count, args);
+    mp_buffer_info_t buffer;
+    size_t offset = offset_of(count, args, &buffer);
+    memcpy(buffer.buf, BOARD_FLASH + offset, buffer.len);
+    return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(flash_read_obj, 3, 4, flash_read);
 
 static mp_obj_t flash_write(size_t count, const mp_obj_t *args) {
-    return transfer(SERVICE_FLASH_WRITE, count, args);
+    mp_buffer_info_t buffer;
+    size_t offset = offset_of(count, args, &buffer);
+    board_call(SERVICE_FLASH_WRITE, (uintptr_t)buffer.buf, buffer.len, offset);
+    return mp_const_none;
 }
 static MP_DEFINE_CONST_FUN_OBJ_VAR_BETWEEN(flash_write_obj, 3, 4, flash_write);
 

@@ -6,12 +6,14 @@ enum service {
     SERVICE_SEND, // buffer, length
     SERVICE_CLOCK, // units per second -> time since reset
     SERVICE_INSTRUCTIONS, // -> instructions counted so far
-    SERVICE_FLASH_READ, // buffer, length, offset
     SERVICE_FLASH_WRITE, // buffer, length, offset
     SERVICE_FLASH_ERASE, // length, offset
     SERVICE_FLASH_SIZE, // -> bytes
     SERVICE_RESET,
 };
+
+// Where the flash can be read, as bitwing.virtual.peripherals maps it.
+#define BOARD_FLASH ((const uint8_t *)0x60000000)
 
 uintptr_t board_call(enum service service, uintptr_t a, uintptr_t b, uintptr_t c);
 void board_mount_flash(void);

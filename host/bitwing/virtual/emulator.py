@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import capstone
 import unicorn
@@ -17,6 +17,7 @@ from unicorn.unicorn import Uc
 from bitwing.virtual.peripherals import Clock, Flash, SerialPort
 
 PAGE = 4096
+_DATA_ONLY = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
 
 
 class Core(NamedTuple):
@@ -99,6 +100,24 @@ def _reset(core: Uc, *_: int) -> int:
     raise Reset
 
 
+def _watch_only_code(core: Uc) -> None:
+    """Makes a page executable only once code is fetched from it.
+
+    Unicorn checks each store to an executable page for changed code, which is most of its time.
+    """
+    code_pages: set[int] = set()
+
+    def look_up(core: Uc, page: int, access: int, entry: Any, _: object) -> bool:
+        if access == unicorn.UC_MEM_FETCH:
+            code_pages.add(page)
+        entry.paddr = page
+        entry.perms = unicorn.UC_PROT_ALL if page in code_pages else _DATA_ONLY
+        return True
+
+    core.ctl_set_tlb_mode(unicorn.UC_TLB_VIRTUAL)
+    core.hook_add(unicorn.UC_HOOK_TLB_FILL, look_up)
+
+
 def loaded_core(kind: Core, firmware: Path) -> tuple[Uc, int]:
     """A core with an ELF file in its memory and its stack set, and the address to start from."""
     core = Uc(*kind.unicorn_kind)
@@ -123,12 +142,13 @@ def loaded_core(kind: Core, firmware: Path) -> tuple[Uc, int]:
 def _run(kind: Core, firmware: Path, serial: SerialPort, flash: Flash) -> None:
     core, entry = loaded_core(kind, firmware)
     core.reg_write(kind.program_counter, entry)
+    flash.map_into(core)
+    _watch_only_code(core)
     services: tuple[Callable[[Uc, int, int, int], int], ...] = (
         serial.receive,
         serial.send,
         Clock().read,
         InstructionCounter(kind).toggle,
-        flash.read,
         flash.write,
         flash.erase,
         flash.size,

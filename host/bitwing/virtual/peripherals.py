@@ -1,5 +1,6 @@
 """A virtual board's serial port, clock and flash: the services of boards/virtual/mphalport.h."""
 
+import ctypes
 import mmap
 import os
 import select
@@ -7,9 +8,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from unicorn import UC_PROT_READ
 from unicorn.unicorn import Uc
 
 RING_BYTES = 511
+FLASH_ADDRESS = 0x6000_0000
 ERASED = b"\xff"
 # A Pico's USB port gives up on a host that has stopped reading after this long.
 SEND_TIMEOUT_S = 0.5
@@ -61,9 +64,10 @@ class Flash:
         with path.open("r+b") as file:
             self._memory = mmap.mmap(file.fileno(), 0)
 
-    def read(self, core: Uc, address: int, length: int, offset: int) -> int:
-        core.mem_write(address, self._memory[offset : offset + length])
-        return 0
+    def map_into(self, core: Uc) -> None:
+        """Lets the core read it as memory, which is far quicker than a call for each read."""
+        start = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
+        core.mem_map_ptr(FLASH_ADDRESS, len(self._memory), UC_PROT_READ, start)
 
     def write(self, core: Uc, address: int, length: int, offset: int) -> int:
         return self._change(offset, core.mem_read(address, length))
