@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from typing import NamedTuple
@@ -6,9 +7,12 @@ import pytest
 from hypothesis import settings
 
 from bitwing.cli import main
+from bitwing.cli.process import COLLECTION_THRESHOLD
 from support import DATA
 
 NO_DATA = "is not beside the project"
+
+gc.set_threshold(COLLECTION_THRESHOLD)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150

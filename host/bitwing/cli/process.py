@@ -1,5 +1,6 @@
-"""How the `bitwing` process stops: at once on Ctrl-C, and quietly when its output is lost."""
+"""The `bitwing` process, which stops at once on Ctrl-C, and quietly when its output is lost."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 INTERRUPTED = 128 + signal.SIGINT
+# New objects between searches for cycles. At Python's 700, those are a fifth of compiling a tick.
+COLLECTION_THRESHOLD = 30_000
 
 
 def _interrupt_again(unraisable: Any) -> None:
@@ -20,6 +23,7 @@ def _interrupt_again(unraisable: Any) -> None:
 
 def as_process(command: Callable[[], int]) -> int:
     """Runs the command, and returns its exit status."""
+    gc.set_threshold(COLLECTION_THRESHOLD)
     sys.unraisablehook = _interrupt_again
     # So that `kill` and `timeout` also release the port and remove partial files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -35,6 +35,8 @@ from bitwing_core.fixed.words import Words
 
 # How many ticks a stretch has at most: as machine code, and when each is a call from CPython.
 _NATIVE_TICKS, _CALLED_TICKS = 4000, 50
+# Fewer take less time on CPython than a tick takes to become machine code.
+_TICKS_WORTH_COMPILING = 1000
 _REPEAT = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_int64, ctypes.c_int64, ctypes.c_int32)
 _NO_TICK = NativeTick(_REPEAT(lambda *_: 0), 0)
 
@@ -96,7 +98,7 @@ class Flight:
         sample = loop, _NO_TICK, 0, 0, loop.block, FixArray()
         run, is_compiled = runner(advance, "auto")(sample, effort >= WORTH_COMPILING)
         native = _NO_TICK
-        if tick is None and is_compiled:
+        if tick is None and is_compiled and runs * ticks >= _TICKS_WORTH_COMPILING:
             native = NativeTick(_machine_code(self.aircraft.tick), loop.block.buffer_info()[0])
         return self._stretches(ticks, run, native, tick or self.aircraft.tick.run)
 

@@ -42,6 +42,8 @@ class Tick:
     stages: Sequence[Function]
     settings: Sequence[Any]
     program: Program
+    # Its program, as a log carries it.
+    data: dict[str, Any]
     formulas: Program
     starts: dict[type[State], int]
     state: list[Slot]
@@ -52,11 +54,6 @@ class Tick:
     def run(self) -> Callable[["array[int]"], None]:
         """Runs one tick on a block, on the desktop's integers."""
         return plain(self.program)
-
-    @cached_property
-    def data(self) -> dict[str, Any]:
-        """Its program, as a log carries it."""
-        return encoded(self.program)
 
     @cached_property
     def seal(self) -> int:
@@ -110,13 +107,13 @@ def compile_tick(source: Stages, settings: tuple[Any, ...]) -> Tick:
     state = _state_slots({kind: starts[kind] for kind in (at.Outputs, *own)})
     proved(program, _length(state), state)
     try:
-        decoded(encoded(program), name)
+        data = encoded(program)
+        decoded(data, name)
     except Malformed as error:
         raise KernelError(f"{place}: a log could not carry this tick: {error}") from None
     rows = [format_row(f"word {slot.place}", slot.name, slot.format) for slot in state]
-    return Tick(
-        name, stages, settings, program, formulas, starts, state, sensors, listing(rows + formats)
-    )
+    table = listing(rows + formats)
+    return Tick(name, stages, settings, program, data, formulas, starts, state, sensors, table)
 
 
 def needs_of(stages: Sequence[Function]) -> Needs:
