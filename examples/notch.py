@@ -1,5 +1,3 @@
-"""Takes a rotor's 120 Hz out of a gyro's three rates, at 1 kHz."""
-
 from math import cos, sin, tau
 from typing import Annotated
 
@@ -18,6 +16,7 @@ class Notch(State):
 
 @kernel
 def notch(state: Notch, rate_rad_s: Annotated[Vector, Real(-35, 35, step=1e-4)]) -> Rates:
+    """Takes a rotor's 120 Hz out of a gyro's three rates, at 1 kHz."""
     out = B0 * rate_rad_s + state.first
     state.first = A1 * (rate_rad_s - out) + state.second
     state.second = B0 * rate_rad_s - A2 * out
