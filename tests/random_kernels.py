@@ -1,6 +1,7 @@
 """Writes random kernels, to hold the compiler's back ends against CPython."""
 
 import random
+from functools import partial
 
 STATE_WORDS = 40
 WORD = "Annotated[int, Between(-(2**31), 2**31 - 1)]"
@@ -43,6 +44,7 @@ class RandomKernels:
         if depth == 0:
             return self.leaf()
         pick, number = self.chooser.choice, self.chooser.randrange
+        sign = partial(pick, "+-")
         x, y, z = (self.expression(pick([depth - 1, depth - 1, 0]), helpers) for _ in range(3))
         forms = [
             f"({x} {pick('&|^')} {y})",
@@ -55,6 +57,9 @@ class RandomKernels:
             f"({x} {pick(['<', '<=', '>', '>=', '==', '!='])} {pick([y, '0'])})",
             f"({x} if {pick(['', 'not '])}{y} < {z} else {y})",
             f"({x} < {y} <= {z})",
+            f"({pick(['', '-'])}({x} >> 3) {sign()} (({y} >> 12) * 5 {sign()} 77) {sign()} ({z} >> 3))",
+            f"({x} >> 5 {pick('&|^')} {y} >> 5)",
+            f"(a if {pick(['', 'not '])}({x} < 0 {pick(['and', 'or', '|'])} {y} != {z}) else b)",
             f"({x} {pick(['and', 'or'])} {y})",
             f"{pick(['min', 'max', 'mul_high'])}({x}, {y})",
             f"{pick(['min', 'max'])}({x}, {y}, {z})",

@@ -38,14 +38,28 @@ def join_conditions(body: list[Statement]) -> None:
 
     Any operand of a `choice` may be worked out early, so none of them may fault.
     """
-    _Joiner(body).rewrite(body)
+    tested = only_tested(body)
+    for statement in walk(body):
+        if isinstance(statement, If):
+            _know_test(statement, tested)
+    _Joiner(body, tested).rewrite(body)
+
+
+def _know_test(branch: If, tested: set[Variable]) -> None:
+    """`a or b` copies its test to its flag, where the test's truth is known."""
+    for truth, side in ((1, branch.then), (0, branch.otherwise)):
+        match side:
+            case [Let(flag, "copy", source) as copy] if (
+                flag in tested and source == branch.operands
+            ):
+                copy.operands = (truth,)
 
 
 class _Joiner:
-    def __init__(self, body: list[Statement]) -> None:
+    def __init__(self, body: list[Statement], tested: set[Variable]) -> None:
         statements = list(walk(body))
         self.uses = Counter(each for statement in statements for each in statement.operands)
-        self.tested = only_tested(body)
+        self.tested = tested
         self.settings = Counter(each for statement in statements for each in targets(statement))
         self.branched_on: set[Value] = set()
         for statement in reversed(statements):

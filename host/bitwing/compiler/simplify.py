@@ -41,13 +41,14 @@ class _Simplifier:
     def __init__(self, nested: Nested, tested: set[Variable]) -> None:
         self.nested, self.tested = nested, tested
 
-    def statement(self, statement: Statement) -> None:
+    def statement(self, statement: Statement, is_term: bool = False) -> None:
         self.improve(statement)
+        is_sum = isinstance(statement, Let) and statement.operation in _SIGNS
         for operand in statement.operands:
             if isinstance(operand, Variable) and operand in self.nested:
-                self.statement(self.nested[operand])
+                self.statement(self.nested[operand], is_sum)
         self.improve(statement)
-        if isinstance(statement, Let) and statement.operation in _SIGNS:
+        if isinstance(statement, Let) and is_sum and not is_term:
             self.order_sum(statement)
 
     def improve(self, statement: Statement) -> None:
