@@ -185,7 +185,7 @@ _FAST = {"battery.cells": 8, "rotor.main.max_speed_rpm": 60000, "battery.resista
     [
         (QUAD, {"mass.body.mass_kg": 5.6}, ["only 1.35 times", "of throttle", "A hover takes"]),
         (FIVE_INCH, {"mass.body.mass_kg": 1.8}, []),
-        (FIVE_INCH, {"mass.body.mass_kg": 1.8, "rotor.main.motor": _SIZED_MOTOR}, ["times its"]),
+        (FIVE_INCH, {"mass.body.mass_kg": 1.5, "rotor.main.motor": _SIZED_MOTOR}, ["times its"]),
         (FIVE_INCH, {"mass.body.mass_kg": 0.1}, ["near idle"]),
         (FIVE_INCH, {"battery.c_rating": 45}, ["57C, more than its c_rating of 45"]),
         (FIVE_INCH, {"battery.capacity_ah": 0.3}, ["lasts only 2.1 min", "most packs give"]),

@@ -15,6 +15,7 @@ from bitwing.models import sized_propeller as sized
 from bitwing.readers.labels import read_battery, read_motor, read_stator
 from bitwing.readers.propeller_sizes import read_propeller_size
 from bitwing.readers.propellers import read_propeller
+from bitwing.simulation.full_throttle import full_throttle
 from support import reference_file
 
 SLOW_FLYERS = "apcsf", "gwssf"
@@ -222,6 +223,45 @@ def test_motors_are_near_their_makers_figures(size, kv, resistance_ohm, no_load_
     assert float(stator.resistance_ohm(Fix128(kv))) == pytest.approx(resistance_ohm, rel=0.65)
     assert float(stator.no_load_current_a(Fix128(kv))) == pytest.approx(no_load_a, rel=0.42)
     assert float(stator.mass_kg) * 1000 == pytest.approx(mass_g, rel=0.185)
+
+
+def thrust_over_tested(folder, stator, kv, propeller, volts, thrust_gf):
+    """At full throttle, on a supply that does not sag."""
+    changes = {
+        "rotor.main.propeller": propeller,
+        "rotor.main.motor": {"size": stator, "kv_rpm_per_v": int(kv)},
+        "battery.cells": (cells := round(float(volts) / 4)),
+        "battery.full_cell_v": round(float(volts) / cells, 4),
+        "battery.resistance_ohm": 0,
+    }
+    full = full_throttle(load_airframe(saved(folder, SIZED, changes)), Fix128("1.225"))
+    return float(full.rotors["main"].load.thrust_n) / (float(thrust_gf) * 9.80665e-3)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        pytest.param(("1404", 4600, "3x1.6x3", 15.6, 345), id="T-Motor F1404"),
+        pytest.param(("2212", 980, "10x4.5", 11.1, 710), id="Racerstar BR2212"),
+    ],
+)
+def test_full_throttle_is_near_sellers_tests_that_were_not_fitted(tmp_path, test):
+    assert thrust_over_tested(tmp_path, *test) == pytest.approx(1, abs=0.25)
+
+
+def test_the_resistance_under_load_is_the_median_of_the_published_tests(tmp_path):
+    with reference_file("props/full_throttle.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["speed_rpm"]]
+    resistances, thrusts = [], []
+    for row in rows:
+        kv, volts = int(row["kv_rpm_per_v"]), float(row["voltage_v"])
+        tested_ohm = (volts - float(row["speed_rpm"]) / kv) / float(row["current_a"])
+        estimated_ohm = read_stator(row["stator"]).loaded_resistance_ohm(Fix128(kv))
+        resistances.append(float(estimated_ohm) / tested_ohm)
+        test = row["stator"], kv, row["propeller"], volts, row["thrust_gf"]
+        thrusts.append(thrust_over_tested(tmp_path, *test))
+    assert (len(rows), np.median(resistances)) == (34, pytest.approx(1, abs=0.03))
+    assert thrusts == pytest.approx([1] * 34, abs=0.26)
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ class MotorSection(HeatedSection):
                 raise ValueError(f'{needs(missing[0])}, or a size such as "2207" to estimate it')
             return self
         self.supply(
-            resistance_ohm=self.size.resistance_ohm(self.kv_rpm_per_v),
+            resistance_ohm=self.size.loaded_resistance_ohm(self.kv_rpm_per_v),
             no_load_current_a=self.size.no_load_current_a(self.kv_rpm_per_v),
         )
         is_usual = Fix128(_LEAST_OHM) <= self.resistance_ohm <= _MOST_OHM

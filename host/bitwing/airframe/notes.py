@@ -84,7 +84,7 @@ def _rotor_notes(name: str, rotor: RotorSection, fitted: FittedSection) -> Itera
     if rotor.has_estimated_drive:
         yield (
             f"[rotor.{name}] has a motor that is estimated from its size. Its true thrust at full "
-            "throttle may be little more than half of this; measure it with `bitwing stand`."
+            "throttle may be a quarter more or less than this; measure it with `bitwing stand`."
         )
     if rotor.propeller and not rotor.data_key and rotor.left_out(*COEFFICIENTS):
         yield from (f"[rotor.{name}] propeller: {note}" for note in size_notes(rotor.propeller))

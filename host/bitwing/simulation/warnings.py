@@ -15,9 +15,9 @@ from bitwing_core.exact.fix128 import PI, Fix128
 
 Figures = Mapping[str, Fix128]
 
-# The second is for a thrust that rests on a motor's size, and so is likely too high.
+# The second is for a thrust that rests on a motor's size, and so may be a quarter too high.
 _LEAST_WEIGHTS = Fix128("1.6")
-_LEAST_ESTIMATED_WEIGHTS = Fix128("2.2")
+_LEAST_ESTIMATED_WEIGHTS = Fix128(2)
 _HOVER_THROTTLES = Fix128("0.15"), Fix128("0.75")
 _LEAST_ENDURANCE_MIN = 3
 # Hardly a pack gives more than this, whatever its label says.

@@ -51,6 +51,7 @@ def rotor_tables(name: str, power: Power, mounts: list[str]) -> list[str]:
     diameter_m = Fix128(propeller.diameter_m)
     sweep = estimated_sweep(propeller)
     inertia = stator.bell_inertia_kg_m2 + blades_inertia_kg_m2(diameter_m, propeller.blades)
+    loaded_ohm = stator.loaded_resistance_ohm(Fix128(kv))
     size = f'propeller = "{propeller.name}"'
     return [
         f"[rotor.{name}]",
@@ -65,7 +66,7 @@ def rotor_tables(name: str, power: Power, mounts: list[str]) -> list[str]:
         f"[rotor.{name}.motor]",
         remarked(f'size = "{stator.name}"', "of the stator"),
         f"kv_rpm_per_v = {kv}",
-        supplied("resistance_ohm", stator.resistance_ohm(Fix128(kv)), "the size and Kv"),
+        supplied("resistance_ohm", loaded_ohm, "the size and Kv, under load"),
         supplied("no_load_current_a", stator.no_load_current_a(Fix128(kv)), "the size and Kv"),
         supplied("inertia_g_cm2", inertia * 10**7, "the sizes of the bell and the propeller"),
     ]
