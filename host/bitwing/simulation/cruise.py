@@ -111,8 +111,11 @@ class Aeroplane:
         if not self.glider.has_elevator:
             raise NoTrim("it needs an elevator to hold a speed under power")
 
-    def at(self, speed_m_s: Fix128, throttle: Fix128) -> Cruise:
-        """The climb, or the descent, at this airspeed and this throttle, from 0 to 1."""
+    def at(self, speed_m_s: Fix128, throttle: Fix128, near: Cruise | None = None) -> Cruise:
+        """The climb, or the descent, at this airspeed and this throttle, from 0 to 1.
+
+        It is found sooner from one that is `near`.
+        """
         glider = self.glider
         best = self.glider.best()
         lifting_rad = (best.angle_of_attack_rad - glider.zero_lift_rad) * (
@@ -120,6 +123,8 @@ class Aeroplane:
         ) ** 2
         angle = min(glider.zero_lift_rad + lifting_rad, glider.stall_rad - _ANGLE_STEP / 4)
         elevator = clamp(best.elevator, -ONE / 2, ONE / 2)
+        if near:
+            angle, elevator = near.angle_of_attack_rad, near.elevator
         for _ in range(_MOST_ROUNDS):
             thrust = _thrust(self._airframe, self._air, throttle, through_air(angle, speed_m_s))
             step = self._newton_step(speed_m_s, thrust.load, angle, elevator)
@@ -135,14 +140,21 @@ class Aeroplane:
 
     def level(self, speed_m_s: Fix128) -> Cruise:
         """With the throttle that holds its height at this airspeed."""
-        throttle = find_root(lambda each: self.at(speed_m_s, each).climb_rad, ZERO, ONE)
+        last: Cruise | None = None
+
+        def climb_rad(throttle: Fix128) -> Fix128:
+            nonlocal last
+            last = self.at(speed_m_s, throttle, last)
+            return last.climb_rad
+
+        throttle = find_root(climb_rad, ZERO, ONE)
         if throttle is None:
             sink_m_s = -self.at(speed_m_s, ONE).climb_m_s
             raise NoTrim(
                 f"it cannot hold its height: at {speed_m_s:.3g} m/s and full throttle it sinks at "
                 f"{sink_m_s:.2g} m/s; check the rotor, its thrust_axis, its motor and the battery"
             )
-        return self.at(speed_m_s, throttle)
+        return self.at(speed_m_s, throttle, last)
 
     def aileron(self, cruise: Cruise) -> Fix128:
         """The demand to roll right that meets the motors' torque, or zero if none can."""

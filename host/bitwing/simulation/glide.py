@@ -144,6 +144,15 @@ class Glider:
         """The flattest glide that the elevator can hold."""
         return self._held(self._flattest)
 
+    def angle_rad(self, share: Fix128) -> Fix128:
+        """The body's angle of attack at this share of the way from no lift to the stall."""
+        return self.zero_lift_rad + (self.stall_rad - self.zero_lift_rad) * share
+
+    def short_of(self, share: Fix128, glide: Glide) -> Glide:
+        """This glide or, if it is past this share of the way to the stall, the one there."""
+        most_rad = self.angle_rad(share)
+        return glide if glide.angle_of_attack_rad <= most_rad else self.at(most_rad)
+
     def least_sink(self) -> Glide:
         """The glide of least sink that the elevator can hold."""
         return self.best_by(lambda glide: -glide.sink_m_s)
@@ -243,14 +252,11 @@ class Glider:
         """A wing on the centre of mass with no elevator is a study of a polar, not an aircraft."""
         return not self.has_elevator and self._trial(self.stall_rad).torque_nm.y == 0
 
-    def _angle(self, share: Fix128) -> Fix128:
-        return self.zero_lift_rad + (self.stall_rad - self.zero_lift_rad) * share
-
     @property
     def _cruising_rad(self) -> Fix128:
         """The best glide's angle of attack, kept clear of the stall and of no lift."""
         angle = self._flattest.angle_of_attack_rad
-        return clamp(angle, self._angle(_FAST_SHARE), self._angle(_SLOW_SHARE))
+        return clamp(angle, self.angle_rad(_FAST_SHARE), self.angle_rad(_SLOW_SHARE))
 
     def _trims(self) -> bool:
         """Judged by lift, not by angle: an elevon can hold any angle by cancelling the lift."""
@@ -267,7 +273,7 @@ class Glider:
 
     def _shift_to_trim_m(self) -> Fix128:
         """How far forward the centre of mass must go to balance, with the elevator centred."""
-        force, torque = self._trial(self._angle(ONE / 2))
+        force, torque = self._trial(self.angle_rad(ONE / 2))
         return torque.y / -force.z if force.z else ZERO
 
     def _weathercock(self) -> Fix128:

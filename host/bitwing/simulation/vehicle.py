@@ -131,6 +131,7 @@ def trimmed_simulation(
     pilot: Pilot | None = None,
     resting: Motion | None = None,
     under_power: bool = False,
+    stall_share: Fix128 = ONE,
 ) -> Simulation:
     """A `Simulation` of the airframe in a hover, a glide or, `under_power`, level flight.
 
@@ -138,6 +139,7 @@ def trimmed_simulation(
 
     Given `resting`, it starts there instead, with nothing running. `under_power`, an aeroplane
     starts level at the speed of its best glide, and raises `NoTrim` if it cannot hold its height.
+    A wing starts no further than `stall_share` of the way from no lift to the stall.
     """
     environment = environment or Atmosphere()
     position = vector((0, 0, -Fix128(height_m)))
@@ -161,14 +163,14 @@ def trimmed_simulation(
         glider = Glider(airframe, air)
         if under_power and airframe.is_aeroplane:
             aeroplane = Aeroplane(airframe, air, glider)
-            cruise = aeroplane.level(glider.best().speed_m_s)
+            cruise = aeroplane.level(glider.short_of(stall_share, glider.best()).speed_m_s)
             path = Glide(cruise.angle_of_attack_rad, cruise.elevator, cruise.speed_m_s, ZERO)
             aileron = aeroplane.aileron(cruise)
             for n, duty in enumerate(cruise.thrust.duties):
                 state[f"{POWER}.speed_{n + 1}_rad_s"] = cruise.thrust.speeds_rad_s[n]
                 commands[f"{POWER}.throttle_{n + 1}"] = duty
         else:
-            path = glider.trimmed()
+            path = glider.short_of(stall_share, glider.trimmed())
             aileron = ZERO
         start = motion(
             position,
