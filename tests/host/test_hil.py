@@ -3,8 +3,10 @@ import shlex
 
 import pytest
 
+from airframe_files import bundled, edited, saved
 from bitwing.hil.scenario import FOLDER
-from flights import MULTIROTORS
+from bitwing_core.control import layout as at
+from flights import MULTIROTORS, Flown, at_s, baked
 from support import BOARDS, ROOT, installed_port
 
 RUNS = [
@@ -117,6 +119,34 @@ def test_a_run_that_would_not_arm_says_why(bitwing, tmp_path):
     (path := tmp_path / "own.toml").write_text(OWN_SCENARIO + "charge = 0.02")
     result = bitwing("hil", "quad", "--scenario", path, "--board", "desktop")
     assert (result.status, "it would not arm (low_battery)" in result.out) == (1, True)
+
+
+_RECEIVING = {key: bundled("five-inch")["board"][key] for key in ("imu", "receiver")}
+_BARE_GLIDER = edited(bundled("dlg"), {"board": _RECEIVING | {"servos": {"pins": [6, 7, 8, 9]}}})
+
+
+def test_a_sensor_that_is_not_wired_reads_nothing_whatever_the_scenario_says(tmp_path):
+    bare = {
+        "board": _RECEIVING | {"motors": bundled("five-inch")["board"]["motors"]},
+        "control.navigation": True,
+        "control.sensors.battery_counts_per_v": 1805,
+    }
+    mending = at_s(0, barometer=True, battery=True, gps=True, compass=True)
+    aircraft = baked(saved(tmp_path, bundled("five-inch"), bare))
+    flown = Flown(aircraft, 0.03, mending, compiled=False)
+    assert not flown.blocks[:, [at.PRESSURE, at.BATTERY, at.SATELLITES, at.COMPASS]].any()
+
+
+def test_a_wing_with_no_pitot_is_flown_and_judged_without_one(bitwing, tmp_path):
+    options = "--scenario", "back-stick", "--board", "desktop", "--seconds", 1.2, "--json"
+    found = bitwing("hil", saved(tmp_path, _BARE_GLIDER), *options).json
+    (fault,) = (each for each in found["expectations"] if each["signal"] == "pitot_fault")
+    assert (fault["seen"], found["passed"]) == ([1, 1], True)
+
+
+@pytest.mark.parametrize("name", ["dlg", "flying-wing"])
+def test_a_wing_starts_at_its_reference_speed(name):
+    assert Flown(name, 0.01, compiled=False)["speed_ratio"][0] == pytest.approx(1, abs=0.002)
 
 
 def test_one_wrong_bit_in_the_boards_state_is_caught_and_named_again_by_replay(bitwing, tmp_path):

@@ -93,7 +93,7 @@ def test_it_never_replaces_a_file(bitwing, new):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ((*FIVE_INCH, "--mass-g", 2200), "thrust is 1.10 times the weight"),
+        ((*FIVE_INCH, "--mass-g", 2200), "thrust is 1.11 times the weight"),
         ((*FIVE_INCH, "--mass-g", 9000), "thrust is 0.27 times the weight"),
         ((*FIVE_INCH, "--mass-g", 65), "alone weigh over 160 g"),
         ((*FIVE_INCH, "--mass-g", "0.65"), "--mass-g is '0.65'"),

@@ -4,6 +4,7 @@ from bitwing.errors import InputError
 from bitwing.hil.loop import HELD_TICKS
 from bitwing.hil.scenario import Event, Scenario
 from bitwing.vehicles.kinds import KINDS
+from bitwing.vehicles.rig import DEAD
 from bitwing.vehicles.rounding import whole
 from bitwing.vehicles.sensor_settings import channel_counts, radio_settings
 from bitwing.vehicles.vehicle import Vehicle
@@ -16,13 +17,17 @@ _TAKE_OFF_SHARE = Fix128("1.2")
 
 
 def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[int, list[int]]:
-    """Each holds from its tick on, and they are in order. The radio is the true aircraft's."""
+    """Each holds from its tick on, and they are in order. The radio is the true aircraft's.
+
+    A sensor that is not wired is dead, whatever the scenario says.
+    """
+    absent = dict.fromkeys((true if true.airframe.board else baked).absent_sensors, DEAD)
     radio = radio_settings(true.airframe)
     positions = baked.airframe.control.switch(baked.modes)
     pilot, failed = Event.model_construct(at_s=ZERO, arm=False, mode=positions[0]), 0
     orders = {}
     for tick, changes in _changes(scenario, baked):
-        pilot = pilot.model_copy(update=changes)
+        pilot = pilot.model_copy(update=changes | absent)
         if pilot.mode not in baked.modes.plain and pilot.mode in baked.modes.navigating:
             baked.require_navigation(f"the scenario asks for {pilot.mode} mode")
         if pilot.mode not in positions:

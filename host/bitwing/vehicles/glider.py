@@ -19,6 +19,7 @@ from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.glider_rig import rigged
 from bitwing.vehicles.glider_settings import glider_records
 from bitwing.vehicles.rig import Rig, Start
+from bitwing.vehicles.rounding import whole
 from bitwing.vehicles.vehicle import SHAKEN_JUMP_G, Judging, Vehicle
 from bitwing_core.control import glider
 from bitwing_core.control import layout as at
@@ -27,6 +28,7 @@ from bitwing_core.control.glider import navigating
 from bitwing_core.control.glider.pitot import PitotSettings
 from bitwing_core.control.glider.records import Polar, Trim
 from bitwing_core.control.glider.route import RouteSettings
+from bitwing_core.control.glider.servos import Servos
 from bitwing_core.control.glider.soaring import SoaringSettings
 from bitwing_core.control.imu import GRAVITY_M_S2
 from bitwing_core.control.outputs import MAX_OUTPUTS
@@ -80,9 +82,19 @@ class Glider(Vehicle):
     def servo_outputs(self) -> range:
         return range(len(moving_surfaces(self.airframe)))
 
+    @cached_property
+    def _servos(self) -> Servos:
+        control = self.airframe.control
+        return Servos(
+            servos=servos_of(self.airframe),
+            motor_count=len(self.motor_outputs),
+            min_pulse_us=whole(control.min_pulse_us),
+            max_pulse_us=whole(control.max_pulse_us),
+        )
+
     @property
     def longest_pulse_us(self) -> int:
-        servos = servos_of(self.airframe)
+        servos = self._servos
         ends_us = [each.centre_us + abs(each.travel_us) for each in servos.servos]
         return max(ends_us + [servos.max_pulse_us] * servos.motor_count)
 
@@ -91,7 +103,7 @@ class Glider(Vehicle):
         return Glides(self.airframe)
 
     def bake(self) -> list[Any]:
-        return glider_records(self._glides)
+        return glider_records(self._glides, self._servos)
 
     def expected(self) -> Expected:
         return expected_wing(self._glides, self.setting(Trim), self.setting(PitotSettings))
@@ -127,6 +139,7 @@ class Glider(Vehicle):
             **route,
             "max_yaw_rate_deg_s": math.degrees(turn_rad_s / polar.reference_m_s),
             "speed_ratio_per_m_s": 1 / polar.reference_m_s,
+            "lacks_pitot": float("pitot" in self.absent_sensors),
             "glide_sink_m_s": sink_m_s,
             "cruise_sink_m_s": 0 if self.motor_outputs else sink_m_s,
         }

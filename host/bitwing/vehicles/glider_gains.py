@@ -92,7 +92,7 @@ def _pitch_power(found: Derivatives) -> Fix128:
 def trim_of(glides: Glides, found: Derivatives, pitch_per_thrust_g: Fix128) -> Trim:
     """The thrust's effect is an angular acceleration, in rad/s^2 for each g."""
     power = _pitch_power(found)
-    reference = glides.point(glides.reference.angle_of_attack_rad)
+    reference = glides.reference_point
     # From the fast side, where no elevator is at its stop.
     faster = glides.at_lift(reference.lift / 2, [each.glide.elevator for each in glides.points])
     per_lift = (reference.glide.elevator - faster) / (reference.lift / 2)

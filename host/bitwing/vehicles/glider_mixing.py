@@ -4,7 +4,7 @@ from bitwing.airframe.fitted import FittedSection
 from bitwing.airframe.schema import Airframe
 from bitwing.simulation.glide import mixer
 from bitwing.vehicles.rounding import whole
-from bitwing_core.control.glider.servos import Servo, Servos
+from bitwing_core.control.glider.servos import Servo
 from bitwing_core.exact.errors import NoTrim
 from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 
@@ -29,7 +29,7 @@ def most_flap(airframe: Airframe) -> Fix128:
     return ONE / 2 if any(mix[ROLL] for mix in flaps) else ONE
 
 
-def servos_of(airframe: Airframe) -> Servos:
+def servos_of(airframe: Airframe) -> tuple[Servo, ...]:
     """Each moving surface's mix, centre and travel. With no ailerons, the rudder rolls it."""
     moving, control = moving_surfaces(airframe), airframe.control
     centres = control.servo_centre_us or (Fix128(1500),) * len(moving)
@@ -50,7 +50,4 @@ def servos_of(airframe: Airframe) -> Servos:
                 "its servo_travel_us must be no more than its servo_centre_us"
             )
         servos.append(Servo(shares, whole(centre), whole(travel)))
-    motor_count = sum(len(rotor.mounts) for rotor in airframe.rotor.values())
-    return Servos(
-        tuple(servos), motor_count, whole(control.min_pulse_us), whole(control.max_pulse_us)
-    )
+    return tuple(servos)

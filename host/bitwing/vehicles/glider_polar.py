@@ -45,21 +45,18 @@ class Glides:
         self.model = model = Glider(airframe, SEA_LEVEL_AIR)
         if fault := model.fault():
             raise NoTrim(fault)
-        best_rad = model.best().angle_of_attack_rad
-        self.reference = model.at(min(best_rad, self._angle(REFERENCE_SHARE)))
+        self.reference = model.short_of(REFERENCE_SHARE, model.best())
         speed_m_s = self.reference.speed_m_s
         require(speed_m_s, "3.3", "70", "a best glide speed, in m/s,", "mass_kg and each area_m2")
         # An elevon that is raised to trim takes lift away, so a flying wing dives below "no lift".
         shares = (Fix128(n) / _GLIDES for n in range(-_GLIDES // 4, _GLIDES + 1))
-        points = [self.point(self._angle(share)) for share in shares]
+        points = [self.point(self.model.angle_rad(share)) for share in shares]
         lifting = next((n for n, each in enumerate(points) if each.lift > 0), 0)
         points = points[max(lifting - 1, 0) :]
         self.points = _rising(points, "lift")
         require(self.points[-1].lift, "1.05", "4", "a lift at the stall, in weights,", _WING_KEYS)
-        self.protected = self.point(self._angle(PROTECTED_SHARE))
-
-    def _angle(self, share: Fix128) -> Fix128:
-        return self.model.zero_lift_rad + (self.model.stall_rad - self.model.zero_lift_rad) * share
+        self.reference_point = self.point_of(self.reference)
+        self.protected = self.point(self.model.angle_rad(PROTECTED_SHARE))
 
     def point(self, angle_rad: Fix128, flap: Fix128 = ZERO) -> Point:
         """The glide at this angle of attack of the body."""
@@ -94,7 +91,7 @@ class Glides:
     @property
     def rad_per_lift(self) -> Fix128:
         """Between the reference glide and the protected one."""
-        reference = self.point(self.reference.angle_of_attack_rad)
+        reference = self.reference_point
         rise_rad = self.protected.glide.angle_of_attack_rad - reference.glide.angle_of_attack_rad
         return rise_rad / (self.protected.lift - reference.lift)
 
@@ -103,7 +100,7 @@ class Glides:
         flap = most_flap(self.airframe)
         if not flap:
             return ZERO, ZERO
-        lowered = self.point(self._angle(ONE / 4), flap)
+        lowered = self.point(self.model.angle_rad(ONE / 4), flap)
         elevator = self.at_lift(lowered.lift, [each.glide.elevator for each in self.points])
         wing_deg = self.at_lift(lowered.lift, [each.wing_deg for each in self.points])
         return (lowered.glide.elevator - elevator) / flap, (lowered.wing_deg - wing_deg) / flap

@@ -15,6 +15,7 @@ from bitwing.simulation import glide, integrator
 from bitwing.simulation.simulation import Simulation
 from bitwing.simulation.vehicle import trimmed_simulation
 from bitwing.vehicles.glider_mixing import moving_surfaces, servos_of
+from bitwing.vehicles.glider_polar import REFERENCE_SHARE
 from bitwing.vehicles.hand import held, no_hand, spinning, tossing
 from bitwing.vehicles.power_rig import PowerRig, power_rig
 from bitwing.vehicles.rig import (
@@ -49,9 +50,8 @@ class GliderRig(NamedTuple):
 
     def actuate(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:
         for n in range(len(self.places)):
-            self.commands[int(self.places[n])] = (pulses_us[n] - self.centres_us[n]) * self.per_us[
-                n
-            ]
+            deflection = (pulses_us[n] - self.centres_us[n]) * self.per_us[n]
+            self.commands[int(self.places[n])] = deflection
 
     def disturb(self, truth: Truth) -> Disturbance:
         return Disturbance(ORIGIN, ORIGIN, ZERO)
@@ -107,7 +107,7 @@ def rigged(
     """In trim, lying on the ground, or in a hand."""
     model = glide.Glider(airframe, SEA_LEVEL_AIR)
     simulation = _started(airframe, model, start, air, rate_hz)
-    servos = servos_of(airframe).servos
+    servos = servos_of(airframe)
     moving = [f"surface.{name}.deflection" for name in moving_surfaces(airframe)]
     rig = GliderRig(
         standing_m=ZERO,
@@ -136,10 +136,19 @@ def _started(
     if height_m is None:
         height_m, resting = ZERO, motion()
     elif start.kind == "hand":
-        hand, resting = tossing(mass, start.throw_s, model.best().speed_m_s), held(height_m)
+        reference = model.short_of(REFERENCE_SHARE, model.best())
+        hand, resting = tossing(mass, start.throw_s, reference.speed_m_s), held(height_m)
     elif start.kind == "discus":
         hand, resting = spinning(mass, start.throw_s), held(height_m)
-    pilot, models = integrator.HandsOff(), {"hand": hand}
     return trimmed_simulation(
-        airframe, height_m, air, rate_hz, "python", models, pilot, resting, start.throttle > 0
+        airframe,
+        height_m,
+        air,
+        rate_hz,
+        engine="python",
+        extra_models={"hand": hand},
+        pilot=integrator.HandsOff(),
+        resting=resting,
+        under_power=start.throttle > 0,
+        stall_share=REFERENCE_SHARE,
     )

@@ -8,7 +8,7 @@ from bitwing.models.protocol import clamp
 from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.vehicles.glider_gains import derivatives_of, pitch_gains, roll_gains, trim_of
-from bitwing.vehicles.glider_mixing import most_flap, servos_of
+from bitwing.vehicles.glider_mixing import most_flap
 from bitwing.vehicles.glider_motor import power_of
 from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.glider_route import route_records
@@ -17,6 +17,7 @@ from bitwing_core.control.glider.guidance import GuidanceSettings
 from bitwing_core.control.glider.lift import Airspeed, Elevator
 from bitwing_core.control.glider.pitot import PitotSettings
 from bitwing_core.control.glider.records import Trim
+from bitwing_core.control.glider.servos import Servos
 from bitwing_core.control.glider.stall import StallSettings
 from bitwing_core.control.glider.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs
@@ -32,10 +33,10 @@ _LIKELY_GUST_M_S = Fix128("0.3")
 _PITOT_RAD_PER_M, _PITOT_BANDWIDTHS_RAD_S = Fix128("1.25"), (Fix128(12), Fix128(25))
 
 
-def glider_records(glides: Glides) -> list[Any]:
+def glider_records(glides: Glides, servos: Servos) -> list[Any]:
     """Raises `NoTrim` for one that the tick could not control."""
     airframe = glides.airframe
-    servos, control = servos_of(airframe), airframe.control
+    control = airframe.control
     found, power = derivatives_of(glides), power_of(glides)
     speed_m_s = glides.reference.speed_m_s
     trim = trim_of(glides, found, power.pitch_per_thrust_g)

@@ -24,6 +24,7 @@ from bitwing_core.exact.fix128 import Fix128
 
 # A motor's vibration changes the specific force by several g.
 SHAKEN_JUMP_G = 10
+_OPTIONAL_SENSORS = "barometer", "battery", "pitot", "gps", "compass"
 Setting = TypeVar("Setting")
 # Takes a stretch of the true signals, and the tick's own by name. Gives this kind's signals.
 Judging = Callable[[Mapping[str, Floats], Callable[[str], Floats]], dict[str, Floats]]
@@ -79,6 +80,12 @@ class Vehicle(ABC):
         """Raises `InputError` if it does not navigate. `need` says what asks for that."""
         if not self.navigates:
             raise InputError(f"{need}, so {self.airframe.name} needs [control] navigation = true")
+
+    @property
+    def absent_sensors(self) -> list[str]:
+        """Those that its `[board]` leaves out. With no `[board]`, it may have any."""
+        board = self.airframe.board
+        return [name for name in _OPTIONAL_SENSORS if board and not getattr(board, name)]
 
     def undriven(self) -> list[str]:
         """The file's tables for moving parts that the tick has no output for."""
