@@ -20,6 +20,7 @@ class Bound(NamedTuple):
     times: float = 0
 
     def value(self, measures: Mapping[str, float]) -> float:
+        """For the aircraft with these measures, in the signal's unit or in seconds."""
         if self.of and self.of not in measures:
             raise InputError(
                 f"a bound in the scenario is of {self.of!r}; it must be of {', '.join(measures)}"

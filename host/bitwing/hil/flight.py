@@ -63,6 +63,8 @@ def _machine_code(tick: Tick) -> Any:
 
 
 class Flight:
+    """One run of a scenario: the tick, the world that this seed draws, and the judge."""
+
     def __init__(self, aircraft: Aircraft, scenario: Scenario, seed: int) -> None:
         vehicle = aircraft.vehicle
         if scenario.vehicle not in vehicle.follows:
@@ -112,10 +114,8 @@ class Flight:
                 loop.orders[:] = array("i", self._orders[first])
             most = _NATIVE_TICKS if native.address else _CALLED_TICKS
             count = int(min(most, ticks - first, changes[bisect_right(changes, first)] - first))
-            blocks, truths = (
-                array("i", bytes(4 * width * count)),
-                FixArray.zeros(TRUTH_WIDTH * count),
-            )
+            blocks = array("i", bytes(4 * width * count))
+            truths = FixArray.zeros(TRUTH_WIDTH * count)
             with naming_divergence(self.aircraft.baked.name):
                 if native.address:
                     run(loop, native, first, count, blocks, truths)

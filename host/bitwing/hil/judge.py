@@ -64,6 +64,7 @@ class Judge:
         self._watches = [_Watch(each, measures) for each in expected]
 
     def watch(self, time_s: Floats, signals: Mapping[str, Floats]) -> None:
+        """Takes the next stretch of the flight, with its times in seconds."""
         for each in self._watches:
             each.add(time_s, signals)
 
@@ -96,6 +97,7 @@ def _text(ends: Sequence[float | None] | None, rms: float | None) -> str:
 
 
 def verdict_table(verdicts: Sequence[Verdict], seen: str = "seen") -> str:
+    """A row for each expectation. `seen` heads the column of what the flight did."""
     words = {True: "ok", False: "FAILED", None: "not reached"}
     rows = [
         [

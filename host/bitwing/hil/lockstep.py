@@ -27,7 +27,9 @@ class Lockstep:
         self.first_mismatch: dict[str, Any] | None = None
 
     def tick(self, block: "array[int]") -> None:
-        desktop, case = self._desktop, tuple(block[at.INPUTS : at.CONSTANTS])
+        """Runs one tick on the board and on the desktop, and counts any difference."""
+        desktop = self._desktop
+        case = tuple(block[at.INPUTS : at.CONSTANTS])
         expected = desktop.answer(case)
         (answer,) = self._session.run([desktop.encode(case)])
         if self._session.restarts != self._restarts:
@@ -42,4 +44,5 @@ class Lockstep:
         self._ticks += 1
 
     def close(self) -> None:
+        """Ends the session with the board."""
         self._session.close()

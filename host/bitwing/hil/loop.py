@@ -146,7 +146,8 @@ def _clock_us(ticks: int, period_us: int) -> int:
 
 def _sense(loop: Loop, number: int, step: int, truth: Truth) -> None:
     block, orders = loop.block, loop.orders
-    before, now = _clock_us(number, block[at.PERIOD]), _clock_us(number + 1, block[at.PERIOD])
+    before = _clock_us(number, block[at.PERIOD])
+    now = _clock_us(number + 1, block[at.PERIOD])
     block[at.TIME] = now & at.TIME_MASK
     block[at.FRESH] = 0
     if orders[RADIO] and now // _RADIO_FRAME_US > before // _RADIO_FRAME_US:
@@ -154,10 +155,13 @@ def _sense(loop: Loop, number: int, step: int, truth: Truth) -> None:
         for n in range(_CHANNEL_COUNT):
             block[at.CHANNELS + n] = orders[n]
 
-    rate, force, downwash_pa = _felt(loop, step, 0), _felt(loop, step, 3), ZERO
+    rate = _felt(loop, step, 0)
+    force = _felt(loop, step, 3)
+    downwash_pa = ZERO
     if step:
         shaken = loop.rig.disturb(truth)
-        rate, force = add(rate, shaken.rate_rad_s), add(force, shaken.force_g)
+        rate = add(rate, shaken.rate_rad_s)
+        force = add(force, shaken.force_g)
         downwash_pa = shaken.pressure_pa
     if orders[IMU] == WORKING:
         loop.imu.read(number, loop.system.state[integrator.TIME], rate, force, block)
@@ -177,7 +181,9 @@ def _sense(loop: Loop, number: int, step: int, truth: Truth) -> None:
 
 def _sense_place(loop: Loop, step: int, body: Motion) -> None:
     """The GPS and the compass. While the aircraft is held, each sample is a fix."""
-    block, orders, sample = loop.block, loop.orders, int(loop.memory[_SAMPLES])
+    block = loop.block
+    orders = loop.orders
+    sample = int(loop.memory[_SAMPLES])
     loop.memory[_SAMPLES] += 1
     loop.gps.track(sample, body)
     if orders[GPS] == DEAD:

@@ -24,7 +24,8 @@ def orders_by_tick(scenario: Scenario, baked: Vehicle, true: Vehicle) -> dict[in
     absent = dict.fromkeys((true if true.airframe.board else baked).absent_sensors, DEAD)
     radio = radio_settings(true.airframe)
     positions = baked.airframe.control.switch(baked.modes)
-    pilot, failed = Event.model_construct(at_s=ZERO, arm=False, mode=positions[0]), 0
+    pilot = Event.model_construct(at_s=ZERO, arm=False, mode=positions[0])
+    failed = 0
     orders = {}
     for tick, changes in _changes(scenario, baked):
         pilot = pilot.model_copy(update=changes | absent)

@@ -24,7 +24,9 @@ def record(
     picture: Path | None,
 ) -> None:
     """Takes every stretch, with or without anything to write."""
-    aircraft, vehicle, kept = flight.aircraft, flight.aircraft.vehicle, Envelope()
+    aircraft = flight.aircraft
+    vehicle = flight.aircraft.vehicle
+    kept = Envelope()
     writer = log and LogWriter(log, aircraft)
     true = "roll_deg", "pitch_deg", vehicle.panel[1], "height_m", "north_m", "east_m"
     pulses = PULSE_NAMES[: vehicle.output_count]

@@ -123,6 +123,8 @@ class Expectation(Section):
 
 
 class Scenario(Section):
+    """A scenario's file: the weather, the true aircraft, the events and what must hold."""
+
     format: Literal[1]
     vehicle: Annotated[str, one_of(*KINDS)]
     seconds: Seconds = Fix128(10)
@@ -174,6 +176,7 @@ class Scenario(Section):
 
 
 def load_scenario(name: str) -> Scenario:
+    """From a file or, if there is none of that name, a bundled one. Raises `InputError`."""
     bundled = {path.stem: path for path in sorted(FOLDER.rglob("*.toml"))}
     if not Path(name).is_file() and name.lower() not in bundled:
         raise InputError(f"the scenario {name} is neither a file nor one of {', '.join(bundled)}")

@@ -22,6 +22,8 @@ _STREAM = 0x7207 << 32
 
 
 class Spread(NamedTuple):
+    """The ends between which a number is drawn for each run."""
+
     low: Fix128
     high: Fix128
 

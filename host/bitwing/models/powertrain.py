@@ -36,7 +36,8 @@ class Powertrain(NamedTuple):
         """The battery's voltage and current. The current is linear in the voltage, and sags it."""
         per_volt, at_no_volts = ZERO, ZERO
         for n in range(len(self.rotors)):
-            motor, throttle = self.rotors[n].motor, clamp(throttles[n], ZERO, ONE)
+            motor = self.rotors[n].motor
+            throttle = clamp(throttles[n], ZERO, ONE)
             per_volt += throttle * throttle * motor.conductance_s
             at_no_volts += throttle * motor.current(ZERO, state[n + 1])
         resistance = self.battery.resistance_ohm
@@ -48,10 +49,12 @@ class Powertrain(NamedTuple):
         self, body: Motion, medium: Medium, time_s: Fix128, state: FixArray, commands: FixArray
     ) -> tuple[Load, Rates]:
         voltage, current = self.supply(state, commands)
-        rates, losses = self.scratch.part(0, len(state)), self.losses_w()
+        rates = self.scratch.part(0, len(state))
+        losses = self.losses_w()
         rates[0] = -current * self.battery.per_coulomb
         losses[0] = current * current * self.battery.resistance_ohm
-        velocity, density = velocity_through(body, medium), medium.fluid.density_kg_m3
+        velocity = velocity_through(body, medium)
+        density = medium.fluid.density_kg_m3
         total = NO_LOAD
         for n in range(len(self.rotors)):
             applied = voltage * clamp(commands[n], ZERO, ONE)
@@ -64,4 +67,5 @@ class Powertrain(NamedTuple):
 
 
 def powertrain(battery: Battery, *rotors: DrivenRotor) -> Powertrain:
+    """These rotors, all on this battery."""
     return Powertrain(battery, rotors, FixArray.zeros(2 + 2 * len(rotors)))

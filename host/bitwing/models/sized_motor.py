@@ -59,8 +59,10 @@ class Stator(NamedTuple):
 
     @property
     def bell_inertia_kg_m2(self) -> Fix128:
+        """Of the part that turns, without its propeller."""
         return self.mass_kg * _BELL_SHARE * (_BELL_RADIUS_RATIO * self.diameter_mm / 2000) ** 2
 
     @property
     def heat_capacity_j_k(self) -> Fix128:
+        """Of the whole motor."""
         return self.mass_kg * _HEAT_J_KG_K

@@ -53,6 +53,7 @@ class PropellerSize(NamedTuple):
 
     @property
     def pitch_ratio(self) -> Fraction:
+        """Its pitch over its diameter."""
         return self.pitch_m / self.diameter_m
 
     @property
@@ -95,7 +96,8 @@ def estimated_sweep(size: PropellerSize) -> Sweep:
     still_thrust = _weighted(THRUST_LAW, terms).exp()
     ideal = _ideal_power(still_thrust, ZERO)
     power = max(_weighted(POWER_LAW, terms).exp(), ideal / _BEST_FIGURE_OF_MERIT)
-    still_loss, most_fall = power - ideal, power * _STEEPEST_FALL / _STEPS_TO_NO_THRUST
+    still_loss = power - ideal
+    most_fall = power * _STEEPEST_FALL / _STEPS_TO_NO_THRUST
     ratios, thrusts, torques = [], [], []
     for step in range(_STEPS_TO_NO_THRUST + _STEPS_PAST_IT + 1):
         share = Fix128(step) / _STEPS_TO_NO_THRUST

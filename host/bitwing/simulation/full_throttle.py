@@ -62,7 +62,8 @@ def full_throttle(airframe: Airframe, density: Fix128) -> FullThrottle:
     def on(supply_v: Fix128) -> FullThrottle:
         rotors, power_w = {}, ZERO
         for name, section in airframe.rotor.items():
-            own, top = airframe.rotors[name], section.max_speed_rev_per_s * overspeed
+            own = airframe.rotors[name]
+            top = section.max_speed_rev_per_s * overspeed
             rotors[name] = _straining(section, own[0].model, density, supply_v, top)
             power_w += len(own) * rotors[name].power_w
         return FullThrottle(supply_v, power_w / supply_v, rotors)

@@ -79,8 +79,10 @@ def expected_wing(glides: Glides, trim: Trim, pitot: PitotSettings) -> ExpectedW
     ]
     pressure_pa = SEA_LEVEL_AIR.density_kg_m3 * glides.reference.speed_m_s**2 / 2
     nudge_m = _NUDGE_CHORDS * glides.model.chord_m
-    ahead, behind = _off_the_curves(glides, nudge_m), _off_the_curves(glides, -nudge_m)
-    least, most = max(_LEAST_LIFT, points[0].lift), points[-1].lift
+    ahead = _off_the_curves(glides, nudge_m)
+    behind = _off_the_curves(glides, -nudge_m)
+    least = max(_LEAST_LIFT, points[0].lift)
+    most = points[-1].lift
 
     def column(values: list[Fix128]) -> tuple[float, ...]:
         lifts = (least + (most - least) * n / _CELLS for n in range(_CELLS + 1))

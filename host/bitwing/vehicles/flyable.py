@@ -75,4 +75,5 @@ def bake_for_board(
 
 
 def parts_of(baked: Aircraft | BakedAirframe) -> BakedAirframe:
+    """The baked parts, whether or not there is a tick with them."""
     return baked.baked if isinstance(baked, Aircraft) else baked

@@ -78,7 +78,8 @@ def new_from_parts(file: Path, order: Order) -> Report:
         raise InputError(f"these parts cannot fly, so {file} is not written: {error}") from None
     write_new(file, text)
     headlines = [figure for figure in found.figures if figure.key in _HEADLINES]
-    notes, warnings = file_notes(airframe), builders_warnings(airframe, SEA_LEVEL_AIR, found)
+    notes = file_notes(airframe)
+    warnings = builders_warnings(airframe, SEA_LEVEL_AIR, found)
     if order.propeller:
         notes += read_propeller_size(order.propeller).notes
     if order.span_mm and not order.wing_area_dm2:
@@ -126,7 +127,8 @@ def _wing(order: Order, mass_kg: Fix128) -> list[str]:
     assert order.span_mm is not None
     if order.rotors not in (None, 1):
         raise InputError("a wing gets one motor; for more, add mounts and pins to its file")
-    span_m, area_m2 = number("--span-mm", order.span_mm, 200, 8000) / 1000, None
+    span_m = number("--span-mm", order.span_mm, 200, 8000) / 1000
+    area_m2 = None
     if order.wing_area_dm2 is not None:
         area_m2 = number("--wing-area-dm2", order.wing_area_dm2, 1, 1000) / 100
         low, high = _ASPECT_RATIOS
@@ -153,7 +155,8 @@ def _power(order: Order, motors: int, mass_kg: Fix128) -> Power:
         except ValueError as error:
             raise InputError(f"--{option} {getattr(order, option)!r} {error}") from None
 
-    motor, battery = read("motor", read_motor), read("battery", read_battery)
+    motor = read("motor", read_motor)
+    battery = read("battery", read_battery)
     energy_wh = _NOMINAL_CELL_V * battery.cells * battery.capacity_mah / 1000
     least_kg = energy_wh / _MOST_WH_PER_KG + motor.stator.mass_kg * _LIGHTEST_MOTOR * motors
     if mass_kg < least_kg:

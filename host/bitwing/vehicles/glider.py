@@ -41,6 +41,8 @@ _FORWARD_SHARE = ONE / 2
 
 
 class Glider(Vehicle):
+    """A wing with no rotor."""
+
     kind = "glider"
     follows = "glider", "aeroplane"
     plain_stages = glider.STAGES
@@ -154,6 +156,8 @@ class Glider(Vehicle):
 
 
 class Aeroplane(Glider):
+    """A wing with rotors of one kind that push it forward."""
+
     kind = "aeroplane"
     scenario_keys = (*Glider.scenario_keys, "thrust_ratio", "vibration_g", "motor_fails")
     cruise_throttle = ONE / 2

@@ -112,7 +112,8 @@ def trim_of(glides: Glides, found: Derivatives, pitch_per_thrust_g: Fix128) -> T
 
 def pitch_gains(glides: Glides, found: Derivatives) -> PitchGains:
     """Feedback of lift stiffens it, but its lag may take only a quarter of the damping."""
-    power, lift_per_rad = _pitch_power(found), 1 / glides.rad_per_lift
+    power = _pitch_power(found)
+    lift_per_rad = 1 / glides.rad_per_lift
     reference_s = glides.reference.speed_m_s / STANDARD_GRAVITY_M_S2
     # How fast the path follows the nose.
     heave_per_s = lift_per_rad / reference_s

@@ -34,8 +34,10 @@ class WingJudge:
         self, true: Mapping[str, Floats], tick: Callable[[str], Floats]
     ) -> dict[str, Floats]:
         """Takes the true signals, and the tick's own by name."""
-        polar, servos = self._vehicle.setting(Polar), self._vehicle.setting(Servos)
-        speed, angle_deg = true["airspeed_m_s"], np.degrees(true["observed"])
+        polar = self._vehicle.setting(Polar)
+        servos = self._vehicle.setting(Servos)
+        speed = true["airspeed_m_s"]
+        angle_deg = np.degrees(true["observed"])
         thickness = true["density_kg_m3"] / float(SEA_LEVEL_AIR.density_kg_m3)
         energies_m = true["height_change_m"] + speed**2 / 2 / GRAVITY_M_S2
         climbs_m_s = [self._follow_energy(each) for each in energies_m.tolist()]

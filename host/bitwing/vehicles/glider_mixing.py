@@ -31,7 +31,8 @@ def most_flap(airframe: Airframe) -> Fix128:
 
 def servos_of(airframe: Airframe) -> tuple[Servo, ...]:
     """Each moving surface's mix, centre and travel. With no ailerons, the rudder rolls it."""
-    moving, control = moving_surfaces(airframe), airframe.control
+    moving = moving_surfaces(airframe)
+    control = airframe.control
     centres = control.servo_centre_us or (Fix128(1500),) * len(moving)
     travels = control.servo_travel_us or (Fix128(500),) * len(moving)
     if not len(centres) == len(travels) == len(moving):

@@ -71,11 +71,14 @@ class GliderRig(NamedTuple):
         """The angle of attack at the wing's root, in radians."""
         forward, _, down = truth.velocity_m_s
         pitching = Vector(ZERO, truth.motion.angular_velocity_rad_s.y, ZERO)
-        velocity, density = Vector(forward, ZERO, down), truth.fluid.density_kg_m3
+        velocity = Vector(forward, ZERO, down)
+        density = truth.fluid.density_kg_m3
         return self.wing.cross_flow(velocity, pitching, density, ZERO).angle_of_attack_rad
 
 
 class AeroplaneRig(NamedTuple):
+    """A glider's rig, with its motors and their vibration."""
+
     standing_m: Fix128
     glider: GliderRig
     power: PowerRig
@@ -137,9 +140,11 @@ def _started(
         height_m, resting = ZERO, motion()
     elif start.kind == "hand":
         reference = model.short_of(REFERENCE_SHARE, model.best())
-        hand, resting = tossing(mass, start.throw_s, reference.speed_m_s), held(height_m)
+        hand = tossing(mass, start.throw_s, reference.speed_m_s)
+        resting = held(height_m)
     elif start.kind == "discus":
-        hand, resting = spinning(mass, start.throw_s), held(height_m)
+        hand = spinning(mass, start.throw_s)
+        resting = held(height_m)
     return trimmed_simulation(
         airframe,
         height_m,

@@ -31,6 +31,8 @@ _NAMES = {4: "quad", 6: "hexa", 8: "octo"}
 
 
 class Multirotor(Vehicle):
+    """An aircraft that hangs on its rotors."""
+
     kind = "multirotor"
     follows = (kind,)
     plain_stages = multirotor.STAGES

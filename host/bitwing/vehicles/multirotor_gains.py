@@ -67,7 +67,8 @@ def tuning_of(airframe: Airframe, thrust_n: Fix128, rev_per_s: Fix128) -> Tuning
     The rate loop's bandwidth is half the inverse of its lags, and the angle's is a third of that.
     """
     (rotor,) = airframe.rotor.values()
-    control, fitted = airframe.control, airframe.fitted or FittedSection()
+    control = airframe.control
+    fitted = airframe.fitted or FittedSection()
     lag_s, spin_up_s = fitted.motor_lag_s or _UNKNOWN_LAG_S, _UNKNOWN_SPIN_UP_S
     if rotor.motor:
         motor_per_s, air_per_s = settling_per_s(rotor, thrust_n, rev_per_s)
@@ -98,7 +99,8 @@ def tuning_of(airframe: Airframe, thrust_n: Fix128, rev_per_s: Fix128) -> Tuning
     yaw = AxisTuning(
         yaw_rate, yaw_rate / 6 if given.integral_per_s is None else given.integral_per_s
     )
-    roll, pitch = tilting(control.gains.roll), tilting(control.gains.pitch)
+    roll = tilting(control.gains.roll)
+    pitch = tilting(control.gains.pitch)
     return Tuning(lag_s, spin_up_s, gyro_hz, damping_hz, roll, pitch, yaw)
 
 

@@ -40,7 +40,8 @@ class MultirotorRig(NamedTuple):
 
     def actuate(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:
         self.power.drive(pulses_us, failed, density_kg_m3)
-        speeds_rad_s, total_rad_s = self.power.speeds_rad_s(), ZERO
+        speeds_rad_s = self.power.speeds_rad_s()
+        total_rad_s = ZERO
         for n in range(len(speeds_rad_s)):
             total_rad_s += speeds_rad_s[n]
         self.speed_share[0] = total_rad_s * self.per_hover_rad_s / len(speeds_rad_s)
@@ -63,7 +64,9 @@ def rigged(
     """Hovering, or standing with its rotors stopped."""
     (section,) = airframe.rotor.values()
     rotors = [each.model for each in next(iter(airframe.rotors.values()))]
-    mass, weight, radius_m = airframe.mass_properties, weight_n(airframe), section.diameter_m / 2
+    mass = airframe.mass_properties
+    weight = weight_n(airframe)
+    radius_m = section.diameter_m / 2
     arm_m = max(radius_m, *(length(each.position_m._replace(z=ZERO)) for each in rotors))
     frame = legs(mass, arm_m, radius_m, start.slope, start.friction)
     wash = Wash(

@@ -26,7 +26,8 @@ def route_records(airframe: Airframe, gains: Gains, drag: MotionSettings) -> lis
     most_m_s2 = STANDARD_GRAVITY_M_S2 * control.max_tilt_rad
     gain_per_s = min(Fix128(min(gains.angle_per_s)) * _GAIN_SHARE, _MOST_GAIN_PER_S)
     # The speed at which the rotors' drag and the body's take that share.
-    rotors, body = Fix128(drag.rotor_drag_per_s), Fix128(drag.body_drag_per_m[0])
+    rotors = Fix128(drag.rotor_drag_per_s)
+    body = Fix128(drag.body_drag_per_m[0])
     push_m_s2 = _TILT_SHARE * most_m_s2
     per_s = (rotors + (rotors * rotors + 4 * body * push_m_s2).sqrt()) / 2
     height_m = navigator.return_height_m

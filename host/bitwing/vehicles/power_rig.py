@@ -29,6 +29,7 @@ class PowerRig(NamedTuple):
     counts_per_v: Fix128
 
     def speeds_rad_s(self) -> FixArray:
+        """Of each rotor, as a window on the simulation's state."""
         return self.state.part(1, len(self.throttles))
 
     def drive(self, pulses_us: FixArray, failed: int, density_kg_m3: Fix128) -> None:

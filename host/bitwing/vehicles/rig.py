@@ -59,6 +59,8 @@ class Disturbance(NamedTuple):
 
 
 class Rig(Protocol):
+    """A simulated aircraft's actuators, its own sensors, and its contact with the ground."""
+
     @property
     def standing_m(self) -> Fix128:
         """The height of its centre of mass when it stands on the ground."""

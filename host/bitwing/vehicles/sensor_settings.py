@@ -26,7 +26,8 @@ _MATRIX_BITS = 14
 def sensor_records(airframe: Airframe, jump_g: int) -> list[Any]:
     """Settings, and the States that start from other than their defaults."""
     control, sensors = airframe.control, airframe.control.sensors
-    per_rad_s, per_g = sensors.gyro_counts_per_rad_s, fraction(sensors.accel_counts_per_g)
+    per_rad_s = sensors.gyro_counts_per_rad_s
+    per_g = fraction(sensors.accel_counts_per_g)
     gyro = sensor_of(sensors.mounting_rad, sensors.gyro_bias_counts, [per_rad_s] * 3, _JUMP_RAD_S)
     accel = sensor_of(sensors.mounting_rad, sensors.accel_bias_counts, [per_g] * 3, jump_g)
     density_ratio = airframe.field_density_kg_m3 / SEA_LEVEL_AIR.density_kg_m3

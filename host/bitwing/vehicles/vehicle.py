@@ -70,10 +70,12 @@ class Vehicle(ABC):
 
     @property
     def navigates(self) -> bool:
+        """Whether its tick reads a GPS."""
         return self.airframe.control.navigation
 
     @property
     def stages(self) -> Sequence[Function]:
+        """Those of its stock tick, in order."""
         return self.navigating_stages if self.navigates else self.plain_stages
 
     def require_navigation(self, need: str) -> None:
@@ -94,7 +96,8 @@ class Vehicle(ABC):
 
     @property
     @abstractmethod
-    def tick_name(self) -> str: ...
+    def tick_name(self) -> str:
+        """Such as `quad_tick`."""
 
     @property
     def servo_outputs(self) -> range:
@@ -109,11 +112,13 @@ class Vehicle(ABC):
 
     @property
     def output_count(self) -> int:
+        """Of servos and motors together."""
         return self.motor_outputs.stop
 
     @property
     @abstractmethod
-    def longest_pulse_us(self) -> int: ...
+    def longest_pulse_us(self) -> int:
+        """That its tick can give to any output."""
 
     @abstractmethod
     def bake(self) -> list[Any]:

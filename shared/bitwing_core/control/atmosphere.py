@@ -15,6 +15,8 @@ METRES_PER_PA = 1 / (1.225 * 9.80665)
 
 
 class Atmosphere(State):
+    """How thin the air is."""
+
     # True airspeed over equivalent airspeed: sqrt(1.225 kg/m^3 / density).
     true_speed_ratio: Annotated[
         float, Real(0.903, 2.02, step=1e-4), Columns(("root_of_density_ratio_inverse",))

@@ -36,6 +36,8 @@ class Gravity(NamedTuple):
 
 
 class Attitude(State):
+    """Which way is down, in body axes. It is `levelled` once gravity has been felt."""
+
     levelled: bool
     # A unit vector. Its range allows for one that has yet to settle to that length.
     down: Annotated[Vector, Real(-1.25, 1.25, step=1e-7, within=0.005)] = Vector(0, 0, 1)

@@ -21,6 +21,8 @@ class BatterySettings(NamedTuple):
 
 
 class Battery(State):
+    """Its voltage under load, over the full battery's."""
+
     battery_ratio: Annotated[float, Real(0.5, HIGH_RATIO, step=1e-6)] = 1
 
 

@@ -21,6 +21,8 @@ class Timing(NamedTuple):
 
 
 class Clock(State):
+    """The time of the last tick, and the step from the one before, in microseconds."""
+
     started: bool
     last_time_us: Annotated[int, Between(0, TIME_MASK)]
     step_us: Annotated[int, Between(0, MAX_STEP_US)]

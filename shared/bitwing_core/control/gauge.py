@@ -27,12 +27,16 @@ class GaugeSettings(NamedTuple):
 
 
 class Gauge(State):
+    """The battery's voltage at rest, over the full one's, and how long its reading has stood."""
+
     resting_ratio: Annotated[float, Real(0, HIGH_RATIO, step=2e-9)] = 1
     last_battery_counts: Annotated[int, Between(0, 65535)]
     battery_age_us: Age
 
 
 class Reserve(NamedTuple):
+    """Whether the battery has only enough left to come down."""
+
     is_spent: bool
 
 

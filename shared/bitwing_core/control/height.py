@@ -101,14 +101,16 @@ def estimate_height(
     barometer.barometer_climb_m_s += coarse(behind_m, _STEP / 40) * _SINK_BANDWIDTH_RAD_S
     has_barometer = barometer.barometer_age_us < BAROMETER_TIMEOUT_US
 
-    climb, gap_m = coarse(height.climb_m_s, 2 * _STEP), coarse(barometer.barometer_gap_m, _STEP)
+    climb = coarse(height.climb_m_s, 2 * _STEP)
+    gap_m = coarse(barometer.barometer_gap_m, _STEP)
     drift_g_s = 0.0
     if flight.phase != AIRBORNE:
         pull_m_s2, rise_m_s = -GROUND_FADE_PER_S * climb, 0.0
         if gyro.is_still:
             drift_g_s = _BIAS_BANDWIDTH_RAD_S * clamp(acceleration_g, -0.2, 0.2)
     elif barometer.barometer_age_us < STALE_US:
-        pull_m_s2, rise_m_s = 3 * BANDWIDTH_RAD_S**2 * gap_m, climb + 3 * BANDWIDTH_RAD_S * gap_m
+        pull_m_s2 = 3 * BANDWIDTH_RAD_S**2 * gap_m
+        rise_m_s = climb + 3 * BANDWIDTH_RAD_S * gap_m
         drift_g_s = -(BANDWIDTH_RAD_S**3) / GRAVITY_M_S2 * gap_m
     else:
         pull_m_s2, rise_m_s = -BLIND_FADE_PER_S * climb, climb

@@ -50,11 +50,15 @@ class Sensor(NamedTuple):
 
 
 class ImuSettings(NamedTuple):
+    """The bias, scale and mounting of each half of the IMU."""
+
     gyro: Sensor
     accel: Sensor
 
 
 class Imu(State):
+    """The rates, in rad/s, and the specific force, in g, in body axes and with no spikes."""
+
     rate_rad_s: Annotated[
         Vector,
         Real(-MAX_RATE_RAD_S, MAX_RATE_RAD_S, step=2e-5, within=0.01),
@@ -78,6 +82,8 @@ class Imu(State):
 
 
 class GyroBias(State):
+    """The gyro's bias, in rad/s, and the stillness in which it is learnt."""
+
     calibrated: bool
     still_us: Annotated[int, Between(0, STILL_US)]
     mean_rad_s: Annotated[
@@ -91,6 +97,7 @@ class GyroBias(State):
 
     @property
     def is_still(self) -> bool:
+        """Whether it has been disarmed and at rest for a second."""
         return self.still_us == STILL_US
 
 

@@ -27,6 +27,8 @@ def _axes(name: str) -> Columns:
 
 
 class Timer(State):
+    """The board's clock, in microseconds, and a bit for each sensor with a new sample."""
+
     time_us: Annotated[int, Between(0, TIME_MASK)]
     fresh: Annotated[int, Between(0, 15)]
 
@@ -38,12 +40,16 @@ class Sample(State):
 
 
 class ImuSample(Sample):
+    """The gyro's and the accelerometer's counts, along the chip's own axes."""
+
     FRESH_BIT = FRESH_IMU
     gyro_counts: Annotated[tuple[int, int, int], _SIGNED, _axes("gyro")]
     accel_counts: Annotated[tuple[int, int, int], _SIGNED, _axes("accel")]
 
 
 class RadioSample(Sample):
+    """The receiver's counts for each stick and switch."""
+
     FRESH_BIT = FRESH_RADIO
     roll_channel: Channel
     pitch_channel: Channel
@@ -55,10 +61,14 @@ class RadioSample(Sample):
 
 
 class BatterySample(Sample):
+    """The counts of the battery's divider."""
+
     battery_counts: Annotated[int, Between(0, 65535)]
 
 
 class PitotSample(Sample):
+    """The counts of the pitot's differential pressure."""
+
     FRESH_BIT = FRESH_PITOT
     pitot_counts: Annotated[int, _SIGNED]
 

@@ -28,7 +28,8 @@ class _Rate:
         periods_us = np.diff(earlier_us + times_us) & at.TIME_MASK
         self._periods += len(periods_us)
         self._total_us += int(periods_us.sum())
-        self._next_tick, self._last_us = page.first + len(times_us), times_us[-1]
+        self._next_tick = page.first + len(times_us)
+        self._last_us = times_us[-1]
 
     @property
     def hz(self) -> float | None:
@@ -75,6 +76,7 @@ class Debrief:
         }
 
     def lines(self) -> list[str]:
+        """What the report says of the board's loop and its log."""
         readout, found, timing = self._readout, self._findings, self._readout.timing
         lines = [readout.trouble] if readout.trouble else []
         if readout.restarts:

@@ -40,6 +40,7 @@ class WireFaults:
             self.most_restarts += event.hang or event.brown_out == WHOLE_BOARD
 
     def mend_radio(self) -> None:
+        """From now on, the receiver's line loses no bytes."""
         if self._parts.receiver:
             self._parts.receiver.lost_share = 0
 

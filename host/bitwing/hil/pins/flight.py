@@ -117,7 +117,8 @@ class _FlownBoard:
                 self._rigging.sense(block, self._world.loop.orders)
         self._faults.apply(self._ticks, self._pico)
         self._pico.run((HELD_STEP_US if self._ticks < HELD_TICKS else block[at.PERIOD]) / 1e6)
-        theirs, pulses_us = self._block.latest(), self._rigging.pulses_us()
+        theirs = self._block.latest()
+        pulses_us = self._rigging.pulses_us()
         if self._ticks == HELD_TICKS:
             self.zero_us = theirs[at.TIME]
         self._ticks += 1

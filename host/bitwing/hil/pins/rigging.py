@@ -18,6 +18,8 @@ _PRESSURE_COUNTS_PER_PA, _TEMPERATURE_COUNTS_PER_C = 16, 100
 
 
 class Rigging:
+    """Carries the simulator's readings to the parts, and their pulses back."""
+
     def __init__(self, true: Airframe, parts: Parts) -> None:
         control, sensors = true.control, true.control.sensors
         self._parts = parts
@@ -87,4 +89,5 @@ def _solution(block: "array[int]") -> Solution:
 
 
 def _set_health(sensor: Sensor, health: int) -> None:
-    sensor.is_present, sensor.is_frozen = health != DEAD, health == FROZEN
+    sensor.is_present = health != DEAD
+    sensor.is_frozen = health == FROZEN

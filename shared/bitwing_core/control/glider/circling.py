@@ -31,7 +31,8 @@ def bank_for(
     beyond_m = clamp(place.distance_m - circle.radius_m, -1000, 1000)
     inward = clamp(coarse(beyond_m * circle.per_approach_m, UNIT_STEP), -1, 1)
     around = coarse(1 - inward**2, UNIT_STEP)
-    tangent, velocity_m_s = place.direction.rightward, coarse(velocity_m_s, _STEP).clamped(60)
+    tangent = place.direction.rightward
+    velocity_m_s = coarse(velocity_m_s, _STEP).clamped(60)
     way = coarse(tangent * around - place.direction * inward, UNIT_STEP)
     ahead = coarse(nose.along(way), UNIT_STEP)
     if ahead < AHEAD_COSINE:

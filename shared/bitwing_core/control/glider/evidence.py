@@ -47,6 +47,8 @@ class Signs(State):
 
 
 class Evidence(NamedTuple):
+    """What this tick shows of a launch, a crash or a landing, for the supervisor."""
+
     is_flying: bool
     has_struck: bool
     is_resting: bool

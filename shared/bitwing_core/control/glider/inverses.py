@@ -5,6 +5,8 @@ from bitwing_core.fixed.state import State
 
 
 class Inverses(State):
+    """Reciprocals that follow their values from tick to tick, in place of divisions."""
+
     per_speed: Inverse = 1
     per_load: Inverse = 1
     per_pitot_pressure: Inverse = 1

@@ -108,7 +108,8 @@ def sense_lift(
     per_pressure = coarse(per_speed**2, STEP)
 
     thrust_g = coarse(motor.thrust_g, STEP)
-    turning, thrust = coarse(rates_rad_s.y * per_speed, STEP), coarse(thrust_g * per_pressure, STEP)
+    turning = coarse(rates_rad_s.y * per_speed, STEP)
+    thrust = coarse(thrust_g * per_pressure, STEP)
     spare = surfaces.demand.y - coarse(trim.others(turning, surfaces.flap, thrust), STEP)
     trimmed = coarse(clamp(spare / trim.per_lift, -MOST_LIFT, MOST_LIFT), 2 * STEP)
     lag = clock.lag(trim.bandwidth_rad_s)

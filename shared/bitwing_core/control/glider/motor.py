@@ -37,6 +37,8 @@ class MotorSettings(NamedTuple):
 
 
 class Energy(State):
+    """The integral of the loop on total energy, as a share of full throttle."""
+
     throttle_integral: Annotated[float, Real(-0.5, 0.5, step=1e-7)]
 
 

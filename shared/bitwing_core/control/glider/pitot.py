@@ -36,6 +36,8 @@ class PitotSettings(NamedTuple):
 
 
 class Pitot(State):
+    """Whether the pitot is believed, and the evidence against it."""
+
     pitot_fault: Annotated[int, Between(SOUND, WRONG)]
     pitot_age_us: Age = NEVER_US
     pitot_doubt_us: Annotated[int, Between(0, PROBATION_US)]

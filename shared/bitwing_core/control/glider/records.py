@@ -32,6 +32,7 @@ class Curve(NamedTuple):
 
     @property
     def table(self) -> Table:
+        """The same, for `lookup`."""
         cells = len(self.values) - 1
         xs = [self.first + (self.last - self.first) * n / cells for n in range(cells + 1)]
         return Table(xs, self.values)

@@ -110,7 +110,8 @@ def steer(
     if not pace.is_due:
         return
     feel_lift(soaring, variometer, pace.step_s, soars)
-    mode, wind_m_s = route.route_mode, coarse(wind.wind_m_s, 0.01)
+    mode = route.route_mode
+    wind_m_s = coarse(wind.wind_m_s, 0.01)
     reckon_reach(soaring, home, height, soars)
     if mode == SOAR:
         was_centring = soaring.task == CENTRING
@@ -124,7 +125,8 @@ def steer(
     place = bearing_of(position.position_m - route.target_m)
     circle, velocity_m_s = settings.loiter, position.velocity_m_s
     if soaring.task == CENTRING:
-        circle, velocity_m_s = settings.thermal, velocity_m_s - wind_m_s
+        circle = settings.thermal
+        velocity_m_s = velocity_m_s - wind_m_s
         moving_m_s = wind_m_s + centring_m_s(soaring, place.direction, heading, soars)
         route.target_m = (route.target_m + coarse(moving_m_s, 0.01) * pace.step_s).clamped(
             MAX_RANGE_M

@@ -32,6 +32,8 @@ class Shares(NamedTuple):
 
 
 class Mixer(NamedTuple):
+    """Each rotor's shares of the demands, in the order of the outputs."""
+
     rotors: tuple[Shares, ...]
 
 
@@ -42,6 +44,8 @@ class Available(NamedTuple):
 
 
 class Thrusts(NamedTuple):
+    """Of each rotor, as a part of the reference thrust."""
+
     rotors: Sequence[float]
 
 

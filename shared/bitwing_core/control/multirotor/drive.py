@@ -36,6 +36,8 @@ class DriveSettings(NamedTuple):
 
 
 class Drive(State):
+    """The most thrust that the battery allows, and the rotors' ideal power, in watts."""
+
     root_of_most_thrust: Annotated[
         float,
         Real(1 / 3, MAX_THRUST**0.5, step=THRUST_STEP, within=0.005),

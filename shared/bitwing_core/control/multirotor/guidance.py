@@ -35,7 +35,8 @@ def tilt_rad(forward: float, right: float, settings: GuidanceSettings) -> tuple[
 
 def lean(setpoint: Setpoint, forward_rad: float, right_rad: float) -> None:
     """Asks for this tilt."""
-    forward, right = coarse(forward_rad, _STEP), coarse(right_rad, _STEP)
+    forward = coarse(forward_rad, _STEP)
+    right = coarse(right_rad, _STEP)
     # The series for sin(x) / x and cos(x).
     square = coarse(forward**2 + right**2, 2 * _STEP)
     sine_per_rad = coarse(1 - square * 0.163, _STEP)

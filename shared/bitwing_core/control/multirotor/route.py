@@ -45,6 +45,8 @@ DOUBTFUL_M_S, LEAST_TRUST = 4, 1 / 8
 
 
 class RouteSettings(NamedTuple):
+    """The least height at which it flies home, in metres above where it armed."""
+
     return_height_m: float
 
 

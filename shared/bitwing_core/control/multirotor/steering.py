@@ -63,7 +63,8 @@ class Steering(State):
 def _approach_m_s(route: Route, position: Position, pace: Pace, settings: SteeringSettings) -> Flat:
     """Towards the target. It also counts how far it goes the wrong way."""
     distance_m, _, direction = bearing_of(route.target_m - position.position_m)
-    gain, near_m = settings.velocity_gain_per_s, min(distance_m, 250)
+    gain = settings.velocity_gain_per_s
+    near_m = min(distance_m, 250)
     speed_m_s = min(
         POSITION_SHARE * gain * max(near_m, 1),
         APPROACH_SHARE * gain * near_m + APPROACH_M_S,

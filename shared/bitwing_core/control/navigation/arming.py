@@ -9,6 +9,8 @@ from bitwing_core.control.supervisor import Events
 
 
 class ArmingSettings(NamedTuple):
+    """Whether it refuses to arm with no fix."""
+
     needs_gps: bool
 
 

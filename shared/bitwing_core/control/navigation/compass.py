@@ -40,6 +40,8 @@ class CompassSettings(NamedTuple):
 
 
 class Compass(State):
+    """Magnetic north in body axes, and whether the compass is believed."""
+
     compass_fault: Annotated[int, Between(SOUND, WRONG)] = DOUBTED
     compass_doubt_us: Annotated[int, Between(0, PROBATION_US)] = PROBATION_US
     unchanged_compass_us: Annotated[int, Between(0, FROZEN_US)]
@@ -58,7 +60,8 @@ def _is_frozen(compass: Compass, sample: CompassSample, pace: Pace) -> bool:
 
 def _error(compass: Compass, field_ut: Vector, north: Vector, east: Vector) -> tuple[float, bool]:
     """How far to the east of `north` the field points, and whether it can be the Earth's."""
-    ahead_ut, aside_ut = coarse(dot(field_ut, north), 0.02), coarse(dot(field_ut, east), 0.02)
+    ahead_ut = coarse(dot(field_ut, north), 0.02)
+    aside_ut = coarse(dot(field_ut, east), 0.02)
     level_ut = abs(ahead_ut) + abs(aside_ut)
     compass.per_level_field = nearer(compass.per_level_field, level_ut / _USUAL_UT)
     error = clamp(coarse(aside_ut / _USUAL_UT * compass.per_level_field, 1e-3), -1, 1)
@@ -92,7 +95,8 @@ def follow_compass(
     """Turns north with the gyro, and draws it to the field while the two agree."""
     if not pace.is_due:
         return
-    down, north = coarse(attitude.down, ROUGHLY), coarse(compass.magnetic_north, ROUGHLY)
+    down = coarse(attitude.down, ROUGHLY)
+    north = coarse(compass.magnetic_north, ROUGHLY)
     turned = compass.magnetic_north + turning(north, coarse(pace.turn_rad, 2e-5), ROUGHLY)
     north = coarse(turned, ROUGHLY).clamped(1.25)
     east = coarse(cross(down, north), 10 * ROUGHLY)

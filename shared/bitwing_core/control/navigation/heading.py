@@ -59,6 +59,7 @@ class Passed(NamedTuple):
 
     @property
     def change(self) -> Flat:
+        """What passes both filters, in m/s."""
         return coarse(self.first - self.mean, 2 * _STEP)
 
 
@@ -80,6 +81,7 @@ class Swing(State):
 
     @property
     def is_proved(self) -> bool:
+        """Whether the motion has borne out the heading."""
         return self.learning_per_s < PROVED_PER_S
 
 

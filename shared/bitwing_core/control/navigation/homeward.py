@@ -18,6 +18,8 @@ Speed = Annotated[float, Real(-2 * MAX_WIND_M_S, 2 * MAX_WIND_M_S, step=0.02)]
 
 
 class Homeward(State):
+    """The distance home, in metres, and the wind on the way there, in m/s."""
+
     home_distance_m: Annotated[float, Real(0, 1.5 * MAX_RANGE_M, step=0.25)]
     headwind_m_s: Speed
     crosswind_m_s: Speed
@@ -28,7 +30,8 @@ def look_homeward(state: Homeward, position: Position, wind: Wind, pace: Pace) -
     """In metres and m/s."""
     if not pace.is_due:
         return
-    position_m, wind_m_s = coarse(position.position_m, 0.25), coarse(wind.wind_m_s, 0.02)
+    position_m = coarse(position.position_m, 0.25)
+    wind_m_s = coarse(wind.wind_m_s, 0.02)
     state.home_distance_m = distance_m = coarse(position_m.length, 0.25)
     state.per_home_distance = nearer(state.per_home_distance, min(distance_m / _USUAL_M, 64))
     outward = coarse(position_m * (state.per_home_distance / _USUAL_M), 4 * UNIT_STEP).clamped(1)

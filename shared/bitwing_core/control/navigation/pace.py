@@ -31,6 +31,7 @@ class Pace(State):
 
     @property
     def step_s(self) -> float:
+        """The time since the slow stages last ran."""
         return coarse(self.waited_us * 1e-6, 2e-5)
 
 

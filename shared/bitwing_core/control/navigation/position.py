@@ -61,7 +61,8 @@ class Wind(State):
 
 def _correct(state: Position, fix: Fix, recent_m_s: Flat) -> None:
     """By a fix, against the estimate as it was when that was taken."""
-    step_s, velocity = fix.fix_step_s, coarse(state.velocity_m_s, 2 * _STEP)
+    step_s = fix.fix_step_s
+    velocity = coarse(state.velocity_m_s, 2 * _STEP)
     error_m_s = coarse(fix.fix_m_s - velocity + recent_m_s, 2 * _STEP).clamped(10)
     velocity += error_m_s * (VELOCITY_GAIN_PER_S * step_s)
     state.velocity_m_s = fix.fix_m_s
@@ -104,7 +105,8 @@ def estimate_position(
     """In metres and m/s. In an outage it goes on by the airflow and the last wind."""
     if not pace.is_due:
         return
-    step_s, velocity = pace.step_s, coarse(state.velocity_m_s, _STEP)
+    step_s = pace.step_s
+    velocity = coarse(state.velocity_m_s, _STEP)
     state.position_m = (state.position_m + coarse(velocity * step_s, 2e-4)).clamped(MAX_RANGE_M)
     bias_m_s2 = coarse(state.bias_m_s2, _STEP)
     pull_m_s2 = -bias_m_s2
