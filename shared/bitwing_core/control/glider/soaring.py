@@ -90,7 +90,7 @@ def feel_lift(
 
 def reckon_reach(state: Soaring, home: Homeward, height: Height, settings: SoaringSettings) -> None:
     """Sets the height that it has to spare, in metres."""
-    progress = clamp(1 - home.headwind_m_s * (1 / settings.homeward_m_s), LEAST_PROGRESS, 1)
+    progress = clamp(1 - home.against_m_s * (1 / settings.homeward_m_s), LEAST_PROGRESS, 1)
     state.per_progress = nearer(state.per_progress, progress)
     slope = coarse(settings.homeward_slope * state.per_progress, 2e-4)
     lost_m = coarse(home.home_distance_m * slope, 0.06)

@@ -65,7 +65,7 @@ def reckon_endurance(
     """From the time that a return would take, and the power at its airspeed."""
     if not pace.is_due or not sensor.ratio_per_count:
         return
-    against_m_s = coarse(home.headwind_m_s + abs(home.crosswind_m_s) / 2, 0.02)
+    against_m_s = coarse(home.against_m_s, 0.02)
     ground_m_s = clamp(settings.top_m_s - against_m_s, LEAST_PROGRESS_M_S, steering.return_m_s)
     height_m = clamp(coarse(height.height_m, 0.25), -2000, 2000)
     top_m = max(height_m, route.return_height_m)

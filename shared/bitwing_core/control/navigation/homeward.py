@@ -25,6 +25,11 @@ class Homeward(State):
     crosswind_m_s: Speed
     per_home_distance: Inverse = 1
 
+    @property
+    def against_m_s(self) -> float:
+        """What the wind takes off its speed towards home. It errs high for a light crosswind."""
+        return self.headwind_m_s + abs(self.crosswind_m_s) / 2
+
 
 def look_homeward(state: Homeward, position: Position, wind: Wind, pace: Pace) -> None:
     """In metres and m/s."""
