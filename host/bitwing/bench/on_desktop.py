@@ -1,6 +1,7 @@
 """The desktop's benchmark rows, each beside the fastest peer."""
 
 import io
+import os
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,17 +27,17 @@ from bitwing_core import flight
 
 REPEATS = 5
 STEPS = 20_000
-SAMPLES = 1_000_000
+SAMPLES, FEW_SAMPLES = 1_000_000, 10_000
 FLIGHT_TICKS, FLIGHTS = 2500, 200
 
 # Our time, the peer's, and our error.
 Figures = tuple[float, float | None, float | None]
 
 
-def _microseconds(work: Callable[[], object], count: int) -> float:
+def _microseconds(work: Callable[[], object], count: int, runs: int = REPEATS) -> float:
     """The best of several runs, after one that warms up."""
     times = []
-    for _ in range(REPEATS + 1):
+    for _ in range(runs + 1):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -70,23 +71,34 @@ def _simulate(airframe: str, aircraft: str, knots: int) -> Figures:
     return ours, _jsbsim(aircraft, knots), None
 
 
-def _batch_wing() -> Figures:
+def _batch_wing(samples: int) -> Figures:
     row = next(row for row in rows() if row.name == "wing_load")
     chooser = np.random.default_rng(0)
-    floats = np.array([chooser.uniform(low, high, SAMPLES) for low, high in row.ranges])
+    floats = np.array([chooser.uniform(low, high, samples) for low, high in row.ranges])
     scales = [float(quantity.words_per_unit) for quantity in row.operation.inputs]
     words = [
         np.rint(values * scale).astype(np.int32)
         for values, scale in zip(floats, scales, strict=True)
     ]
     block = row.airframe["wing"].block
+    runs = REPEATS * max(SAMPLES // samples // 10, 1)
+    ours = partial(batch.run, flight.wing_load, block, 0, *words[1:])
+    peer = partial(numpy_wing.wing_load, row.constants, floats[1:7], *floats[7:])
     return (
-        _microseconds(lambda: batch.run(flight.wing_load, block, 0, *words[1:]), SAMPLES),
-        _microseconds(
-            lambda: numpy_wing.wing_load(row.constants, floats[1:7], *floats[7:]), SAMPLES
-        ),
+        _microseconds(ours, samples, runs),
+        _microseconds(peer, samples, runs),
         row.error(map(tuple, np.transpose(words)[:CASES].tolist())),
     )
+
+
+def _on_one_core(measure: Callable[[], Figures]) -> Figures:
+    """Threads that NumPy's BLAS has already started keep every core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        return measure()
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def _replay() -> Figures:
@@ -101,8 +113,12 @@ def _replay() -> Figures:
     return _microseconds(log.replay, FLIGHT_TICKS * FLIGHTS), 0.5, None
 
 
+_PINNED_ROWS = {"batch_wing_one_core": partial(_on_one_core, partial(_batch_wing, SAMPLES))}
 ROWS: dict[str, Callable[[], Figures]] = {
-    "batch_wing": _batch_wing,
+    "batch_wing": partial(_batch_wing, SAMPLES),
+    **(_PINNED_ROWS if hasattr(os, "sched_setaffinity") else {}),
+    # So few samples take one core.
+    "batch_wing_10000": partial(_batch_wing, FEW_SAMPLES),
     "replay": _replay,
     "simulate_quad": partial(_simulate, "quad", "F450", 0),
     "simulate_glider": partial(_simulate, "glider", "SGS", 50),

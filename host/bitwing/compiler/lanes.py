@@ -1,259 +1,292 @@
 """Runs a kernel on several cases at once, one in each lane of the processor's vector registers.
 
-Every lane takes both sides of each branch, and a mask picks what counts. LLVM's own
-vectoriser leaves a loop with table lookups scalar.
+Every lane takes both sides of a branch, and a mask picks what counts. A long side is skipped when
+no lane takes it. LLVM's own vectoriser leaves a loop with table lookups scalar.
 """
 
+from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 from llvmlite import ir
 
 from bitwing.compiler.expand import expanded
-from bitwing.compiler.llvm import entry_point
-from bitwing.compiler.program import If, Let, Program, Return, Statement, Store, Value, Variable
+from bitwing.compiler.llvm import ARITHMETIC, SIZE, WORD, entry_point
+from bitwing.compiler.program import If, Let, Program, Return, Statement, Store, Value, walk
 from bitwing.compiler.schedule import prune
 from bitwing.compiler.source import WORD_MIN
+from bitwing.compiler.vectors import ALL, LANES, NONE, ROW_WORDS, WORDS, Vector, Vectors, words
 from bitwing_core.fixed.words import HEADER_WORDS, KIND, STATUS
 
-LANES = 8
 # A block needs this many spare words after it, which lanes that do not count may read.
 SPARE_WORDS = 256
+# A side of so many statements is worth a test of whether any lane takes it.
+_LONG_SIDE = 12
+# The result that stands in the place of a block's KIND.
+_RETURNED = 0
+# Beside its variables and results, a lane holds: whether it has yet to return, and whether it is at
+# fault; and a bit for each result that it has set, and for each that it read before that.
+_ALIVE, _FAULTS, _WRITTEN, _READ_FIRST = "alive", "faults", "written", "read first"
 
-_WORD, _SIZE = ir.IntType(32), ir.IntType(64)
-_WORDS, _REALS = (ir.VectorType(each, LANES) for each in (_WORD, ir.DoubleType()))
-_LONGS = ir.VectorType(_SIZE, LANES)
-_ALL, _NONE = _WORDS(-1), _WORDS(0)
-_ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
-_ARITHMETIC |= {"wrap": "mul", "<<": "shl", ">>": "ashr"}
+
+Changes = dict[object, Vector]
 
 
 class _InTurn(Exception):
     """The cases must run in turn: one may affect the next, or they read a table of their own."""
 
 
-class _Lanes:
-    """A view is its offset in the block: a plain int while all lanes share it."""
+def _reads(body: list[Statement]) -> Counter[object]:
+    return Counter(each for statement in walk(body) for each in statement.operands)
 
-    def __init__(self, builder: Any, block: Any, length: Any, trusted: bool) -> None:
-        self.b, self.block = builder, block
-        self.length = self.spread(length)
-        self.values: dict[Variable, Any] = {}
+
+def _row(load: Statement) -> object:
+    view, index = load.operands
+    return (view, index // ROW_WORDS) if isinstance(index, int) else load
+
+
+def _is_worth_skipping(side: list[Statement]) -> bool:
+    """Whether it is long, or sets a flag in the status, which few cases do."""
+    stores = (each for each in side if isinstance(each, Store))
+    sets_flag = any(each.operands[1] == STATUS for each in stores)
+    return sets_flag or sum(1 for _ in walk(side)) >= _LONG_SIDE
+
+
+class _Lanes:
+    """`held` has each variable, and each result by its place. A view is its offset in the block.
+
+    Each side of a branch is run as if every lane took it, and what it changes is then merged.
+    """
+
+    def __init__(
+        self, vectors: Vectors, body: list[Statement], block: Any, length: Any, trusted: bool
+    ) -> None:
+        self.v, self.b = vectors, vectors.b
+        self.block, self.length = block, vectors.spread(length)
         # Our own kernels, and proved ones, skip most checks.
         self.trusted = trusted
-        # Row 0 is the returned word.
-        self.header = [_WORDS(0), *map(self.preset, range(STATUS, HEADER_WORDS))]
-        # By result word: the lanes that have set it, and those that read it before that.
-        self.written: dict[int, Any] = {}
-        self.read_first: dict[int, Any] = {}
-        self.lookups: dict[tuple[Any, Any], list[int]] = {}
-        self.alive, self.faults = _ALL, _NONE
+        self.held: ChainMap[object, Vector] = ChainMap()
+        self.held |= {_ALIVE: ALL, _FAULTS: NONE, _WRITTEN: 0, _READ_FIRST: 0, _RETURNED: 0}
+        self.held |= {place: self.preset(place) for place in range(STATUS, HEADER_WORDS)}
+        self.results: set[int] = set()
+        self.reads = _reads(body)
+        loads = (each for each in walk(body) if isinstance(each, Let) and each.operation == "load")
+        self.loads_by_row = Counter(map(_row, loads))
+        # The indices that are read from each view, in the lanes that were then alive.
+        self.lookups: dict[tuple[Vector, Vector], list[int]] = {}
+        # For each word that is a comparison's, the mask of the lanes in which it holds.
+        self.masks: dict[Vector, Vector] = {}
 
-    def spread(self, word: Any) -> Any:
-        first = self.b.insert_element(_WORDS(None), word, _WORD(0))
-        return self.b.shuffle_vector(first, first, _WORDS(0))
+    def preset(self, index: int) -> Vector:
+        return self.v.spread(self.b.load(self.b.gep(self.block, [WORD(index)])))
 
-    def preset(self, index: int) -> Any:
-        return self.spread(self.b.load(self.b.gep(self.block, [_WORD(index)])))
+    def known(self, value: Value) -> Vector:
+        return value if isinstance(value, int) else self.held[value]
 
-    def where(self, comparison: str, x: Any, y: Any) -> Any:
-        """A mask is whole words. LLVM's vectors of single bits need repacking."""
-        return self.b.sext(self.b.icmp_signed(comparison, self.words(x), self.words(y)), _WORDS)
+    def note(self, key: str, bits: Vector) -> None:
+        self.held[key] = self.v.either(self.held[key], self.v.both(bits, self.held[_ALIVE]))
 
-    def pick(self, mask: Any, new: Any, old: Any) -> Any:
-        b = self.b
-        return b.or_(b.and_(mask, self.words(new)), b.and_(b.not_(mask), self.words(old)))
+    def give(self, place: int, value: Vector) -> None:
+        self.results.add(place)
+        self.held[place] = self.v.pick(self.held[_ALIVE], value, self.held[place])
 
-    def known(self, value: Value) -> Any:
-        return value if isinstance(value, int) else self.values[value]
-
-    def words(self, value: Any) -> Any:
-        return _WORDS(value) if isinstance(value, int) else value
-
-    def run(self, body: list[Statement], mask: Any) -> None:
-        b, alive, counts = self.b, None, None
+    def run(self, body: list[Statement], mask: Vector) -> None:
+        """What it leaves in the lanes outside the mask will be thrown away."""
+        outer_lookups, self.lookups = self.lookups, {}
         for statement in body:
             operands = list(map(self.known, statement.operands))
-            if alive is not self.alive:
-                alive, counts = self.alive, b.and_(mask, self.alive)
             match statement:
-                case If(_, then, otherwise):
-                    taken = self.where("!=", operands[0], 0)
-                    self.run(then, b.and_(mask, taken))
-                    self.run(otherwise, b.and_(mask, b.not_(taken)))
+                case If():
+                    self.branch(statement, operands[0], mask)
                 case Return():
-                    self.header[0] = self.pick(counts, operands[0], self.header[0])
-                    self.alive = b.and_(self.alive, b.not_(mask))
+                    self.give(_RETURNED, operands[0])
+                    self.held[_ALIVE] = NONE
                 case Store():
-                    start, index, value = operands
-                    fixed = isinstance(start, int) and isinstance(index, int)
-                    if not fixed or not KIND < (at := start + index) < HEADER_WORDS:
-                        raise _InTurn
-                    self.header[at] = self.pick(counts, value, self.header[at])
-                    self.written[at] = b.or_(self.written.get(at, _NONE), counts)
-                case Let(target, operation, _):
-                    value = self.work(operation, operands, counts)
-                    if target in self.values:
-                        value = self.pick(mask, value, self.values[target])
-                    self.values[target] = value
+                    self.store(*operands)
+                case Let(target, "load"):
+                    has_neighbours = self.loads_by_row[_row(statement)] > 2
+                    self.held[target] = self.load(operands[0], operands[1], has_neighbours)
+                case Let(target, operation):
+                    self.held[target] = self.work(operation, operands)
+        self.check_lookups()
+        self.lookups = outer_lookups
 
-    def fault(self, where: Any, counts: Any) -> None:
-        self.faults = self.b.or_(self.faults, self.b.and_(where, counts))
+    def branch(self, statement: If, test: Vector, mask: Vector) -> None:
+        v = self.v
+        taken = self.masks.get(test) or v.where("!=", test, 0)
+        sides = [(statement.then, taken), (statement.otherwise, v.inverse(taken))]
+        # The later side does the merging, which is then skipped with it.
+        first, second = sorted(sides, key=lambda pair: _is_worth_skipping(pair[0]))
+        earlier_faults, self.held[_FAULTS] = self.held[_FAULTS], NONE
+        changes = self.side(*first, mask, None)
+        self.held |= self.side(*second, mask, changes)
+        self.held[_FAULTS] = v.either(earlier_faults, self.held[_FAULTS])
 
-    def work(self, operation: str, operands: list[Any], counts: Any) -> Any:
-        b = self.b
-        if operation == "copy":
-            return operands[0]
-        if operation == "table":
-            raise _InTurn
-        if operation == "load":
-            return self.load(operands[0], operands[1], counts)
-        if operation == "view" and all(isinstance(each, int) for each in operands):
-            return sum(operands)
-        x, *others = map(self.words, operands)
-        if operation == "neg":
-            return self.work("-", [0, x], counts)
-        y = others[0]
-        for differs in self.differences(operation, x, *others):
-            self.fault(differs, counts)
-        if operation == "outside":
-            return b.zext(b.icmp_unsigned(">", b.sub(x, y), b.sub(others[1], y)), _WORDS)
+    def side(
+        self, body: list[Statement], taken: Vector, mask: Vector, others: Changes | None
+    ) -> Changes:
+        """What the side changes, merged with what the other side does, if that has been run."""
+        v, reads = self.v, _reads(body)
+        given = [taken, *(self.held.get(each) for each in reads if not isinstance(each, int))]
+        # A side that is the same for all cases will be hoisted.
+        is_skipped = _is_worth_skipping(body) and any(map(v.varies, given))
+        counted = v.both(mask, taken)
+        with v.only_if_any(counted) if is_skipped else nullcontext() as way_round:
+            self.held = self.held.new_child()
+            self.run(body, counted)
+            changes, self.held = self.held.maps[0], self.held.parents
+            changes = {
+                key: value
+                for key, value in changes.items()
+                if key in self.held or self.reads[key] > reads[key]
+            }
+            if others is not None:
+                is_for_all = is_skipped and not v.varies(taken)
+                changes = self.merged(ALL if is_for_all else taken, changes, others)
+        if not is_skipped:
+            return changes
+        without = self.held.new_child(others)
+        return {key: v.joined(way_round, without.get(key), each) for key, each in changes.items()}
+
+    def merged(self, mask: Vector, ones: Changes, others: Changes) -> Changes:
+        """The first changes in the mask's lanes, and the second elsewhere."""
+        changes = others | ones
+        for key in changes:
+            one, other = (side.get(key, self.held.get(key)) for side in (ones, others))
+            if one is not None and other is not None:
+                changes[key] = self.v.pick(mask, one, other)
+        return changes
+
+    def work(self, operation: str, operands: list[Vector]) -> Vector:
+        v = self.v
+        match operation, *operands:
+            case "table", *_:
+                raise _InTurn
+            case "copy", x:
+                return x
+            case "view", int(start), int(offset):
+                return start + offset
+            case "neg", x:
+                return self.work("-", [0, x])
+        for differs in self.differences(operation, *operands):
+            self.note(_FAULTS, differs)
+        x, y = operands[:2]
         if operation in ("//", "%"):
-            # A double holds the quotient of two words closely enough to round it down exactly.
-            zero = self.where("==", y, 0)
-            self.fault(zero, counts)
-            real = b.fdiv(b.sitofp(x, _REALS), b.sitofp(b.or_(y, zero), _REALS))
-            whole = b.fptosi(real, _LONGS)
-            too_high = b.fcmp_ordered(">", b.sitofp(whole, _REALS), real)
-            quotient = b.add(b.trunc(whole, _WORDS), b.sext(too_high, _WORDS))
-            return quotient if operation == "//" else b.sub(x, b.mul(quotient, y))
-        if operation in ("<<", ">>"):
-            y = b.and_(y, _WORDS(31))
-        if method := _ARITHMETIC.get("+" if operation == "view" else operation):
-            return getattr(b, method)(x, y)
-        return b.zext(b.icmp_signed(operation, x, y), _WORDS)
+            quotient = v.quotient(x, v.either(y, v.where("==", y, 0)))
+            return quotient if operation == "//" else v.compute("-", x, v.compute("*", quotient, y))
+        if operation == "view" or operation in ARITHMETIC:
+            return v.compute("+" if operation == "view" else operation, x, y)
+        holds = v.outside(*operands) if operation == "outside" else v.where(operation, x, y)
+        word = v.both(holds, 1)
+        self.masks[word] = holds
+        return word
 
-    def differences(self, operation: str, x: Any, y: Any, z: Any = None) -> Iterator[Any]:
+    def differences(self, operation: str, x: Vector, y: Vector, z: Vector = 0) -> Iterator[Vector]:
         """Masks of the lanes in which viper would not give what CPython does."""
-        b = self.b
-        if operation == "//":
-            # MicroPython first moves a numerator of the other sign away from zero.
-            nearer_zero = b.sub(y, b.or_(b.ashr(y, _WORDS(31)), _WORDS(1)))
-            moved = b.sub(b.sext(x, _LONGS), b.sext(nearer_zero, _LONGS))
-            yield b.and_(self.where("<", b.xor(x, y), 0), self.too_long(moved))
-            yield b.and_(self.where("==", x, WORD_MIN), self.where("==", y, -1))
+        v = self.v
+        if operation in ("//", "%"):
+            yield v.where("==", y, 0)
         if self.trusted:
             return
+        if operation == "//":
+            # MicroPython first moves a numerator of the other sign away from zero.
+            nearer_zero = v.compute("-", y, v.either(v.compute(">>", y, 31), 1))
+            yield v.overflows("-", x, nearer_zero)
+            yield v.both(v.where("==", x, WORD_MIN), v.where("==", y, -1))
         if operation == "outside":
-            yield self.where(">", y, z)
+            yield v.where(">", y, z)
         if operation == "view":
-            yield self.where("<", y, 0)
+            yield v.where("<", y, 0)
         if operation in ("<<", ">>"):
-            yield self.where("!=", b.ashr(y, _WORDS(5)), 0)
+            yield v.outside(y, 0, 31)
         if operation in ("+", "-", "*", "<<"):
-            y = b.and_(y, _WORDS(31)) if operation == "<<" else y
-            work = getattr(b, _ARITHMETIC[operation])
-            yield self.too_long(work(b.sext(x, _LONGS), b.sext(y, _LONGS)))
+            yield v.overflows(operation, x, y)
 
-    def too_long(self, value: Any) -> Any:
-        b = self.b
-        return b.sext(b.icmp_signed("!=", b.sext(b.trunc(value, _WORDS), _LONGS), value), _WORDS)
+    def store(self, start: Vector, index: Vector, value: Vector) -> None:
+        is_fixed = isinstance(start, int) and isinstance(index, int)
+        if not is_fixed or not KIND < (place := start + index) < HEADER_WORDS:
+            raise _InTurn
+        self.give(place, value)
+        if place != STATUS:
+            self.note(_WRITTEN, 1 << place)
 
-    def load(self, start: Any, index: Any, counts: Any) -> Any:
-        b = self.b
+    def load(self, start: Vector, index: Vector, has_neighbours: bool) -> Vector:
+        v, b = self.v, self.b
         if isinstance(start, int) and isinstance(index, int):
             start, index = 0, start + index
             if KIND < index < HEADER_WORDS:
-                early = b.and_(counts, b.not_(self.written.get(index, _NONE)))
-                self.read_first[index] = b.or_(self.read_first.get(index, _NONE), early)
-                return self.header[index]
+                if index != STATUS:
+                    self.note(_READ_FIRST, v.both(v.inverse(self.held[_WRITTEN]), 1 << index))
+                return self.held[index]
             if 0 <= index < SPARE_WORDS:
-                self.fault(self.where(">=", index, self.length), counts)
+                self.note(_FAULTS, v.where(">=", index, self.length))
                 return self.preset(index)
-        if not (isinstance(index, int) and 0 <= index < SPARE_WORDS - LANES):
-            start, index = b.add(self.words(start), self.words(index)), 0
-        # Lookups from one view share one check of their range, and one read of their neighbours.
-        start = self.words(start)
-        self.lookups.setdefault((start, counts), []).append(index)
+        if not (isinstance(index, int) and 0 <= index < SPARE_WORDS - ROW_WORDS):
+            start, index = v.compute("+", start, index), 0
+        # Lookups from one view share one check of their range.
+        start = words(start)
+        self.lookups.setdefault((start, self.held[_ALIVE]), []).append(index)
         offsets = b.select(b.icmp_unsigned("<", start, self.length), start, self.length)
-        rows = []
-        for lane in map(_WORD, range(LANES)):
-            view = b.gep(self.block, [b.zext(b.extract_element(offsets, lane), _SIZE)])
-            rows.append(b.load(_lanes_at(b, view, _WORD(index - index % LANES)), align=4))
-        for bit in range(LANES.bit_length() - 1):
-            picks = _WORDS([2 * lane + (index >> bit & 1) for lane in range(LANES)])
-            rows = [b.shuffle_vector(*rows[n : n + 2], picks) for n in range(0, len(rows), 2)]
-        return rows[0]
+        if not v.varies(offsets):
+            first = b.add(b.extract_element(offsets, WORD(0)), WORD(index))
+            return v.spread(b.load(b.gep(self.block, [first])))
+        return v.gather(self.block, offsets, index, has_neighbours)
 
     def check_results(self) -> None:
         """A result word that a case reads first, or does not set, holds the last case's value."""
-        for index, written in self.written.items():
-            if index != STATUS:
-                self.fault(
-                    self.b.or_(self.read_first.get(index, _NONE), self.b.not_(written)), _ALL
-                )
+        v = self.v
+        stale = v.either(self.held[_READ_FIRST], v.inverse(self.held[_WRITTEN]))
+        results = sum(1 << place for place in self.results if place > STATUS)
+        self.held[_FAULTS] = v.either(self.held[_FAULTS], v.both(stale, results))
 
     def check_lookups(self) -> None:
-        b = self.b
-        for (start, counts), indices in self.lookups.items():
-            first = _WORDS(max(HEADER_WORDS - min(indices), 0))
-            end = b.sub(self.length, _WORDS(max(indices)))
-            outside = b.or_(self.where("<", start, first), self.where(">=", start, end))
-            self.fault(outside, counts)
-
-
-def _lanes_at(builder: Any, words: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(words, [index]), _WORDS.as_pointer())
-
-
-def _hoist(loop: Any, entry: Any) -> None:
-    """Moves out what is the same for all cases. LLVM's own passes would also narrow the masks."""
-    varying: dict[Any, None] = {}
-    for each in loop.instructions:
-        if each.opname in ("phi", "store") or any(operand in varying for operand in each.operands):
-            varying[each] = None
-        else:
-            entry.instructions.insert(-1, each)
-    loop.instructions[:] = varying
+        """Each must be within the block, and after its header."""
+        v = self.v
+        for (start, alive), indices in self.lookups.items():
+            first = max(HEADER_WORDS - min(indices), 0)
+            room = v.compute("-", self.length, first + max(indices))
+            room = v.both(room, v.where(">", room, 0))
+            outside = v.where(">=", v.compute("-", start, first), room, is_signed=False)
+            self.held[_FAULTS] = v.either(self.held[_FAULTS], v.both(outside, alive))
 
 
 def _module(kernel: Program, shared: tuple[bool, ...], trusted: bool) -> Any:
-    program, module, pointer = expanded(kernel), ir.Module(), _WORD.as_pointer()
-    types = [pointer, _WORD, pointer, _SIZE, _SIZE, _SIZE] + [pointer] * len(program.parameters[1:])
-    function = ir.Function(module, ir.FunctionType(_WORD, types), "run")
+    program, module, pointer = expanded(kernel), ir.Module(), WORD.as_pointer()
+    types = [pointer, WORD, pointer, SIZE, SIZE, SIZE] + [pointer] * len(program.parameters[1:])
+    function = ir.Function(module, ir.FunctionType(WORD, types), "run")
     block, length, out, stride, start, stop, *inputs = function.args
     for argument in (block, out):
         argument.add_attribute("noalias")
-    entry, loop, done = map(function.append_basic_block, ("entry", "loop", "done"))
+    entry, loop = map(function.append_basic_block, ("entry", "loop"))
     b = ir.IRBuilder(entry)
     b.branch(loop)
     b.position_at_end(loop)
-    next_case, faults = b.phi(_SIZE), b.phi(_WORDS)
+    next_case, faults = b.phi(SIZE), b.phi(WORDS)
     # The last vector overlaps the one before it.
-    last = b.sub(stop, _SIZE(LANES))
+    last = b.sub(stop, SIZE(LANES))
     case = b.select(b.icmp_signed("<", next_case, last), next_case, last)
 
-    lanes = _Lanes(b, block, length, trusted)
-    lanes.values[program.parameters[0]] = 0
-    for parameter, words, one in zip(program.parameters[1:], inputs, shared, strict=True):
-        lanes.values[parameter] = (
-            lanes.spread(b.load(words)) if one else b.load(_lanes_at(b, words, case), align=4)
-        )
-    lanes.run(prune(program.body, set()), _ALL)
+    v, body = Vectors(b, entry), prune(program.body, set())
+    lanes = _Lanes(v, body, block, length, trusted)
+    lanes.held[program.parameters[0]] = 0
+    for parameter, array, is_one in zip(program.parameters[1:], inputs, shared, strict=True):
+        value = v.spread(b.load(array)) if is_one else b.load(v.address(array, case), align=4)
+        lanes.held[parameter] = value
+    lanes.run(body, ALL)
     lanes.check_results()
-    lanes.check_lookups()
-    for row, words in enumerate(lanes.header):
-        if row in lanes.written or (row == 0 and not isinstance(words, ir.Constant)):
-            b.store(words, _lanes_at(b, out, b.add(b.mul(stride, _SIZE(row)), case)), align=4)
-    following, any_fault = b.add(next_case, _SIZE(LANES)), b.or_(faults, lanes.faults)
-    for phi, first, later in ((next_case, start, following), (faults, _NONE, any_fault)):
+    for place in sorted(lanes.results):
+        address = v.address(out, b.add(b.mul(stride, SIZE(place)), case))
+        b.store(words(lanes.held[place]), address, align=4)
+    following, any_fault = b.add(next_case, SIZE(LANES)), v.either(faults, lanes.held[_FAULTS])
+    for phi, first, later in ((next_case, start, following), (faults, WORDS(0), words(any_fault))):
         phi.add_incoming(first, entry)
-        phi.add_incoming(later, loop)
+        phi.add_incoming(later, b.block)
+    v.hoist()
+    done = function.append_basic_block("done")
     b.cbranch(b.icmp_signed("<", following, stop), loop, done)
-    _hoist(loop, entry)
     b.position_at_end(done)
-    every = ir.IntType(32 * LANES)
-    b.ret(b.zext(b.icmp_signed("!=", b.bitcast(any_fault, every), every(0)), _WORD))
+    b.ret(b.zext(v.any(any_fault), WORD))
     return module
 
 

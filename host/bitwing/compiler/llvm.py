@@ -6,6 +6,9 @@ from typing import Any
 from llvmlite import binding, ir
 
 WORD, SIZE = ir.IntType(32), ir.IntType(64)
+# The builder's method for each of a program's operations.
+ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
+ARITHMETIC |= {"wrap": "mul", "<<": "shl", ">>": "ashr"}
 # LLVM's time to optimise grows as the square of each of these. Beyond them it takes seconds.
 _MOST_INSTRUCTIONS, _MOST_STORES_IN_A_BLOCK = 20_000, 400
 

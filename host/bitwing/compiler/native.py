@@ -7,7 +7,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from bitwing.compiler.llvm import SIZE, WORD, entry_point
+from bitwing.compiler.llvm import ARITHMETIC, SIZE, WORD, entry_point
 from bitwing.compiler.program import (
     Call,
     If,
@@ -26,8 +26,6 @@ from bitwing.compiler.source import WORD_MIN
 _BIT = ir.IntType(1)
 # Some words are their address and their number.
 _WORDS = ir.LiteralStructType([WORD.as_pointer(), SIZE])
-_ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
-_ARITHMETIC |= {"wrap": "mul", "<<": "shl", ">>": "ashr"}
 
 
 class NativeLoop:
@@ -235,13 +233,13 @@ class _Body:
             case "//" | "%", x, y:
                 return self.divide(operation, x, y)
         x, y = operands
-        if operation not in _ARITHMETIC:
+        if operation not in ARITHMETIC:
             return b.zext(b.icmp_signed(operation, x, y), WORD)
         if operation in ("<<", ">>"):
             if self.guarded:
                 self.note(b.icmp_unsigned(">", y, WORD(31)))
             y = b.and_(y, WORD(31))
-        work = getattr(b, _ARITHMETIC[operation])
+        work = getattr(b, ARITHMETIC[operation])
         if self.guarded and operation in ("+", "-", "*", "<<"):
             self.note(self.too_long(work(b.sext(x, SIZE), b.sext(y, SIZE))))
         return work(x, y)
