@@ -185,15 +185,15 @@ class Vectors:
         """
         b = self.b
         lanes = list(map(WORD, range(LANES)))
-        views = [b.gep(array, [b.zext(b.extract_element(starts, lane), SIZE)]) for lane in lanes]
+        first = b.gep(array, [WORD(index - index % ROW_WORDS if has_neighbours else index)])
+        addresses = [b.gep(first, [b.zext(b.extract_element(starts, each), SIZE)]) for each in lanes]
         if not has_neighbours:
             found = WORDS(None)
-            for lane, view in zip(lanes, views, strict=True):
-                found = b.insert_element(found, b.load(b.gep(view, [WORD(index)])), lane)
+            for lane, address in zip(lanes, addresses, strict=True):
+                found = b.insert_element(found, b.load(address), lane)
             return found
         row = ir.VectorType(WORD, ROW_WORDS).as_pointer()
-        firsts = (b.gep(view, [WORD(index - index % ROW_WORDS)]) for view in views)
-        rows = [b.load(b.bitcast(first, row), align=4) for first in firsts]
+        rows = [b.load(b.bitcast(address, row), align=4) for address in addresses]
         # Each round halves the rows, and keeps the odd or the even words of each pair.
         for bit in range(ROW_WORDS.bit_length() - 1):
             rows = self._paired(rows, range(index >> bit & 1, 2 * ROW_WORDS, 2))
