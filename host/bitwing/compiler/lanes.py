@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import ir
 
 from bitwing.compiler.expand import expanded
-from bitwing.compiler.llvm import ARITHMETIC, SIZE, WORD, entry_point
+from bitwing.compiler.llvm import ARITHMETIC, SIZE, WORD, MachineCode, prototype_of
 from bitwing.compiler.program import If, Let, Program, Return, Statement, Store, Value, walk
 from bitwing.compiler.schedule import prune
 from bitwing.compiler.source import WORD_MIN
@@ -144,7 +144,7 @@ class _Lanes:
             if others is not None:
                 is_for_all = is_skipped and not v.varies(taken)
                 changes = self.merged(ALL if is_for_all else taken, changes, others)
-        if not is_skipped:
+        if way_round is None:
             return changes
         without = self.held.new_child(others)
         return {key: v.joined(way_round, without.get(key), each) for key, each in changes.items()}
@@ -301,9 +301,9 @@ def vector_loop(
     if a case was at fault, or depends on the one before.
     """
     try:
-        loop: Callable[..., int] = entry_point(
-            _module(kernel, shared, trusted), "run", optimise=False
-        )
+        module = _module(kernel, shared, trusted)
     except _InTurn:
         return None
+    prototype = prototype_of(module.get_global("run"))
+    loop: Callable[..., int] = MachineCode(module, optimise=False).function("run", prototype)
     return loop

@@ -3,11 +3,12 @@
 import ctypes
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 
-from bitwing.compiler.llvm import ARITHMETIC, SIZE, WORD, entry_point
+from bitwing.compiler.llvm import ARITHMETIC, SIZE, WORD, MachineCode, prototype_of
 from bitwing.compiler.program import (
     Call,
     If,
@@ -29,7 +30,7 @@ _WORDS = ir.LiteralStructType([WORD.as_pointer(), SIZE])
 
 
 class NativeLoop:
-    """The program takes arrays of words, and last the number of the call.
+    """The program takes arrays of words that do not overlap, and last the number of the call.
 
     A bad index or a zero divisor is a fault, and stops it. If `guarded`, so is anything else in
     which a board would differ from CPython. Otherwise words wrap, as a board's do.
@@ -37,42 +38,62 @@ class NativeLoop:
 
     def __init__(self, program: Program, guarded: bool = False) -> None:
         module = ir.Module()
-        step = _Functions(module, guarded).function(program)
-        arrays = len(program.parameters) - 1
-        signature = ir.FunctionType(WORD, [*_WORDS.elements] * arrays + [WORD])
-        repeat = ir.Function(module, signature, "repeat")
-        *given, count = repeat.args
-        entry, test, call, done = (repeat.append_basic_block() for _ in range(4))
-        b = ir.IRBuilder(entry)
-        words = [_words(b, *given[n : n + 2]) for n in range(0, len(given), 2)]
-        b.branch(test)
-        b.position_at_end(test)
-        n = b.phi(WORD)
-        b.cbranch(b.icmp_signed("<", n, count), call, done)
-        b.position_at_end(call)
-        n.add_incoming(WORD(0), entry)
-        n.add_incoming(b.add(n, WORD(1)), call)
-        b.cbranch(b.extract_value(b.call(step, [*words, n]), 0), done, test)
-        b.position_at_end(done)
-        b.ret(n)
-        self._repeat = entry_point(module, "repeat", optimise=True)
+        repeat = _repeater(_Functions(module, guarded).function(program))
+        listed = _with_listed_arrays(repeat)
+        self._code = MachineCode(module, optimise=True)
+        self._repeat = self._code.function(listed.name, prototype_of(listed))
 
     def on(self, *arrays: Any) -> Callable[[int], int]:
         """A function that makes so many calls on these arrays, and counts those without a fault."""
-        given: list[Any] = []
-        for each in arrays:
-            length = memoryview(each).nbytes // 4
-            words = (ctypes.c_int32 * length).from_buffer(each)
-            given += [ctypes.byref(words), ctypes.c_int64(length)]
-        # They are converted already, so the call need not check their types each time.
-        call = self.entry(ctypes.CFUNCTYPE(ctypes.c_int32))
-        return lambda count: call(*given, int(count))
+        held = [(ctypes.c_int32 * (memoryview(a).nbytes // 4)).from_buffer(a) for a in arrays]
+        numbers = [number for words in held for number in (ctypes.addressof(words), len(words))]
+        listed = (ctypes.c_uint64 * len(numbers))(*numbers)
+        repeat = partial(self._repeat, ctypes.addressof(listed))
+        repeat.__dict__["arrays"] = held, listed  # They must live as long as it does.
+        return repeat
 
     def entry(self, prototype: Any) -> Any:
         """As a C function. It takes each array's address and length, and then the count."""
-        call = ctypes.cast(self._repeat, prototype)
-        call.__dict__["code"] = self._repeat  # The code lives as long as that does.
-        return call
+        return self._code.function("repeat", prototype)
+
+
+def _repeater(step: Any) -> Any:
+    """The function that calls `step` so many times, and counts the calls before any fault."""
+    signature = ir.FunctionType(WORD, [*_WORDS.elements] * (len(step.args) - 1) + [WORD])
+    repeat = ir.Function(step.module, signature, "repeat")
+    repeat.attributes.add("noinline")
+    *given, count = repeat.args
+    for address in given[::2]:
+        address.add_attribute("noalias")
+    entry, test, call, done = (repeat.append_basic_block() for _ in range(4))
+    b = ir.IRBuilder(entry)
+    words = [_words(b, *given[n : n + 2]) for n in range(0, len(given), 2)]
+    b.branch(test)
+    b.position_at_end(test)
+    n = b.phi(WORD)
+    b.cbranch(b.icmp_signed("<", n, count), call, done)
+    b.position_at_end(call)
+    n.add_incoming(WORD(0), entry)
+    n.add_incoming(b.add(n, WORD(1)), call)
+    b.cbranch(b.extract_value(b.call(step, [*words, n]), 0), done, test)
+    b.position_at_end(done)
+    b.ret(n)
+    return repeat
+
+
+def _with_listed_arrays(repeat: Any) -> Any:
+    """The same, with the arrays in one list. ctypes is slow to pass many arguments."""
+    function = ir.Function(
+        repeat.module, ir.FunctionType(WORD, [SIZE.as_pointer(), WORD]), "listed"
+    )
+    listed, count = function.args
+    b = ir.IRBuilder(function.append_basic_block())
+    arguments = []
+    for n, parameter in enumerate(repeat.args[:-1]):
+        number = b.load(b.gep(listed, [WORD(n)]))
+        arguments.append(number if parameter.type == SIZE else b.inttoptr(number, parameter.type))
+    b.ret(b.call(repeat, [*arguments, count]))
+    return function
 
 
 def _words(builder: Any, address: Any, length: Any) -> Any:

@@ -186,7 +186,9 @@ class Vectors:
         b = self.b
         lanes = list(map(WORD, range(LANES)))
         first = b.gep(array, [WORD(index - index % ROW_WORDS if has_neighbours else index)])
-        addresses = [b.gep(first, [b.zext(b.extract_element(starts, each), SIZE)]) for each in lanes]
+        addresses = [
+            b.gep(first, [b.zext(b.extract_element(starts, each), SIZE)]) for each in lanes
+        ]
         if not has_neighbours:
             found = WORDS(None)
             for lane, address in zip(lanes, addresses, strict=True):
