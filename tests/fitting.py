@@ -11,6 +11,7 @@ from bitwing.airframe.reader import BUNDLED_FOLDER
 from bitwing.airframe.schema import Airframe
 from bitwing.deploy.heading import described, packed
 from bitwing.fit.fitter import Fitter
+from bitwing.logs.replay import Ticks
 from bitwing.logs.version_2 import read_heading
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.simulation.glide import Glider
@@ -18,6 +19,9 @@ from bitwing.vehicles.flyable import bake_aircraft
 from bitwing_core.control.glider.servos import Servos
 from bitwing_core.exact.fix128 import Fix128
 from flights import ROUGH, Flown, at_s, baked
+
+# Fewer than in a replay, so that each flight spans several.
+STRETCH_TICKS = 4000
 
 
 def text_of(name):
@@ -47,8 +51,9 @@ def fitted(aircraft, blocks, expected=None):
     """The facts that `fit --json` would give for a log of these ticks."""
     flown, _ = read_heading(packed(described(aircraft)))
     fitter = Fitter(flown, "the flight", expected or aircraft.vehicle.expected())
-    for first in range(0, len(blocks), 100):
-        fitter.add(blocks[first : first + 100])
+    for first in range(0, len(blocks), STRETCH_TICKS):
+        rows, opens = blocks[first : first + STRETCH_TICKS], first == 0
+        fitter.add(Ticks(first, rows, None, [0], rows[0], flown, opens, False, not opens))
     return fitter.report().facts
 
 

@@ -78,11 +78,15 @@ def summary_of(data, **request):
 def signals_of(data, *names):
     """The times of a log of one flight, and these signals."""
     stretches = []
-    reader = SimpleNamespace(add=stretches.append, finish=lambda is_closed: None)
+
+    def add(ticks):
+        stretches.append([ticks.time_s, *(ticks[name] for name in names)])
+
+    reader = SimpleNamespace(add=add, finish=lambda is_closed: None)
     flights = Flights(catalogue, lambda *_: reader)
     replay.Log(io.BytesIO(data), "the log").replay(reader=flights.add)
     flights.finish()
-    return np.hstack([[each.time_s, *(each[name] for name in names)] for each in stretches])
+    return np.hstack(stretches)
 
 
 def replayed(data, sink=None):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 PLOT_POINTS = 4000
 PLOT_FORMATS = (".png", ".svg", ".pdf")
+_MANY_ROWS = 32
 
 
 def _as_text(heading: str) -> str:
@@ -37,12 +38,25 @@ def csv_writer(path: Path | None, headings: Sequence[str]) -> Iterator[Callable[
     with replacing(path) as binary:
         file = codecs.getwriter("utf-8")(binary)
         csv.writer(file, lineterminator="\n").writerow(map(_as_text, headings))
-        line = ",".join(["%.12g"] * len(headings)) + "\n"
+        yield lambda rows: file.write(_lines(rows))
 
-        def write(rows: Floats) -> None:
-            file.write((line * len(rows) % tuple(rows.ravel().tolist())).replace("nan", ""))
 
-        yield write
+def _texts(values: Floats) -> NDArray[np.object_]:
+    text = "%.12g," * len(values) % tuple(values.tolist())
+    return np.array(text.replace("nan", "").split(",")[:-1], object)
+
+
+def _lines(rows: Floats) -> str:
+    """In a long table most values repeat, and each is turned into text only once."""
+    values = np.asarray(rows.T, float).ravel()
+    if len(rows) < _MANY_ROWS:
+        texts = _texts(values)
+    else:
+        bits = values.view(np.int64)  # By its bits, a NaN equals itself and zero has a sign.
+        is_new = np.concatenate([[True], bits[1:] != bits[:-1]])
+        distinct, numbers = np.unique(bits[is_new], return_inverse=True)
+        texts = _texts(distinct.view(float))[numbers[np.cumsum(is_new) - 1]]
+    return "".join([",".join(cells) + "\n" for cells in texts.reshape(rows.T.shape).T.tolist()])
 
 
 class Thinned:
@@ -74,6 +88,7 @@ class Envelope:
         self._run = 2
 
     def add(self, rows: Floats) -> None:
+        """Takes the rows that follow the last."""
         columns = rows.T if self._waiting is None else np.hstack([self._waiting, rows.T])
         whole = columns.shape[1] // self._run * self._run
         pairs, self._waiting = _extremes(columns[:, :whole], self._run), columns[:, whole:].copy()
@@ -86,6 +101,7 @@ class Envelope:
 
     @property
     def rows(self) -> Floats:
+        """Those that it has kept."""
         if self._kept is None or self._waiting is None:
             return np.empty((0, 0))
         count = self._waiting.shape[1]
@@ -116,6 +132,7 @@ class Panel(NamedTuple):
 
 
 def check_plot_path(path: Path | None) -> None:
+    """Raises `InputError` if a plot could not be written there."""
     if path and path.suffix.lower() not in PLOT_FORMATS:
         raise InputError(f"a plot's name must end in {', '.join(PLOT_FORMATS)}, unlike {path}")
     if path and not path.parent.is_dir():
@@ -123,6 +140,7 @@ def check_plot_path(path: Path | None) -> None:
 
 
 def plot(path: Path, title: str, x_label: str, x: Floats | None, panels: Sequence[Panel]) -> None:
+    """Draws the panels one above another, against `x` if there is one."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 0.6 + 2.1 * len(panels)), layout="constrained")

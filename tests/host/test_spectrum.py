@@ -14,7 +14,7 @@ def noise(ticks, seed=0, axes=3):
 def spectrum_of(rows, rate_hz, piece=100):
     spectrum = Spectrum(rate_hz)
     for first in range(0, len(rows), piece):
-        spectrum.add(rows[first : first + piece])
+        spectrum.add(rows[first : first + piece].T)
     return spectrum
 
 
@@ -58,7 +58,7 @@ def test_noise_and_a_falling_slope_have_no_peak(ticks):
 def test_no_segment_spans_a_gap():
     spectrum = Spectrum(250)
     for level in 0, 100, -50:
-        spectrum.add(np.full((300, 1), level))
+        spectrum.add([np.full(300, level)])
         spectrum.restart()
     assert spectrum.segments == 3
     assert not spectrum.density.any()

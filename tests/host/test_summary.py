@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bitwing.hil.loop import HELD_TICKS
-from bitwing.logs import flights
+from bitwing.logs import replay
 from bitwing.logs.review import MOST_FLIGHTS
 from bitwing.logs.summary.text import summary_text
 from bitwing_core.control import layout as at
@@ -215,9 +215,9 @@ def test_a_throw_is_a_launch():
     assert when(flight, "airborne") == near(2.2, 0.2)
 
 
-@pytest.mark.parametrize("stretch_ticks", [1, flights.STRETCH_TICKS])
+@pytest.mark.parametrize("stretch_ticks", [1, replay.STRETCH_TICKS])
 def test_dropouts_are_counted_and_the_longest_listed(monkeypatch, stretch_ticks):
-    monkeypatch.setattr(flights, "STRETCH_TICKS", stretch_ticks)
+    monkeypatch.setattr(replay, "STRETCH_TICKS", stretch_ticks)
     starts = range(1, 8)
     events = [at_s(n + on * n * 0.05 + on * 0.1, radio=on) for n in starts for on in (False, True)]
     events += [at_s(2, barometer="frozen", battery=False), at_s(3, barometer=True, battery=True)]

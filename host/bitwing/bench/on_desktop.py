@@ -126,6 +126,7 @@ ROWS: dict[str, Callable[[], Figures]] = {
 
 
 def measure(names: Sequence[str]) -> list[Measurement]:
+    """These rows, or all of them if none is named, in microseconds."""
     figures = {name: ROWS[name]() for name in chosen_names(names, ROWS)}
     return [
         Measurement(name, DESKTOP, ours, baseline, "microseconds", error=error)

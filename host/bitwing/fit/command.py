@@ -32,7 +32,7 @@ def fit(log: AnyPath, *, airframe: AnyPath | None = None) -> Report:
             nonlocal fitter
             if _identity(ticks.flown) != _identity(fitter.flown):
                 fitter = Fitter(ticks.flown, name, _expected(ticks.flown, name, airframe))
-            fitter.add(ticks.recorded)
+            fitter.add(ticks)
 
         with progress(f"Reading {log}", opened.size) as advance:
             replayed = opened.replay(advance=advance, reader=read)

@@ -43,7 +43,7 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
 
     down = samples["down", starts[:, None] + np.arange(0, blocks * block, block)]
     swings = swing(integral(GRAVITY_M_S2 * down[..., :2])).std(axis=1).max(axis=1)
-    swings *= down[..., 2].min(axis=1) > _LEAST_UPRIGHTNESS
+    swings[down[..., 2].min(axis=1) <= _LEAST_UPRIGHTNESS] = 0
     most = np.sort(np.argsort(swings)[-_MOST_WINDOWS:])
     rows = starts[most[swings[most] > _LEAST_SWING_M_S], None] + np.arange(blocks * block)
 
@@ -84,4 +84,5 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
         "rotor_per_s": Unknown(max(expected.rotor_drag_per_s, 0.1), 1, 0.02, 3),
         "body_ratio": Unknown(1, 0.4, 0, 10),
     }
-    return solve(unknowns, [Equation(errors, _INDEPENDENT, _LEAST_ERROR_M_S2)] * bool(len(rows)))
+    equations = [Equation(errors, _INDEPENDENT, _LEAST_ERROR_M_S2)] if len(rows) else []
+    return solve(unknowns, equations)

@@ -26,6 +26,7 @@ class Finding(NamedTuple):
 
     @property
     def uncertainty(self) -> float:
+        """To either side of the value, in its SI unit."""
         return DEVIATIONS * self.estimate.deviation
 
     @property

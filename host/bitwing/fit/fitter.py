@@ -14,8 +14,10 @@ from bitwing.fit.report import report_of
 from bitwing.fit.rotors import Rotors
 from bitwing.fit.samples import MOST_HOURS, Sampler
 from bitwing.fit.wing import fit_wing
+from bitwing.logs.flights import Flights
 from bitwing.logs.flown import Flown
 from bitwing.logs.spectrum import Peak
+from bitwing.logs.stretch import Catalogue
 from bitwing.report import Report
 from bitwing.vehicles.expected import Expected, ExpectedMultirotor
 
@@ -23,20 +25,23 @@ LEAST_SECONDS = 3
 
 
 class Fitter:
-    """`add` takes the block after each of some ticks. `name` is the log's, for messages."""
+    """`add` is a reader for `Log.replay`. `name` is the log's, for messages."""
 
     def __init__(self, flown: Flown, name: str, expected: Expected) -> None:
-        self.flown, self._name = flown, name
+        self.flown = flown
+        self._name = name
         with self._refusing_nonsense():
             self._model = (
                 Rotors(expected) if isinstance(expected, ExpectedMultirotor) else Wing(expected)
             )
-        self._sampler = Sampler(flown, name, self._model.needs, self._model.derive)
-        self.add = self._sampler.add
+        known = Catalogue(flown, (), ())
+        self._sampler = Sampler(known, name, self._model.needs, self._model.derive)
+        self.add = Flights(lambda _: known, lambda *_: self._sampler).add
 
     def report(self, remarks: Sequence[str] = ()) -> Report:
         """`remarks` say what the log lacks, or what was left out of it."""
-        sampler, samples = self._sampler, self._sampler.finish()
+        sampler = self._sampler
+        samples = sampler.samples()
         if samples is None or samples.seconds < LEAST_SECONDS:
             seconds = samples.seconds if samples else 0
             raise InputError(
@@ -48,8 +53,9 @@ class Fitter:
                 outcome = fit_multirotor(samples, self._model, sampler.period_s)
             else:
                 outcome = fit_wing(samples, self._model)
-        if self.flown.vehicle != "glider" and sampler.spectrum:
-            outcome.findings.append(_vibration(sampler.spectrum.peak()))
+        if self.flown.vehicle != "glider":
+            spectrum = sampler.gyro.spectrum
+            outcome.findings.append(_vibration(spectrum.peak() if spectrum else None))
         outcome.notes.extend(remarks)
         if sampler.is_full:
             outcome.notes.append(f"Only the first {MOST_HOURS} hours of flight were used.")

@@ -7,7 +7,8 @@ from scipy.interpolate import CubicSpline
 from scipy.optimize import minimize_scalar
 
 from bitwing.fit.estimator import Values
-from bitwing.fit.samples import FORCES, RATES, THINNESS, Rows, Samples, Signals, stacked
+from bitwing.fit.samples import FORCES, RATES, THINNESS, Rows, Samples, Signals
+from bitwing.logs.stretch import Stretch
 from bitwing.output import Floats
 from bitwing.vehicles.expected import ExpectedWing
 from bitwing_core.control.glider.lift import MOST_FLAP, MOST_VANE_THRUST_G
@@ -25,6 +26,7 @@ class Glide(NamedTuple):
 
     @property
     def ratio(self) -> float:
+        """The distance flown over the height lost."""
         return float(np.sqrt(max(self.speed_m_s**2 - self.sink_m_s**2, 0))) / self.sink_m_s
 
 
@@ -52,28 +54,28 @@ class Wing:
         # The drag at this lift does not change with `induced_ratio`.
         self.usual_lift = 1.0
 
-    def derive(self, signals: Signals) -> Signals:
-        """Each flag is one or zero."""
-        counts = signals["pitot_counts"] - self.expected.pitot_zero_counts
+    def derive(self, ticks: Stretch) -> Signals:
+        """The signals that a fit keeps. A flag is smoothed as one or zero."""
+        counts = ticks["pitot_counts"] - self.expected.pitot_zero_counts
         pressure = counts * self.expected.pressure_per_count
         # The tick also doubts a sound pitot, if the aircraft is far enough from its file.
-        is_reading = (signals["pitot_fault"] != ABSENT) & (pressure > LEAST_PRESSURE)
-        is_reading &= signals["unchanged_pitot_us"] < FROZEN_US
-        is_upset = signals["stall_warning"] + signals["is_climbing_out"] > 0
-        is_powered = (signals["throttle"] > 0) | (signals["thrust_g"] > MOST_VANE_THRUST_G)
+        is_reading = (ticks["pitot_fault"] != ABSENT) & (pressure > LEAST_PRESSURE)
+        is_reading &= ticks["unchanged_pitot_us"] < FROZEN_US
+        is_upset = ticks["stall_warning"] + ticks["is_climbing_out"] > 0
+        is_powered = (ticks["throttle"] > 0) | (ticks["thrust_g"] > MOST_VANE_THRUST_G)
         return {
             "pressure": pressure,
-            "force_g": stacked(signals, FORCES),
-            "rate_rad_s": stacked(signals, RATES),
-            "demand": stacked(signals, _DEMANDS),
-            "thinness": signals[THINNESS],
-            "thrust_g": signals["thrust_g"],
-            "height_m": signals["height_m"],
-            "is_clean": (~is_upset & (signals["flap"] <= MOST_FLAP)) * 1.0,
-            "is_gliding": ~is_powered * 1.0,
-            "has_pitot": is_reading * 1.0,
-            "estimated_speed": signals["indicated_speed"],
-            "has_barometer": (signals["barometer_age_us"] < BAROMETER_TIMEOUT_US) * 1.0,
+            "force_g": ticks.columns(FORCES),
+            "rate_rad_s": ticks.columns(RATES),
+            "demand": ticks.columns(_DEMANDS),
+            "thinness": ticks[THINNESS],
+            "thrust_g": ticks["thrust_g"],
+            "height_m": ticks["height_m"],
+            "is_clean": ~is_upset & (ticks["flap"] <= MOST_FLAP),
+            "is_gliding": ~is_powered,
+            "has_pitot": is_reading,
+            "estimated_speed": ticks["indicated_speed"],
+            "has_barometer": ticks["barometer_age_us"] < BAROMETER_TIMEOUT_US,
         }
 
     def _within(self, lifts: Floats) -> Floats:

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from bitwing.fit.samples import FORCES, RATES, THINNESS, Rows, Samples, Signals, stacked
+from bitwing.fit.samples import FORCES, RATES, THINNESS, Rows, Samples, Signals
 from bitwing.logs.export import DOWN
+from bitwing.logs.stretch import Stretch
 from bitwing.output import Floats
 from bitwing.vehicles.expected import ExpectedMultirotor
 from bitwing_core.control.battery import HIGH_RATIO, LOW_RATIO
@@ -33,30 +34,30 @@ class Rotors:
             *("climb_m_s", "below_m_s", "barometer_age_us"),
         )
 
-    def derive(self, signals: Signals) -> Signals:
-        """`speed` is that at which each pulse would settle. `stirring_rad_s` is the setpoint."""
+    def derive(self, ticks: Stretch) -> Signals:
+        """The signals that a fit keeps. `stirring_rad_s` is the setpoint."""
         expected = self.expected
-        read = signals["battery_counts"] * expected.battery_per_count
+        read = ticks["battery_counts"] * expected.battery_per_count
         is_read = (read >= LOW_RATIO) & (read <= HIGH_RATIO)
-        battery = np.where(is_read, read, signals["battery_ratio"])
-        throttles = (stacked(signals, self._pulses) - expected.min_pulse_us) / expected.span_us
+        battery = np.where(is_read, read, ticks["battery_ratio"])
+        throttles = (ticks.columns(self._pulses) - expected.min_pulse_us) / expected.span_us
         volts = np.maximum(throttles * battery[:, None] - expected.idle_volts, 0)
-        stirring = stacked(signals, _WANTED_RATES)
-        tilt = stacked(signals, ("wanted_down_y", "wanted_down_x")) * _RAD_S_PER_RAD
-        holds_tilt = signals["flight_mode"] != RATE
-        stirring[holds_tilt, :2] = tilt[holds_tilt]
-        rate, down = stacked(signals, RATES), stacked(signals, DOWN)
+        stirring = ticks.columns(_WANTED_RATES)
+        tilt = ticks.columns(("wanted_down_y", "wanted_down_x")) * _RAD_S_PER_RAD
+        holds_tilt = ticks["flight_mode"] != RATE
+        stirring[:, :2] = np.where(holds_tilt[:, None], tilt, stirring[:, :2])
+        rate, down = ticks.columns(RATES), ticks.columns(DOWN)
         return {
             "volts": volts,
-            "volts_per_speed": expected.volts_per_speed * signals[THINNESS],
+            "volts_per_speed": expected.volts_per_speed * ticks[THINNESS],
             "stirring_rad_s": stirring,
             "rate_rad_s": rate,
-            "force_g": stacked(signals, FORCES),
+            "force_g": ticks.columns(FORCES),
             "down": down,
-            "climb_m_s": signals["climb_m_s"],
-            "below_m_s": signals["below_m_s"],
-            "has_battery": is_read * 1.0,
-            "has_barometer": (signals["barometer_age_us"] < BAROMETER_TIMEOUT_US) * 1.0,
+            "climb_m_s": ticks["climb_m_s"],
+            "below_m_s": ticks["below_m_s"],
+            "has_battery": is_read,
+            "has_barometer": ticks["barometer_age_us"] < BAROMETER_TIMEOUT_US,
         }
 
     def settled(self, samples: Samples, rows: Rows) -> Floats:

@@ -7,12 +7,9 @@ from numpy.typing import NDArray
 from scipy.signal import butter, sosfilt
 
 from bitwing.errors import InputError
-from bitwing.logs.engine import Trace
-from bitwing.logs.flown import Columns, Flown
-from bitwing.logs.spectrum import Spectrum
-from bitwing.logs.stretch import runs
+from bitwing.logs.stretch import Catalogue, Mask, Stretch
+from bitwing.logs.summary.vibration import TIMED_TICKS, FlightSpectrum
 from bitwing.output import Floats
-from bitwing_core.control.inputs import TIME_MASK
 from bitwing_core.control.outputs import ARMED, FAILSAFE
 
 RATES = "roll_rate_rad_s", "pitch_rate_rad_s", "yaw_rate_rad_s"
@@ -21,34 +18,30 @@ THINNESS = "root_of_density_ratio_inverse"
 MOST_HOURS = 2
 _THINNED_HZ, _CUTOFF_HZ, _FILTER_ORDER = 100, 10, 4
 _LEAST_PERIOD_US, _MOST_PERIOD_US = 250, 12_500
-_BATCH_TICKS = 1 << 14
 # A tick that comes so many periods after the last, or an IMU so old, breaks the flight.
 _LATE_PERIODS, _STALE_US = 2.5, 25_000
 # So long after a lift-off or a break, and before a landing, it may be touching the ground.
 _SETTLING_S, _LANDING_S = 0.5, 2
 _OWN_SIGNALS = "time_us", "mode", "aloft", "imu_age_us", *RATES
 
-Signals = Mapping[str, Floats]
+Signals = Mapping[str, Floats | Mask]
 # From the log's signals to those that are kept. Each of these has a row for each tick.
-Derive = Callable[[Signals], Signals]
+Derive = Callable[[Stretch], Signals]
 Rows = NDArray[np.intp]
-
-
-def stacked(signals: Signals, names: Sequence[str]) -> Floats:
-    """These, as the columns of one array."""
-    return np.column_stack([signals[name] for name in names])
 
 
 class Samples:
     """`samples[name, rows]` is a signal. `turning_rad_s2` is the gyro's rate of change."""
 
     def __init__(self, signals: Mapping[str, NDArray[np.float32]], step_s: float) -> None:
-        self._signals, self.step_s = signals, step_s
+        self._signals = signals
+        self.step_s = step_s
         self._is_usable = signals["usable"] > 0
         settling, landing = self.count(_SETTLING_S), self.count(_LANDING_S)
         for row in np.flatnonzero(signals["usable"] <= 0):
             has_landed = signals["usable"][row] < 0
-            self._is_usable[max(row - landing * has_landed, 0) : row + settling] = False
+            first = max(row - landing, 0) if has_landed else row
+            self._is_usable[first : row + settling] = False
 
     def __getitem__(self, key: tuple[str, Rows]) -> Floats:
         return self._signals[key[0]][key[1]].astype(float)
@@ -60,6 +53,7 @@ class Samples:
 
     @property
     def names(self) -> list[str]:
+        """Of its signals."""
         return list(self._signals)
 
     def mostly(self, flag: str) -> bool:
@@ -78,86 +72,66 @@ class Samples:
 
 
 class Sampler:
-    """Takes a replay's pages. `spectrum` is the gyro's, at the log's own rate."""
+    """Reads a log's flights, one after another. `gyro` has its spectrum at the log's own rate."""
 
-    def __init__(self, flown: Flown, name: str, needs: Sequence[str], derive: Derive) -> None:
-        known = {each.name: each for each in flown.signals}
-        names = dict.fromkeys((*_OWN_SIGNALS, *needs))
-        if missing := [each for each in names if each not in known]:
+    def __init__(self, known: Catalogue, name: str, needs: Sequence[str], derive: Derive) -> None:
+        if missing := [each for each in (*_OWN_SIGNALS, *needs) if each not in known]:
             raise InputError(f"{name} cannot be fitted: its tick has no signal {missing[0]}")
-        self._name, self._derive = name, derive
-        self._columns = Columns([known[each] for each in names])
-        self._pages: list[Trace] = []
-        self._waiting = self._ticks = self._rows = 0
+        self._name = name
+        self._derive = derive
+        self._ticks = self._rows = 0
         self._kept: dict[str, list[NDArray[np.float32]]] = {}
         self._filters: dict[str, Floats] = {}
-        self._last: Floats | None = None
+        self._last_rates: Floats | None = None
         self.period_s = 0.0
-        self.spectrum: Spectrum | None = None
+        self.gyro = FlightSpectrum(RATES)
 
-    def add(self, blocks: Trace) -> None:
-        """Takes the block after each of some ticks."""
-        if not self.is_full:
-            self._pages.append(self._columns.words_of(blocks))
-            self._waiting += len(blocks)
-        if self._waiting >= _BATCH_TICKS:
-            self._flush()
+    def add(self, ticks: Stretch) -> None:
+        """Those before the first that are enough to show the loop's rate are left out."""
+        if not self.period_s and len(ticks.steps_us) > TIMED_TICKS:
+            self._start(float(np.median(ticks.steps_us[1:])))
+        if not self.period_s or self.is_full:
+            return
+        mode = ticks.words("mode")
+        is_aloft = (ticks.words("aloft") > 0) & ((mode == ARMED) | (mode == FAILSAFE))
+        is_usable = is_aloft & (ticks.steps_us < _LATE_PERIODS * self.period_s * 1e6)
+        is_usable &= ticks.words("imu_age_us") < _STALE_US
+        is_usable[0] &= ticks.follows
+        self.gyro.add(ticks, is_usable)
+        rates = ticks.columns(RATES)
+        before = rates[:1] if self._last_rates is None else self._last_rates
+        self._last_rates = rates[-1:]
+        turning = {"turning_rad_s2": np.diff(rates, axis=0, prepend=before) / self.period_s}
+        self._keep({**self._derive(ticks), **turning}, np.where(is_aloft, is_usable, -1))
+
+    def finish(self, is_closed: bool) -> None:
+        """The next flight's samples will follow these."""
 
     @property
     def is_full(self) -> bool:
         """Whether it has as much flight as it keeps."""
         return self._rows > MOST_HOURS * 3600 * _THINNED_HZ
 
-    def finish(self) -> Samples | None:
-        """None if there were hardly any ticks."""
-        if self._waiting > 1:
-            self._flush()
+    def samples(self) -> Samples | None:
+        """All that it has read, which it gives away. None if there were hardly any ticks."""
         if not self._kept:
             return None
         signals = {name: np.concatenate(self._kept.pop(name)) for name in list(self._kept)}
         return Samples(signals, self.period_s * self._thinning)
 
-    def _start(self, clock_us: Floats) -> None:
-        period_us = float(np.median(np.diff(clock_us)))
+    def _start(self, period_us: float) -> None:
         if not _LEAST_PERIOD_US <= period_us <= _MOST_PERIOD_US:
             raise InputError(f"{self._name} cannot be fitted: its ticks are {period_us:g} us apart")
         self.period_s = period_us / 1e6
-        self.spectrum = Spectrum(1 / self.period_s)
         self._thinning = max(round(1 / self.period_s / _THINNED_HZ), 1)
         self._sections = butter(_FILTER_ORDER, _CUTOFF_HZ, fs=1 / self.period_s, output="sos")
-
-    def _flush(self) -> None:
-        rows = np.vstack(self._pages) / self._columns.scales
-        self._pages, self._waiting = [], 0
-        changes = np.diff(rows, axis=0, prepend=rows[:1] if self._last is None else self._last)
-        self._last = rows[-1:]
-        signals, changed = (
-            dict(zip(self._columns.names, each.T, strict=True)) for each in (rows, changes)
-        )
-        if not self.period_s:
-            self._start(signals["time_us"])
-        periods = changed["time_us"] % (TIME_MASK + 1) / 1e6 / self.period_s
-        is_aloft = (signals["aloft"] > 0) & np.isin(signals["mode"], (ARMED, FAILSAFE))
-        is_usable = is_aloft & (periods < _LATE_PERIODS) & (signals["imu_age_us"] < _STALE_US)
-        self._add_spectrum(stacked(signals, RATES), is_usable)
-        turning = {"turning_rad_s2": stacked(changed, RATES) / self.period_s}
-        self._keep({**self._derive(signals), **turning}, np.where(is_aloft, is_usable, -1))
-
-    def _add_spectrum(self, rates: Floats, is_usable: NDArray[np.bool_]) -> None:
-        assert self.spectrum
-        for run in runs(is_usable):
-            if run.start:
-                self.spectrum.restart()
-            self.spectrum.add(rates[run])
-        if not is_usable[-1]:
-            self.spectrum.restart()
 
     def _keep(self, signals: Signals, usable: NDArray[np.int64]) -> None:
         """`usable` is 1, or 0 at a break, or -1 on the ground. A run of those keeps one row."""
         is_due = (self._ticks + np.arange(len(usable))) % self._thinning == 0
-        kept = np.where(usable > 0, is_due, np.diff(usable, prepend=1) != 0)
+        kept = np.flatnonzero(np.where(usable > 0, is_due, np.diff(usable, prepend=1) != 0))
         self._ticks += len(usable)
-        self._rows += int(kept.sum())
+        self._rows += len(kept)
         self._kept.setdefault("usable", []).append(usable[kept].astype(np.float32))
         for name, values in signals.items():
             state = self._filters.get(name, np.zeros((len(self._sections), 2, *values.shape[1:])))

@@ -64,9 +64,13 @@ class WingFit:
         rows: Rows = starts[:, None] + np.arange(count * length)
         load_g = -samples["force_g", rows][..., 2]
         suits = (load_g > _LEAST_LOAD_G) & (load_g < _MOST_LOAD_G)
-        for flag in ("is_clean", *flags, *["has_pitot"] * self.has_pitot):
+        if self.has_pitot:
+            flags = *flags, "has_pitot"
+        for flag in ("is_clean", *flags):
             suits &= samples[flag, rows] > 0.5
-        rows = rows[suits.all(axis=1)].reshape(-1, *[count] * (count > 1), length)
+        rows = rows[suits.all(axis=1)]
+        if count > 1:
+            rows = rows.reshape(-1, count, length)
         if len(rows) < _LEAST_WINDOWS:
             return None
         return Seconds(self._wing, samples, rows, self.has_pitot)

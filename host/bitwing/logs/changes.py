@@ -26,34 +26,34 @@ class Changes:
 
     @property
     def largest_change_us(self) -> int:
+        """Of any pulse."""
         pulses = (self.signals[name]["largest"] for name in PULSE_NAMES if name in self.signals)
         return round(max(pulses, default=0))
 
-    def compare(
-        self, first_tick: int, names: Sequence[str], recorded: Floats, changed: Floats
-    ) -> None:
-        """Takes these signals, in their own units, with a row for each of some ticks in a row."""
-        change = np.abs(changed - recorded)
-        differing = change.any(axis=1)
+    def add(self, first_tick: int, names: Sequence[str], sizes: Floats, pages: list[int]) -> None:
+        """Takes a row for each signal, of how far it is changed at each of some ticks in a row.
+
+        Signals are listed by the page in which they first change. `pages` has each one's start.
+        """
+        is_changed = sizes > 0
+        differing = is_changed.any(axis=0)
         if not differing.any():
             return
-        largest, at_largest, first = (
-            change.max(axis=0),
-            change.argmax(axis=0),
-            (change > 0).argmax(axis=0),
-        )
-        for column in np.flatnonzero(largest).tolist():
-            signal = self.signals.setdefault(
-                names[column], {"first_tick": first_tick + int(first[column]), "largest": 0}
-            )
-            if largest[column] > signal["largest"]:
-                signal["largest"] = float(largest[column])
-                signal["largest_tick"] = first_tick + int(at_largest[column])
+        firsts = is_changed.argmax(axis=1)
+        largest = sizes.max(axis=1)
+        for row in np.argsort(np.searchsorted(pages, firsts, "right"), kind="stable"):
+            if not largest[row]:
+                continue
+            new = {"first_tick": first_tick + int(firsts[row]), "largest": 0.0}
+            signal = self.signals.setdefault(names[row], new)
+            if largest[row] > signal["largest"]:
+                signal["largest"] = float(largest[row])
+                signal["largest_tick"] = first_tick + int(sizes[row].argmax())
 
         if not self.differing_ticks:
             self.first_differing_tick = first_tick + int(differing.argmax())
         self.differing_ticks += int(differing.sum())
-        outputs_changed = change[:, [name in _OUTPUTS for name in names]].any(axis=1)
+        outputs_changed = is_changed[[name in _OUTPUTS for name in names]].any(axis=0)
         if outputs_changed.any() and not self.changed_ticks:
             self.first_changed_tick = first_tick + int(outputs_changed.argmax())
         self.changed_ticks += int(outputs_changed.sum())

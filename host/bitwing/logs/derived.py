@@ -3,6 +3,7 @@
 A setpoint is NaN wherever the tick was not following it.
 """
 
+import math
 from contextlib import suppress
 from functools import partial
 
@@ -24,11 +25,11 @@ _MOST_CURVE_POINTS = 1000
 
 
 def _only(holds: Mask, values: Floats) -> Floats:
-    return np.where(holds, values, np.nan)
+    return values if holds.all() else np.where(holds, values, np.nan)
 
 
 def _in_degrees(name: str, ticks: Stretch) -> Floats:
-    return np.degrees(ticks[name])
+    return ticks[name] * math.degrees(1)
 
 
 def _tilt(axis: str, ticks: Stretch) -> Floats:
@@ -43,7 +44,7 @@ def _battery_percent(ticks: Stretch) -> Floats:
     """Of the full battery's voltage, wherever its sensor is believed."""
     if ticks.flown.settings and not ticks.flown.setting("BatterySettings", "ratio_per_count"):
         raise KeyError("there is no sensor")
-    is_read = (ticks["battery_counts"] != 0) & ~ticks.has_status(BAD_BATTERY)
+    is_read = (ticks.words("battery_counts") != 0) & ~ticks.has_status(BAD_BATTERY)
     return _only(is_read, 100 * ticks["battery_ratio"])
 
 
@@ -131,7 +132,9 @@ def _climb_setpoint(ticks: Stretch) -> Floats:
 
 def is_steered(ticks: Stretch) -> Mask:
     """Where a wing's laws move its surfaces, and not the sticks."""
-    return np.isin(ticks.words("mode"), (ARMED, FAILSAFE)) & ~ticks.flag("by_hand")
+    mode = ticks.words("mode")
+    steered: Mask = ((mode == ARMED) | (mode == FAILSAFE)) & ~ticks.flag("by_hand")
+    return steered
 
 
 def _bank_setpoint(ticks: Stretch) -> Floats:

@@ -1,4 +1,4 @@
-"""Recomputes one page of a log: on CPython if the log is short, and else as machine code."""
+"""Recomputes a log's pages: on CPython if the log is short, and else as machine code."""
 
 from array import array
 from collections.abc import Callable
@@ -23,7 +23,11 @@ if TYPE_CHECKING:
 
 Trace = NDArray[np.int32]
 # The words in which a page's work is asked for and answered. CURSOR is first, for `restore`.
-_CURSOR, _CHECKSUM, _DIFFERS, _TRACING, _UNPROVED, _MISMATCHES, _FIRST, _WORK_WORDS = range(8)
+_CURSOR, _CHECKSUM, _DIFFERS, _UNPROVED, _ROW, _WORK_WORDS = range(6)
+# Each step of a check waits for the last, so machine code works on several rows side by side.
+_CHECKED_TOGETHER = 3
+# The checksum stays in a register for so many words.
+_SEALED_TOGETHER = 8
 
 
 @lru_cache(maxsize=16)
@@ -36,8 +40,18 @@ def loop_of(program: Program, long: bool, proved: bool = True) -> "PlainLoop | N
     return NativeLoop(program)
 
 
+def words_in(rows: Trace) -> Any:
+    """Contiguous rows as one array for a loop, without a copy."""
+    return rows.reshape(-1).data
+
+
 def _seal(page: Words, work: Words, n: int) -> None:
-    work[_CHECKSUM] = sealed(work[_CHECKSUM], page[FLAGS + n])
+    """Adds the nth few words to the checksum, up to the cursor."""
+    checksum, first = work[_CHECKSUM], FLAGS + n * _SEALED_TOGETHER
+    for word in range(_SEALED_TOGETHER):
+        if first + word < work[_CURSOR]:
+            checksum = sealed(checksum, page[first + word])
+    work[_CHECKSUM] = checksum
 
 
 def _resume(block: Words, page: Words, work: Words, kept: Words, n: int) -> None:
@@ -48,27 +62,35 @@ def _resume(block: Words, page: Words, work: Words, kept: Words, n: int) -> None
     block[place] = word
 
 
-def _step(block: Words, page: Words, work: Words, trace: Words, n: int, form: Any) -> None:
+def _step(
+    block: Words, page: Words, work: Words, trace: Words, checks: Words, n: int, form: Any
+) -> None:
     """Runs one record. A page's first is written as if every input had been zero."""
     if n == 0:
         for place in form.inputs:
             block[place] = 0
-    expected = form.restore(block, page, work)
+    checks[n] = form.restore(block, page, work)
     if form.has_tick:
         form.tick(block)
-        if state_check(block, form.kept) != expected:
-            if not work[_MISMATCHES]:
-                work[_FIRST] = n
-            # A checkpoint that differs has been counted as the first tick.
-            work[_MISMATCHES] = 1 if n == 0 else work[_MISMATCHES] + 1
-    if work[_TRACING]:
-        row = view(trace, n * form.width)
-        for place in range(form.width):
-            row[place] = block[place]
+    row = view(trace, (work[_ROW] + n) * form.width)
+    for place in range(form.width):
+        row[place] = block[place]
+
+
+def _check(
+    work: Words, trace: Words, checks: Words, n: int, width: int, kept: tuple[tuple[int, ...], ...]
+) -> None:
+    """Works out the checks of the nth few rows. `kept` has the places in each of those."""
+    rows = view(trace, (work[_ROW] + n * len(kept)) * width)
+    found: tuple[int, ...] = ()
+    for places in kept:
+        found = (*found, state_check(rows, places))
+    theirs = view(checks, n * len(kept))
+    for row in range(len(kept)):
+        theirs[row] = found[row]
 
 
 class _Form(NamedTuple):
-    kept: tuple[int, ...]
     inputs: tuple[int, ...]
     width: int
     restore: Program
@@ -81,70 +103,94 @@ def _stepper(form: _Form) -> Program:
     return lower(_step, form=form)
 
 
-class Engine:
-    """For the pages that follow one heading."""
+@lru_cache(maxsize=16)
+def _checker(kept: tuple[int, ...], width: int, rows: int) -> Program:
+    places = tuple(tuple(row * width + place for place in kept) for row in range(rows))
+    return lower(_check, width=width, kept=places)
 
-    def __init__(self, flown: Flown, long: bool) -> None:
-        self.flown, self._long = flown, long
+
+class Engine:
+    """For the pages that follow one heading. It keeps the block after each tick, as a row.
+
+    A page may begin at any of its first so many `rows`.
+    """
+
+    def __init__(self, flown: Flown, long: bool, rows: int) -> None:
+        self.flown = flown
+        self._long = long
         self._page = array("i", bytes(4 * MAX_PAGE_WORDS))
         self._page_bytes = memoryview(self._page).cast("B")
-        self._trace = array("i", bytes(4 * COUNT_MASK * flown.width))
         self._work = new_block(_WORK_WORDS)
         self._block = flown.block[:]
-        self._places = np.array([each.place for each in flown.kept])
+        self._places = tuple(each.place for each in flown.kept)
         kept = array("i", chain.from_iterable(flown.kept))
         self._resume = loop_of(lowered(_resume), long).on(self._block, self._page, self._work, kept)
         self._seal = loop_of(lowered(_seal), long).on(self._page, self._work)
-        # How many rows of the trace the last page filled, or None if it could not be run.
-        self._rows: int | None = None
+        self._together = _CHECKED_TOGETHER if long else 1
+        most_ticks = COUNT_MASK + self._together
+        self._logged_checks = new_block(most_ticks)
+        self._checks = new_block(most_ticks)
+        self._trace: Trace = np.empty((rows + most_ticks, flown.width), np.int32)
+        # Whether the last page could be run, and so left a state to go on from.
+        self.has_run = False
 
     @cached_property
     def _step(self) -> Callable[[int], int]:
         """Compiled for the first whole page, so a heading with none costs little."""
         flown = self.flown
         inputs = tuple(each.place for each in flown.inputs)
-        has_tick = flown.program is not None
-        kept = tuple(each.place for each in flown.kept)
-        form = _Form(kept, inputs, flown.width, flown.restore, has_tick, flown.program)
+        form = _Form(inputs, flown.width, flown.restore, flown.program is not None, flown.program)
         loop = loop_of(_stepper(form), self._long, flown.is_proved)
-        return loop.on(self._block, self._page, self._work, self._trace)
+        trace = words_in(self._trace)
+        return loop.on(self._block, self._page, self._work, trace, self._logged_checks)
+
+    @cached_property
+    def _check(self) -> Callable[[int], int]:
+        loop = loop_of(_checker(self._places, self.flown.width, self._together), self._long)
+        return loop.on(self._work, words_in(self._trace), self._checks)
 
     def take(self, page: Page, content: memoryview) -> bool:
         """Whether it is a whole page of this tick. `run` works on the page taken last."""
-        if page.version != self.flown.version or page.words < CHECKPOINT + len(self.flown.kept):
+        flown, work = self.flown, self._work
+        if page.version != flown.version or page.words < CHECKPOINT + len(self._places):
             return False
         self._page_bytes[: len(content)] = content
-        self._work[_CHECKSUM] = self.flown.seal
-        self._seal(page.words - FLAGS)
-        return self._work[_CHECKSUM] == page.checksum
+        work[_CHECKSUM] = flown.seal
+        work[_CURSOR] = page.words
+        self._seal(page.words // _SEALED_TOGETHER + 1)
+        return work[_CHECKSUM] == page.checksum
 
-    def run(self, page: Page, follows: bool, tracing: bool) -> tuple[int, int]:
-        """The number of mismatches, and the place of the first in the page.
+    def run(self, page: Page, follows: bool, row: int) -> tuple[int, int]:
+        """Fills the rows from `row` on. Returns how many ticks mismatch, and the first's place.
 
-        If it `follows` the page before, its checkpoint must be the state that that left.
+        If it `follows` a page that was run, its checkpoint must be the state that that left.
         """
-        work, count = self._work, len(self.flown.kept)
-        follows = follows and self.flown.program is not None and self._rows is not None
-        work[_DIFFERS] = work[_UNPROVED] = work[_FIRST] = 0
+        work, count, ticks = self._work, len(self._places), page.ticks
+        work[_DIFFERS] = work[_UNPROVED] = 0
         self._resume(count)
-        work[_CURSOR], work[_TRACING] = CHECKPOINT + count, tracing
-        work[_MISMATCHES] = follows and work[_DIFFERS] != 0
-        if work[_UNPROVED] or self._step(page.ticks) < page.ticks or work[_CURSOR] != page.words:
+        work[_CURSOR] = CHECKPOINT + count
+        work[_ROW] = row
+        self.has_run = (
+            not work[_UNPROVED] and self._step(ticks) == ticks and work[_CURSOR] == page.words
+        )
+        if not self.has_run:
             # Only a page or constants that no board wrote can do this.
-            self._rows = None
-            return max(page.ticks, 1), 0
-        self._rows = page.ticks
-        return work[_MISMATCHES], work[_FIRST]
+            return max(ticks, 1), 0
+        if self.flown.program is None:
+            return 0, 0
+        self._check(-(-ticks // self._together))
+        # A checkpoint that differs counts as the first tick.
+        wrong = {0} if follows and work[_DIFFERS] else set()
+        if self._checks[:ticks] != self._logged_checks[:ticks]:
+            wrong.update(n for n in range(ticks) if self._checks[n] != self._logged_checks[n])
+        return (len(wrong), min(wrong)) if wrong else (0, 0)
 
     def checkpoint(self) -> Trace:
         """The recorded state before the page's first tick, each word at its place in a block."""
         row = np.zeros(self.flown.width, np.int32)
-        row[self._places] = np.frombuffer(self._page, np.int32, len(self._places), 4 * CHECKPOINT)
+        row[list(self._places)] = self._page[CHECKPOINT : CHECKPOINT + len(self._places)]
         return row
 
-    def trace(self) -> Trace | None:
-        """The block's first words after each tick of the last page. None if it could not be run."""
-        if self._rows is None:
-            return None
-        width = self.flown.width
-        return np.frombuffer(self._trace, np.int32, self._rows * width).reshape(-1, width).copy()
+    def rows(self, count: int) -> Trace:
+        """The first so many, until the next page is run."""
+        return self._trace[:count]

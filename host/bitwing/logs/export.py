@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bitwing.compiler.real.tick import Tick
+from bitwing.logs.engine import Trace
 from bitwing.logs.flown import Columns, Flown, Signal
 from bitwing.logs.replay import Sink, Ticks
 from bitwing.logs.ulog import ulog_writer
@@ -18,9 +19,11 @@ from bitwing_core.fixed.state import Slot
 
 DOWN = "down_x", "down_y", "down_z"
 _NOSE = ("nose_north", "nose_east")
+_ROWS_AT_ONCE = 1024
 
 
 def tilt_deg(down: Floats) -> dict[str, Floats]:
+    """The roll and the pitch in degrees, for each row of the down vector in body axes."""
     x, y, z = down.T
     return {
         "roll": np.degrees(np.arctan2(y, z)),
@@ -86,26 +89,36 @@ class _Table:
         self._last_us: int | None = None
         self._elapsed_us = 0
 
-    def rows(self, ticks: Ticks) -> tuple[Any, Floats]:
-        """Their times in microseconds since the first tick, and their rows."""
-        clock = ticks.recorded[:, self._clock_place].astype(np.int64)
-        steps = np.diff(clock, prepend=clock[0] if self._last_us is None else self._last_us)
-        times = self._elapsed_us + np.cumsum(steps & TIME_MASK)
-        self._last_us, self._elapsed_us = clock[-1], times[-1]
-        parts = [
-            times / 1e6,
-            ticks.first + np.arange(len(clock)),
-            self._recorded.of(ticks.recorded),
-        ]
-        if self._has_tilt:
-            parts += tilt_deg(self._down.of(ticks.recorded)).values()
-        parts += heading_deg(self._nose.of(ticks.recorded))
-        if ticks.changed is not None:
-            parts.append(self._changed.of(ticks.changed))
-        count = len(self._checkpoint.names)
-        checkpoints = np.full((len(clock), 2 * count), np.nan)
-        checkpoints[:1, :count] = self._checkpoint.of(ticks.checkpoint[None])
-        return times, np.column_stack([*parts, checkpoints])
+    def rows(self, ticks: Ticks) -> Iterator[tuple[Any, Floats]]:
+        """Some at a time: their times in microseconds since the first tick, and their rows."""
+        has_checkpoint = np.zeros(len(ticks.recorded), bool)
+        has_checkpoint[ticks.pages] = True
+        for first in range(0, len(ticks.recorded), _ROWS_AT_ONCE):
+            some = slice(first, first + _ROWS_AT_ONCE)
+            recorded = ticks.recorded[some]
+            times_us = self._times_us(recorded)
+            parts = [
+                times_us / 1e6,
+                ticks.first + first + np.arange(len(recorded)),
+                self._recorded.of(recorded),
+            ]
+            if self._has_tilt:
+                parts += tilt_deg(self._down.of(recorded)).values()
+            parts += heading_deg(self._nose.of(recorded))
+            if ticks.changed is not None:
+                parts.append(self._changed.of(ticks.changed[some]))
+            checkpoints = self._checkpoint.of(recorded)
+            checkpoints[~has_checkpoint[some]] = np.nan
+            closings = np.full_like(checkpoints, np.nan)
+            yield times_us, np.column_stack([*parts, checkpoints, closings])
+
+    def _times_us(self, recorded: Trace) -> Any:
+        clock_us = recorded[:, self._clock_place].astype(np.int64)
+        last_us = clock_us[0] if self._last_us is None else self._last_us
+        times_us = self._elapsed_us + np.cumsum(np.diff(clock_us, prepend=last_us) & TIME_MASK)
+        self._last_us = clock_us[-1]
+        self._elapsed_us = times_us[-1]
+        return times_us
 
     def close(self, rows: Floats, closing: Ticks) -> None:
         """Puts the closing checkpoint in the last of these rows, if it follows that one's tick."""
@@ -117,7 +130,7 @@ class _Table:
 def exporting(
     flown: Flown, variant: Tick | None, csv: Path | None, ulog: Path | None
 ) -> Iterator[Sink | None]:
-    """Yields what takes each page's ticks, or None if nothing is to be written."""
+    """Yields what takes the ticks, or None if nothing is to be written."""
     if not (csv or ulog):
         yield None
         return
@@ -126,7 +139,7 @@ def exporting(
         write_csv = stack.enter_context(csv_writer(csv, table.names))
         write_ulog = stack.enter_context(ulog_writer(ulog, flown.airframe, table.names[1:]))
 
-        # A page's rows wait for the next page, which may close their flight.
+        # Rows wait for the next page, which may close their flight.
         waiting: list[tuple[Any, Floats]] = []
 
         def flush() -> None:
@@ -137,8 +150,9 @@ def exporting(
 
         def sink(ticks: Ticks) -> None:
             if len(ticks.recorded):
-                flush()
-                waiting.append(table.rows(ticks))
+                for some in table.rows(ticks):
+                    flush()
+                    waiting.append(some)
             elif waiting:
                 table.close(waiting[-1][1], ticks)
 

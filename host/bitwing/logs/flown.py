@@ -120,9 +120,11 @@ class Columns:
         self.scales = np.array([each.words_per_unit for each in signals], float)
 
     def words_of(self, rows: Any) -> Any:
+        """Their words, with a row for each of these blocks."""
         return rows.take(self._places, axis=1)
 
     def of(self, rows: Any) -> Floats:
+        """Their values, with a row for each of these blocks."""
         values: Floats = self.words_of(rows) / self.scales
         return values
 

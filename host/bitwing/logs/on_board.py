@@ -2,7 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +41,8 @@ _READ_CHUNK = "result = B.b2a_base64(recorder.current.chunk(*pieces[index], star
 
 
 class StoredLog(NamedTuple):
+    """A log on a board. Its `size` is in bytes."""
+
     name: str
     size: int
     # The sizes of the pieces, for the log that is still in RAM.
@@ -48,10 +50,12 @@ class StoredLog(NamedTuple):
 
 
 def stored_logs(repl: Repl) -> list[StoredLog]:
+    """Those in the board's files, and then any in its ring."""
     files, pieces = repl.run(_LIST)
-    return [StoredLog(name, size, []) for name, size in files] + [
-        StoredLog(RING, sum(pieces), pieces)
-    ] * bool(pieces)
+    logs = [StoredLog(name, size, []) for name, size in files]
+    if pieces:
+        logs.append(StoredLog(RING, sum(pieces), pieces))
+    return logs
 
 
 def _piece(repl: Repl, index: int, size: int) -> bytes:
@@ -70,7 +74,8 @@ def download(repl: Repl, log: StoredLog, folder: Path) -> Path:
         if hashes(repl, [f"logs/{log.name}"]) != {f"logs/{log.name}": file_hash(content)}:
             raise BoardError(f"{log.name} changed while it was being read")
     stem = "".join(c if c.isalnum() or c in "-_" else "_" for c in log.name.removesuffix(".bwlog"))
-    paths = (folder / f"{stem}{f'-{n}' * (n > 1)}.bwlog" for n in count(1))
+    stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    paths = (folder / f"{each}.bwlog" for each in stems)
     path = next(
         path
         for path in paths
@@ -84,6 +89,7 @@ def download(repl: Repl, log: StoredLog, folder: Path) -> Path:
 
 
 def delete(repl: Repl, log: StoredLog) -> None:
+    """Removes a file, or lets the ring be written over."""
     if log.pieces:
         repl.run("recorder.current.mark_saved()")
     else:

@@ -10,8 +10,8 @@ from bitwing.logs.derived import AXES
 from bitwing.logs.panels import RAW, Layout
 from bitwing.logs.stretch import Catalogue, Mask, Stretch, runs
 from bitwing.logs.summary.saturation import is_saturated, output_limits
+from bitwing.logs.summary.states import FAILSAFES, failsafes, flight_modes
 from bitwing.logs.summary.text import TIME_ZEROS, Facts, event_text, phrase
-from bitwing.logs.summary.timeline import FAILSAFES, failsafes, flight_modes
 from bitwing.logs.summary.vibration import FlightSpectrum
 from bitwing.output import Envelope, Floats, legend, save
 from bitwing_core.control.modes import MODE_NAMES
@@ -73,6 +73,7 @@ class Picture:
         self.ticks = 0
 
     def add(self, ticks: Stretch) -> None:
+        """Keeps the extremes of those that are within its times."""
         is_shown = (ticks.time_s >= self._window_s[0]) & (ticks.time_s <= self._window_s[1])
         for shown in runs(is_shown):
             self.ticks += shown.stop - shown.start

@@ -14,26 +14,35 @@ from bitwing.logs.variants import Trial, Variant
 from bitwing_core.control.recording import CLOSES, OPENS
 from bitwing_core.ring import TICK_MASK
 
-# CPython replays a log this long in about the time that LLVM takes to load and compile.
-LONG_BYTES = 300_000
+# CPython replays a log this long in twice the time that cached machine code takes to load,
+# and half the time that it takes to compile.
+LONG_BYTES = 150_000
 # A heading is repeated at the end of each flight, and no ring is near this large.
 HEADING_SEARCH_BYTES = 1 << 28
 # Each must be proved and compiled, which takes up to a second.
 MAX_CHANGES_OF_TICK = 100
 GAPS_LISTED = 100
+# Pages that follow one another are passed on together, once they have so many ticks or words.
+# NumPy's work on so many outweighs its calls, and a signal still fits the cache.
+STRETCH_TICKS = 32_768
+_MOST_STRETCH_WORDS = 1 << 23
 
 
 class Ticks(NamedTuple):
-    """A page's worth, with a row of the block's words for each. `changed` is the variant's.
+    """Some pages, with a row of the block's words for each tick. `changed` is the variant's.
 
-    The page that closes a flight has a checkpoint, but no rows.
-    It `follows` the last page that was passed on if no tick is missing between them.
+    `pages` has the row at which each page begins, and `checkpoint` is the first page's. Where the
+    log lacks its tick, a row's state is its page's checkpoint.
+    The page that closes a flight has a checkpoint, but no rows, and comes alone.
+    It `follows` the last that was passed on if no tick is missing between them.
+    The rows of `recorded` are used again, so a sink must copy any that it keeps.
     """
 
     first: int
     recorded: Trace
-    checkpoint: Trace
     changed: Trace | None
+    pages: list[int]
+    checkpoint: Trace
     flown: Flown
     opens: bool
     closes: bool
@@ -52,6 +61,8 @@ class Gap(NamedTuple):
 
 @dataclass
 class Findings:
+    """What a replay found. Each place is a tick's number."""
+
     ticks: int = 0
     mismatches: int = 0
     first_mismatch: int | None = None
@@ -61,15 +72,18 @@ class Findings:
     changes: Changes = field(default_factory=Changes)
 
     def add_gap(self, start: int | None, end: int | None) -> None:
+        """Counts it, and lists it if it is among the first few."""
         self.gaps += 1
-        self.gap_list += [Gap(start, end)][: GAPS_LISTED - len(self.gap_list)]
+        if len(self.gap_list) < GAPS_LISTED:
+            self.gap_list.append(Gap(start, end))
 
 
 class Log:
     """`flown` is what its first whole heading says."""
 
     def __init__(self, file: BinaryIO, name: str) -> None:
-        self.file, self.name = file, name
+        self.file = file
+        self.name = name
         if not file.seekable():
             raise InputError(f"{name} is a pipe or a port; save the log to a file first")
         self.size = file.seek(0, 2)
@@ -101,17 +115,14 @@ class Log:
         A `sink` is given only ticks with the signals of `flown`. A `reader` takes any.
         """
         run = _Run(self, sink, variant, reader)
-        reported = self.file.seek(0)
-        for found in scan(self.file, self.name, run.take):
+        self.file.seek(0)
+        for found in scan(self.file, self.name, run.take, advance):
             if isinstance(found, Page):
                 run.page(found)
             elif isinstance(found, Flown):
                 run.heading(found)
             else:
                 run.findings.damaged_bytes += found
-            if advance and self.file.tell() > reported:
-                advance(self.file.tell() - reported)
-                reported = self.file.tell()
         return run.finish()
 
 
@@ -120,20 +131,27 @@ class _Run:
         self, log: Log, sink: Sink | None, variant: Variant | None, reader: Sink | None
     ) -> None:
         self.findings = Findings()
-        self._log, self._variant = log, variant
+        self._log = log
+        self._variant = variant
         self._sinks = [each for each in (sink, reader) if each]
         self._needs_one_form = bool(sink or variant)
         # The number of the next tick, while a flight is open.
         self._expected: int | None = None
         self._has_pages = False
-        # Whether the last page could be run, and so left the variant with a state to go on from.
-        self._has_run = False
+        self._is_tracing = bool(self._sinks or variant)
+        # The pages that have yet to be passed on, still without their rows, and their ticks.
+        self._waiting: Ticks | None = None
+        self._waiting_ticks = 0
         self._changes_of_tick = 0
         self._start(log.flown)
 
     def _start(self, flown: Flown) -> None:
         long = self._log.size > LONG_BYTES
-        self._engine = Engine(flown, long)
+        # A tick takes at least a word of the log.
+        self._stretch_ticks = min(
+            STRETCH_TICKS, _MOST_STRETCH_WORDS // flown.width, self._log.size // 4
+        )
+        self._engine = Engine(flown, long, self._stretch_ticks)
         self._trial = self._variant and Trial(self._variant, flown, long, self.findings.changes)
         self._is_new = True
 
@@ -144,6 +162,7 @@ class _Run:
         """A later flight in the same file may have other settings or code, and so other signals."""
         if flown is self._engine.flown:
             return
+        self._pass_on()
         self._changes_of_tick += flown.program is not self._engine.flown.program
         first = self._log.flown
         if (flown.program is None) != (first.program is None):
@@ -162,34 +181,66 @@ class _Run:
         self._start(flown)
 
     def page(self, page: Page) -> None:
-        findings, engine, expected = self.findings, self._engine, self._expected
-        opens = page.flags & OPENS
-        follows = page.first_tick == expected and not opens and not self._is_new
+        findings, expected = self.findings, self._expected
+        _, ticks, flags, first, _, _ = page
+        opens = flags & OPENS
+        follows = first == expected and not opens and not self._is_new
         if not follows and (expected is not None or not opens):
-            findings.add_gap(expected, None if opens else page.first_tick)
-        self._expected = None if page.flags & CLOSES else page.first_tick + page.ticks & TICK_MASK
-        self._has_pages, self._is_new = True, False
+            findings.add_gap(expected, None if opens else first)
+        self._expected = None if flags & CLOSES else first + ticks & TICK_MASK
+        self._has_pages = True
+        self._is_new = False
 
-        tracing = bool(self._sinks or self._trial)
-        mismatches, place = engine.run(page, follows, tracing)
-        findings.ticks += page.ticks
+        follows = follows and self._engine.has_run
+        waiting, count = self._waiting, self._waiting_ticks
+        if waiting and not (follows and ticks and first == waiting.first + count):
+            self._pass_on()
+        mismatches, place = self._engine.run(page, follows, self._waiting_ticks)
+        findings.ticks += ticks
         if mismatches and not findings.mismatches:
-            findings.first_mismatch = page.first_tick + place
+            findings.first_mismatch = first + place
         findings.mismatches += mismatches
-        recorded = engine.trace() if tracing else None
-        if recorded is not None:
-            self._pass_on(page, follows and self._has_run, recorded)
-        self._has_run = recorded is not None
+        if self._is_tracing and self._engine.has_run:
+            self._gather(page, follows)
 
-    def _pass_on(self, page: Page, follows: bool, recorded: Trace) -> None:
-        checkpoint, trial = self._engine.checkpoint(), self._trial
-        changed = trial.run(page.first_tick, follows, checkpoint, recorded) if trial else None
-        place = bool(page.flags & OPENS), bool(page.flags & CLOSES), follows
-        ticks = Ticks(page.first_tick, recorded, checkpoint, changed, self._engine.flown, *place)
+    def _gather(self, page: Page, follows: bool) -> None:
+        if self._waiting:
+            self._waiting.pages.append(self._waiting_ticks)
+        else:
+            self._waiting = Ticks(
+                first=page.first_tick,
+                recorded=self._engine.rows(0),
+                changed=None,
+                pages=[0],
+                checkpoint=self._engine.checkpoint(),
+                flown=self._engine.flown,
+                opens=bool(page.flags & OPENS),
+                closes=False,
+                follows=follows,
+            )
+        self._waiting_ticks += page.ticks
+        closes = bool(page.flags & CLOSES)
+        if closes or not 0 < self._waiting_ticks < self._stretch_ticks:
+            self._pass_on(closes)
+
+    def _pass_on(self, closes: bool = False) -> None:
+        if not self._waiting:
+            return
+        ticks = self._waiting._replace(
+            recorded=self._engine.rows(self._waiting_ticks), closes=closes
+        )
+        self._waiting = None
+        self._waiting_ticks = 0
+        if self._trial:
+            changed = self._trial.run(
+                ticks.first, ticks.follows, ticks.checkpoint, ticks.recorded, ticks.pages
+            )
+            ticks = ticks._replace(changed=changed)
         for sink in self._sinks:
             sink(ticks)
 
     def finish(self) -> Findings:
+        self._pass_on()
         if self._expected is not None or not self._has_pages:
             self.findings.add_gap(self._expected, None)
         return self.findings

@@ -41,10 +41,12 @@ class Request:
 
     @property
     def shapes_plot(self) -> bool:
+        """Whether it asks for anything that only a plot can give."""
         return bool(self.signals) or (self.from_s, self.until_s) != (None, None)
 
     @property
     def window_s(self) -> tuple[float, float]:
+        """The times to plot between, from the flight's time zero."""
         return self.from_s or 0, math.inf if self.until_s is None else self.until_s
 
 

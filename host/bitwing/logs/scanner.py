@@ -72,16 +72,27 @@ def later_version(start: bytes) -> int | None:
 
 
 def scan(
-    file: BinaryIO, name: str, is_whole: Callable[[Page, memoryview], bool]
+    file: BinaryIO,
+    name: str,
+    is_whole: Callable[[Page, memoryview], bool],
+    advance: Callable[[int], None] | None = None,
 ) -> Iterator[Flown | Page | int]:
-    """Each heading, each page that `is_whole` accepts, and each count of other bytes."""
-    data, position, ended = b"", 0, False
-    passed = false_start_bytes = 0
+    """Each heading, each page that `is_whole` accepts, and each count of other bytes.
+
+    `advance` is told how many more bytes have been read.
+    """
+    data = b""
+    ended = False
+    position = passed = false_start_bytes = 0
     while True:
         if not ended and len(data) - position < MAX_HEADING_BYTES:
             more = file.read(CHUNK_BYTES)
+            if advance:
+                advance(len(more))
             passed += position
-            data, position, ended = data[position:] + more, 0, not more
+            data = data[position:] + more
+            position = 0
+            ended = not more
             window = memoryview(data)
             continue
         if position == len(data):

@@ -1,6 +1,7 @@
 """The power spectrum of a signal of any length, by Welch's method, in constant memory."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,26 +42,37 @@ class Spectrum:
         self._rate_hz = rate_hz
         self._window = np.hanning(length + 1)[:-1]
         self._power: Floats = np.zeros((0, len(self.frequencies_hz)))
-        # The ticks that the next segment begins with, a row for each axis.
-        self._waiting: Floats | None = None
+        # The ticks that the next segment begins with, for each axis.
+        self._waiting: list[Floats] = []
 
-    def add(self, rows: Floats) -> None:
-        """Takes the ticks that follow the last, with a column for each axis."""
-        length, hop = len(self._window), len(self._window) // 2
-        axes = rows.T if self._waiting is None else np.hstack([self._waiting, rows.T])
-        count = max(axes.shape[1] // hop - 1, 0)
-        self._waiting = np.array(axes[:, count * hop :], float)
-        if not count:
-            return
-        segments = sliding_window_view(np.ascontiguousarray(axes, float), length, 1)[:, ::hop]
-        lines = np.fft.rfft((segments - segments.mean(axis=2, keepdims=True)) * self._window)
-        power = (lines.real**2 + lines.imag**2).sum(axis=1)
-        self._power = self._power + power if self.segments else power
-        self.segments += count
+    def add(self, axes: Sequence[Floats]) -> None:
+        """Takes the ticks that follow the last, as an array for each axis."""
+        hop = len(self._window) // 2
+        if self._waiting:
+            axes = list(map(np.concatenate, zip(self._waiting, axes, strict=True)))
+        count = max(len(axes[0]) // hop - 1, 0)
+        self._waiting = [np.array(each[count * hop :]) for each in axes]
+        if count:
+            power = np.array([self._power_of(each, count) for each in axes])
+            self._power = self._power + power if self.segments else power
+            self.segments += count
+
+    def _power_of(self, values: Floats, count: int) -> Floats:
+        """Summed over its first so many segments."""
+        hop = len(self._window) // 2
+        halves = values[: (count + 1) * hop].reshape(-1, hop)
+        sums = halves.sum(axis=1, keepdims=True)
+        segments = np.hstack([halves[:-1], halves[1:]], dtype=float)
+        segments -= (sums[:-1] + sums[1:]) / len(self._window)
+        segments *= self._window
+        parts = np.fft.rfft(segments).view(float)
+        squares = np.einsum("sl,sl->l", parts, parts)
+        power: Floats = squares[::2] + squares[1::2]
+        return power
 
     def restart(self) -> None:
         """The next ticks do not follow the last. The average goes on."""
-        self._waiting = None
+        self._waiting = []
 
     @property
     def density(self) -> Floats:

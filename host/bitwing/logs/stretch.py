@@ -1,8 +1,9 @@
 """Some ticks in a row, whose signals are read by name and worked out only when asked for."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,12 @@ from bitwing_core.control.modes import AIRBORNE
 from bitwing_core.control.outputs import ARMED, DISARMED
 from bitwing_core.fixed.state import Slot
 
-Integers = NDArray[np.int64]
+Integers = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 # It raises KeyError if the log lacks a signal or a setting that it needs.
 Formula = Callable[["Stretch"], Floats]
+# So many rows fit the processor's nearest cache, once they are cut down to the usual columns.
+_CACHED_ROWS = 512
 
 
 class Catalogue:
@@ -36,17 +39,21 @@ class Catalogue:
         self.recorded = {each.name: each for each in flown.signals}
         self.changed = {f"changed_{each.name}": each for each in changed}
         self.derived: dict[str, Formula] = {}
+        # The places that the last stretch read, which the next will probably read too.
+        self.places_read: set[int] = set()
         rows = np.zeros((1, max([flown.width, *(each.place + 1 for each in changed)])), np.int32)
         probe = Stretch(self, Times(np.zeros(1), np.zeros(1, np.int64), False), rows, rows)
         for name, formula in formulas:
             if name not in self and probe.attempt(formula) is not None:
                 self.derived[name] = formula
+        self.places_read.clear()
 
     def __contains__(self, name: str) -> bool:
         return name in self.recorded or name in self.changed or name in self.derived
 
     @property
     def names(self) -> list[str]:
+        """Of all its signals."""
         return [*self.recorded, *self.changed, *self.derived]
 
 
@@ -59,7 +66,10 @@ class Times(NamedTuple):
 
 
 class Stretch:
-    """`stretch[name]` is a signal in its own unit. It `follows` the last if no tick is between."""
+    """`stretch[name]` is a signal in its own unit. It `follows` the last if no tick is between.
+
+    It can be read only while it is being added. The arrays that it gives may be kept.
+    """
 
     def __init__(
         self, catalogue: Catalogue, times: Times, recorded: Trace, changed: Trace | None
@@ -68,7 +78,8 @@ class Stretch:
         self.time_s, self.steps_us, self.follows = times
         self._recorded, self._changed = recorded, changed
         self._values: dict[str, Floats] = {}
-        self._words: dict[str, Integers] = {}
+        self._words = _columns(recorded, sorted(catalogue.places_read))
+        catalogue.places_read.clear()
 
     def __getitem__(self, name: str) -> Floats:
         if name not in self._values:
@@ -79,10 +90,16 @@ class Stretch:
         if name in self.catalogue.derived:
             return self.catalogue.derived[name](self)
         if name in self.catalogue.recorded:
-            return _column(self._recorded, self.catalogue.recorded[name])
+            return _in_units(self.words(name), self.catalogue.recorded[name])
         signal = self.catalogue.changed[name]
         assert self._changed is not None
-        return _column(self._changed, signal)
+        return _in_units(self._changed[:, signal.place], signal)
+
+    def _column(self, place: int) -> Integers:
+        self.catalogue.places_read.add(place)
+        if place not in self._words:
+            self._words[place] = self._recorded[:, place].copy()
+        return self._words[place]
 
     def columns(self, names: Sequence[str]) -> Floats:
         """A column for each."""
@@ -98,17 +115,14 @@ class Stretch:
     def words(self, name: str, missing: int | None = None) -> Integers:
         """A count, a state or some bits. If the log lacks it, each is `missing`, or KeyError."""
         if name not in self.catalogue.recorded and missing is not None:
-            return np.full(len(self.time_s), missing)
-        if name not in self._words:
-            place = self.catalogue.recorded[name].place
-            self._words[name] = self._recorded[:, place].astype(np.int64)
-        return self._words[name]
+            return np.full(len(self.time_s), missing, np.int32)
+        return self._column(self.catalogue.recorded[name].place)
 
     def flag(self, name: str, missing: bool = False) -> Mask:
         """A field that is true or false, which a log of version 1 keeps as a bit."""
         for each in self.flown.flags:
             if each.name == name and self.flown.program:
-                return (self._recorded[:, each.place] & each.mask).astype(bool)
+                return (self._column(each.place) & each.mask).astype(bool)
         return self.words(name, missing).astype(bool)
 
     def has_status(self, bits: int) -> Mask:
@@ -117,6 +131,7 @@ class Stretch:
 
     @cached_property
     def is_armed(self) -> Mask:
+        """A tick that cannot tell is armed."""
         return np.not_equal(self.words("mode", ARMED), DISARMED)
 
     @cached_property
@@ -126,8 +141,22 @@ class Stretch:
         return is_flying & (self.time_s >= 0)
 
 
-def _column(rows: Trace, signal: Signal | Slot) -> Floats:
-    values: Floats = rows[:, signal.place] / signal.words_per_unit
+def _columns(rows: Trace, places: list[int]) -> dict[int, Integers]:
+    """In one pass through the rows, which is twice as quick as one for each."""
+    columns = np.empty((len(places), len(rows)), np.int32)
+    wanted = np.array(places, np.intp)
+    for first in range(0, len(rows), _CACHED_ROWS):
+        some = slice(first, first + _CACHED_ROWS)
+        columns[:, some] = rows[some].take(wanted, axis=1, mode="clip").T
+    return dict(zip(places, columns, strict=True))
+
+
+def _in_units(words: Integers, signal: Signal | Slot) -> Floats:
+    values = words.astype(float)
+    if math.frexp(signal.words_per_unit)[0] == 0.5:
+        values *= 1 / signal.words_per_unit  # For a power of two, this is as exact and is quicker.
+    else:
+        values /= signal.words_per_unit
     return values
 
 
@@ -138,5 +167,7 @@ def count_of(mask: Mask) -> int:
 
 def runs(mask: Mask) -> list[slice]:
     """Each unbroken run in which it holds."""
+    if len(mask) and mask.all():
+        return [slice(0, len(mask))]
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(map(slice, edges[::2], edges[1::2]))

@@ -66,9 +66,12 @@ def ulog_writer(
         file.write(_message(b"A", bytes(3) + TOPIC.encode()))
 
         def write(times: Any, rows: Floats) -> None:
-            messages = np.zeros(len(rows), layout)
-            messages["size"], messages["kind"] = layout.itemsize - 3, b"D"
-            messages["time"], messages["values"] = times, rows
-            file.write(messages.tobytes())
+            messages = np.empty(len(rows), layout)
+            messages["size"] = layout.itemsize - 3
+            messages["kind"] = b"D"
+            messages["id"] = 0
+            messages["time"] = times
+            messages["values"] = rows
+            file.write(messages.view(np.uint8).data)
 
         yield write

@@ -18,14 +18,14 @@ from bitwing.compiler.program import Program
 from bitwing.compiler.real.tick import Tick, compile_tick, needs_of
 from bitwing.errors import InputError
 from bitwing.logs.changes import Changes
-from bitwing.logs.engine import Trace, loop_of
+from bitwing.logs.engine import Trace, loop_of, words_in
 from bitwing.logs.flown import Columns, Flown
 from bitwing_core.control import layout as at
-from bitwing_core.control.recording import COUNT_MASK
 from bitwing_core.fixed.words import Words, view
 
 _GIVE_AIRFRAME = "give its airframe's file with --airframe"
 _LARGEST_SETTING = 1e30
+_PAGES_AT_ONCE = 16
 
 
 class Variant(NamedTuple):
@@ -39,6 +39,7 @@ class Variant(NamedTuple):
     is_same_code: bool = False
 
     def tick_for(self, flown: Flown) -> Tick:
+        """Compiled with the settings of this heading, unless it has its own."""
         if self.tick:
             return self.tick
         assert self.stages
@@ -157,35 +158,35 @@ class Trial:
         self._tick = tick = variant.tick_for(flown)
         self._start = variant.start or tick.new_block()
         self._block = self._start[:]
-        self._recorded = array("i", bytes(4 * COUNT_MASK * flown.width))
-        self._changed = array("i", bytes(4 * COUNT_MASK * len(self._block)))
         logged = {(each.name, each.words_per_unit): each.place for each in flown.inputs}
         # An input that the log lacks stays zero, as a sensor that is not fitted does.
         pairs = (
             (logged.get((each.name, each.words_per_unit)), each.place) for each in at.INPUT_SLOTS
         )
         form = tuple(pair for pair in pairs if pair[0]), flown.width, len(self._block)
-        loop = loop_of(trier(tick.program, form), long)
-        self._run = loop.on(self._block, self._recorded, self._changed)
+        self._loop = loop_of(trier(tick.program, form), long)
         self._shared = [
             (each, tick.signals[each.name]) for each in flown.state if each.name in tick.signals
         ]
         self._columns = [Columns([pair[side] for pair in self._shared]) for side in (0, 1)]
-        self._has_same_scales = np.array_equal(self._columns[0].scales, self._columns[1].scales)
 
-    def run(self, first_tick: int, follows: bool, checkpoint: Trace, recorded: Trace) -> Trace:
-        """The variant's block after each of a page's ticks."""
+    def run(
+        self, first_tick: int, follows: bool, checkpoint: Trace, recorded: Trace, pages: list[int]
+    ) -> Trace:
+        """The variant's block after each of these ticks, whose `pages` begin at those rows."""
+        has_tick = self._flown.program is not None
         if not follows:
             self._resume(checkpoint)
-        elif self._flown.program is None:
-            self._compare(first_tick - 1, checkpoint[None], np.array([self._block]))
-        np.frombuffer(self._recorded, np.int32)[: recorded.size] = recorded.ravel()
-        self._run(len(recorded))
-        width = len(self._block)
-        changed = np.frombuffer(self._changed, np.int32, len(recorded) * width).reshape(-1, width)
-        if self._flown.program is not None:
-            self._compare(first_tick, recorded, changed)
-        return changed.copy()
+        elif not has_tick:
+            self._compare(first_tick - 1, checkpoint[None], np.array([self._block]), [0])
+        changed = np.empty((len(recorded), len(self._block)), np.int32)
+        self._loop.on(self._block, words_in(recorded), words_in(changed))(len(recorded))
+        if has_tick:
+            self._compare(first_tick, recorded, changed, pages)
+        else:
+            for row in pages[1:]:
+                self._compare(first_tick + row - 1, recorded[[row]], changed[[row - 1]], [0])
+        return changed
 
     def _resume(self, checkpoint: Trace) -> None:
         """A field that the log has is taken from it, within its range. Any other starts anew.
@@ -208,8 +209,19 @@ class Trial:
                 if name in signals and name not in logged:
                     block[signals[name].place] = word
 
-    def _compare(self, first_tick: int, recorded: Trace, changed: Trace) -> None:
+    def _compare(self, first_tick: int, recorded: Trace, changed: Trace, pages: list[int]) -> None:
+        """It takes a few pages at a time, whose signals then stay in the processor's cache."""
         old, new = self._columns
-        before, after = old.words_of(recorded), new.words_of(changed)
-        if not (self._has_same_scales and np.array_equal(before, after)):
-            self._changes.compare(first_tick, old.names, before / old.scales, after / new.scales)
+        for first in range(0, len(pages), _PAGES_AT_ONCE):
+            starts = pages[first : first + _PAGES_AT_ONCE]
+            end = pages[first + len(starts)] if starts[-1] != pages[-1] else len(recorded)
+            rows = slice(starts[0], end)
+            before, after = old.words_of(recorded[rows]), new.words_of(changed[rows])
+            may_differ = (before != after).any(axis=0) | (old.scales != new.scales)
+            if may_differ.any():
+                columns = np.flatnonzero(may_differ)
+                sizes = after.T[columns] / new.scales[columns, None]
+                sizes -= before.T[columns] / old.scales[columns, None]
+                names = [old.names[column] for column in columns]
+                starts = [start - rows.start for start in starts]
+                self._changes.add(first_tick + rows.start, names, abs(sizes), starts)

@@ -28,6 +28,7 @@ class LogWriter:
             self._flush()
 
     def close(self) -> None:
+        """Ends the flight, and writes its last pages. The file stays open."""
         self._ring.close()
         self._flush()
 

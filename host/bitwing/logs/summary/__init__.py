@@ -27,6 +27,7 @@ class Summary:
         self._battery, self._dropouts, self._lateness = Battery(), Dropouts(), Lateness()
 
     def add(self, ticks: Stretch) -> None:
+        """Takes the flight's next ticks."""
         self.ticks += len(ticks.time_s)
         self.end_s = max(float(ticks.time_s[-1]), 0)
         self._timeline.add(ticks)

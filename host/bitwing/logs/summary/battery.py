@@ -19,20 +19,23 @@ class Battery:
         self._full_v: float | None = None
 
     def add(self, ticks: Stretch) -> None:
+        """Readings from before time zero are left out."""
         if "battery_percent" not in ticks.catalogue:
             return
         self._full_v = ticks.flown.full_battery_v
         warned_s = ticks.time_s[ticks.has_status(LOW_BATTERY) & ticks.is_armed]
         if self._warned_s is None and len(warned_s):
             self._warned_s = float(warned_s[0])
-        is_read = ~np.isnan(ticks["battery_percent"]) & (ticks.time_s >= 0)
-        percent = ticks["battery_percent"][is_read]
+        first = int(np.searchsorted(ticks.time_s, 0))
+        time_s, percent = ticks.time_s[first:], ticks["battery_percent"][first:]
+        if (is_unread := np.isnan(percent)).any():
+            time_s, percent = time_s[~is_unread], percent[~is_unread]
         if not len(percent):
             return
         self._percent.setdefault("start", float(percent[0]))
-        if percent.min() < self._percent.get("least", np.inf):
-            self._percent["least"] = float(percent.min())
-            self._least_s = float(ticks.time_s[is_read][percent.argmin()])
+        if (least := float(percent.min())) < self._percent.get("least", np.inf):
+            self._percent["least"] = least
+            self._least_s = float(time_s[percent.argmin()])
         self._percent["end"] = float(percent[-1])
 
     def facts(self) -> dict[str, Any] | None:

@@ -62,7 +62,8 @@ class _Silences:
     def __init__(self, most_us: int) -> None:
         self._most_s = most_us / 1e6
         self.was_heard = False
-        self.count, self.total_s = 0, 0.0
+        self.count = 0
+        self.total_s = 0.0
         # The longest few, each as its length and its start.
         self.longest: list[tuple[float, float]] = []
         # The time of the last sample, and how many ticks have come since.
@@ -75,26 +76,35 @@ class _Silences:
         if not ticks.follows:
             self.break_off()
         first = int(np.searchsorted(ticks.time_s, 0))
-        time_s, rows = ticks.time_s[first:], np.flatnonzero(heard[first:])
+        time_s = ticks.time_s[first:]
         if not len(time_s):
             return
         if self._heard_s is None:
-            self._heard_s, self._silent_ticks = float(time_s[0]), 0
-        heard_s = np.concatenate([[self._heard_s], time_s[rows]])
-        heard_rows = np.concatenate([[-1 - self._silent_ticks], rows])
-        is_long = (np.diff(heard_s) > self._most_s) & (np.diff(heard_rows) > _LEAST_TICKS)
-        for at in np.flatnonzero(is_long).tolist():
-            self._note(float(heard_s[at]), float(heard_s[at + 1]))
-        self._heard_s, self._end_s = float(heard_s[-1]), float(time_s[-1])
-        self._silent_ticks = len(time_s) - 1 - int(heard_rows[-1])
+            self._heard_s = float(time_s[0])
+            self._silent_ticks = 0
+        self._end_s = float(time_s[-1])
+        rows = np.flatnonzero(heard[first:])
+        if not len(rows):
+            self._silent_ticks += len(time_s)
+            return
+        if self._silent_ticks + rows[0] >= _LEAST_TICKS:
+            self._note_if_long(self._heard_s, float(time_s[rows[0]]))
+        if len(rows) < len(time_s):
+            before = np.flatnonzero(rows[1:] - rows[:-1] > _LEAST_TICKS)
+            from_s, until_s = time_s[rows[before]], time_s[rows[before + 1]]
+            for at in np.flatnonzero(until_s - from_s > self._most_s).tolist():
+                self._note_if_long(float(from_s[at]), float(until_s[at]))
+        self._heard_s = float(time_s[rows[-1]])
+        self._silent_ticks = len(time_s) - 1 - int(rows[-1])
 
     def break_off(self) -> None:
-        is_silent = self._silent_ticks >= _LEAST_TICKS
-        if self._heard_s is not None and is_silent and self._end_s - self._heard_s > self._most_s:
-            self._note(self._heard_s, self._end_s)
+        if self._heard_s is not None and self._silent_ticks >= _LEAST_TICKS:
+            self._note_if_long(self._heard_s, self._end_s)
         self._heard_s = None
 
-    def _note(self, from_s: float, until_s: float) -> None:
+    def _note_if_long(self, from_s: float, until_s: float) -> None:
+        if until_s - from_s <= self._most_s:
+            return
         self.count += 1
         self.total_s += until_s - from_s
         self.longest = sorted([*self.longest, (until_s - from_s, from_s)], reverse=True)[:LISTED]
@@ -107,11 +117,13 @@ class Dropouts:
         self._sensors: dict[str, _Silences] = {}
 
     def add(self, ticks: Stretch) -> None:
+        """Follows each sensor that the tick is known to read."""
         for sensor, source in _SOURCES.items():
             if (heard := _heard(sensor, ticks)) is not None:
                 self._sensors.setdefault(sensor, _Silences(source.most_us)).add(heard, ticks)
 
     def finish(self) -> None:
+        """Counts any silence that lasts to the end."""
         for silences in self._sensors.values():
             silences.break_off()
 

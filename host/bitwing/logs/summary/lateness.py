@@ -1,5 +1,6 @@
 """Whether the flight loop kept its time."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,17 +27,19 @@ class Lateness:
         self._longest_s = 0.0
 
     def add(self, ticks: Stretch) -> None:
-        is_timed = (ticks.steps_us > 0) & (ticks.time_s > 0)
-        steps_us = ticks.steps_us[is_timed]
+        """Steps from before time zero are left out."""
+        time_s, steps_us = ticks.time_s, ticks.steps_us
+        if not (is_timed := (steps_us > 0) & (time_s > 0)).all():
+            time_s, steps_us = time_s[is_timed], steps_us[is_timed]
         if not len(steps_us):
             return
         self._period_us = self._period_us or _period_us(ticks) or float(np.median(steps_us))
         self._steps += len(steps_us)
         self._total_us += int(steps_us.sum())
-        self._late += count_of(steps_us > LATE_PERIODS * self._period_us)
+        self._late += count_of(steps_us > math.floor(LATE_PERIODS * self._period_us))
         if steps_us.max() > self._longest_us:
             self._longest_us = int(steps_us.max())
-            self._longest_s = float(ticks.time_s[is_timed][steps_us.argmax()])
+            self._longest_s = float(time_s[steps_us.argmax()])
 
     @property
     def rate_hz(self) -> float | None:

@@ -32,16 +32,19 @@ def _rotor_pulse_us(root_of_thrust: Floats | float, ticks: Stretch) -> Floats:
     speed = root_of_thrust * ticks["root_of_density_ratio_inverse"]
     volts = speed * drive("volts_per_speed") + root_of_thrust**2 * drive("volts_per_thrust")
     duty = (volts + drive("idle_volts")) / ticks["battery_ratio"].clip(LOW_RATIO)
-    pulse_us: Floats = np.interp(duty, (0, 1), (drive("min_pulse_us"), drive("max_pulse_us")))
+    span_us = drive("max_pulse_us") - drive("min_pulse_us")
+    pulse_us: Floats = duty.clip(0, 1) * span_us + drive("min_pulse_us")
     return pulse_us
 
 
 def _rotor_limits(ticks: Stretch) -> Limits:
     """A rotor at idle is short of nothing, unless the mixer says so."""
-    least_us = _rotor_pulse_us(IDLE_THRUST**0.5, ticks) + _NEAR_US
     most_us = _rotor_pulse_us(ticks["root_of_thrust_reach"], ticks) - _NEAR_US
     is_short = ticks.has_status(TILT_SATURATED | YAW_SATURATED)
     pulses_us = [ticks[name] for name in PULSE_NAMES[: ticks.flown.outputs]]
+    if not is_short.any():
+        return [(is_short, each >= most_us) for each in pulses_us]
+    least_us = _rotor_pulse_us(IDLE_THRUST**0.5, ticks) + _NEAR_US
     return [((each <= least_us) & is_short, each >= most_us) for each in pulses_us]
 
 
@@ -49,7 +52,8 @@ def _wing_limits(ticks: Stretch) -> Limits:
     """Only what the laws ask for counts: not full stick in manual, nor full throttle by hand."""
     servos = partial(ticks.flown.setting, "Servos")
     servos("servos", 0, "centre_us")
-    steered, limits = is_steered(ticks), []
+    steered = is_steered(ticks)
+    limits = []
     for n, name in enumerate(PULSE_NAMES[: ticks.flown.outputs]):
         try:
             centre_us, travel_us = (servos("servos", n, key) for key in ("centre_us", "travel_us"))
@@ -88,6 +92,7 @@ class Saturation:
         self._knows_outputs = False
 
     def add(self, ticks: Stretch) -> None:
+        """Counts those that are in the air."""
         flying = ticks.is_flying
         if "status" not in ticks.catalogue or not flying.any():
             return

@@ -16,7 +16,7 @@ _SENSORS = {
     "gyro": ("deg_s", [f"{axis}_rate_deg_s" for axis in AXES]),
 }
 # So many ticks show the loop's rate.
-_TIMED_TICKS = 32
+TIMED_TICKS = 32
 
 
 class FlightSpectrum:
@@ -28,14 +28,15 @@ class FlightSpectrum:
         self._was_counted = False
 
     def add(self, ticks: Stretch, counted: Mask) -> None:
+        """Takes the ticks that are `counted`. No segment spans a break in them."""
         for run in runs(counted):
             steps_us = ticks.steps_us[run][1:]
-            if not self._spectrum and len(steps_us) >= _TIMED_TICKS:
+            if not self._spectrum and len(steps_us) >= TIMED_TICKS:
                 self._spectrum = Spectrum(1e6 / max(float(np.median(steps_us)), 1))
             if self._spectrum:
                 if run.start or not (ticks.follows and self._was_counted):
                     self._spectrum.restart()
-                self._spectrum.add(np.array([ticks[name][run] for name in self.names]).T)
+                self._spectrum.add([ticks[name][run] for name in self.names])
         self._was_counted = bool(counted[-1])
 
     @property
@@ -58,8 +59,10 @@ class _Sensor:
         if not self._is_known:
             return
         self._axes.add(ticks, ticks.is_flying)
-        most = np.max([abs(ticks.words(name, 0)) for name in self._counts], axis=0)
-        clipped_s = ticks.time_s[(most >= _CLIPPING_COUNTS) & ticks.is_armed]
+        is_clipped = np.zeros(len(ticks.time_s), bool)
+        for counts in (ticks.words(name, 0) for name in self._counts):
+            is_clipped |= (counts >= _CLIPPING_COUNTS) | (counts <= -_CLIPPING_COUNTS)
+        clipped_s = ticks.time_s[is_clipped & ticks.is_armed]
         if len(clipped_s) and not self._clipped:
             self._first_clipped_s = float(clipped_s[0])
         self._clipped += len(clipped_s)
@@ -89,8 +92,10 @@ class Vibration:
         self._sensors = {name: _Sensor(name, *rest) for name, rest in _SENSORS.items()}
 
     def add(self, ticks: Stretch) -> None:
+        """Takes the flight's next ticks."""
         for sensor in self._sensors.values():
             sensor.add(ticks)
 
     def facts(self) -> dict[str, Any]:
+        """For each sensor, in g or in degrees a second."""
         return {name: sensor.facts() for name, sensor in self._sensors.items()}
