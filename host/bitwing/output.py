@@ -64,14 +64,16 @@ class Thinned:
 
     def __init__(self) -> None:
         self.rows: Floats = np.empty((0, 0))
-        self._seen, self._stride = 0, 1
+        self._seen = 0
+        self._stride = 1
 
     def add(self, rows: Floats) -> None:
         chosen = rows[-self._seen % self._stride :: self._stride]
         self.rows = np.vstack([self.rows, chosen]) if self.rows.size else chosen.copy()
         self._seen += len(rows)
         while len(self.rows) > PLOT_POINTS:
-            self.rows, self._stride = self.rows[::2], self._stride * 2
+            self.rows = self.rows[::2]
+            self._stride = self._stride * 2
 
 
 class Envelope:
@@ -91,7 +93,8 @@ class Envelope:
         """Takes the rows that follow the last."""
         columns = rows.T if self._waiting is None else np.hstack([self._waiting, rows.T])
         whole = columns.shape[1] // self._run * self._run
-        pairs, self._waiting = _extremes(columns[:, :whole], self._run), columns[:, whole:].copy()
+        pairs = _extremes(columns[:, :whole], self._run)
+        self._waiting = columns[:, whole:].copy()
         kept = pairs if self._kept is None else np.hstack([self._kept, pairs])
         while kept.shape[1] > PLOT_POINTS:
             whole = kept.shape[1] // 4 * 4

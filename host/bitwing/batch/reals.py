@@ -59,7 +59,8 @@ def run_reals(kernel: Function, /, *given: Any, **named: Any) -> RealResults:
 def _arguments(
     compiled: RealKernel, given: tuple[Any, ...], named: dict[str, Any]
 ) -> dict[str, Any]:
-    states, signature = compiled.signature.states, inspect.signature(compiled.source)
+    states = compiled.signature.states
+    signature = inspect.signature(compiled.source)
     has_states = any(isinstance(each, State) for each in given)
     names = [name for name in signature.parameters if has_states or name not in states]
     arguments = dict(zip(names, given, strict=False)) | named

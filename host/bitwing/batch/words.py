@@ -74,7 +74,8 @@ def in_lanes(
     """False if the cases must run in turn: to keep a state, or to raise the error of one."""
     count = out.shape[1]
     if count < LANES:
-        wide, repeated = preset(block, LANES), np.arange(LANES) % count
+        wide = preset(block, LANES)
+        repeated = np.arange(LANES) % count
         inputs = [values if values.size == 1 else values[repeated] for values in inputs]
         worked = in_lanes(program, trusted, block, wide, inputs)
         out[:] = wide[:, :count]

@@ -18,7 +18,8 @@ def wing_load(constants: dict[str, Any], motion: Any, density: Any, deflection: 
     # Only the samples past the stall pay for it.
     (stalled,) = np.nonzero(np.abs(angle) > k["STALL"])
     steep = angle[stalled]
-    past, flat = np.abs(steep) - k["STALL"], np.abs(steep) >= k["SEPARATION"]
+    past = np.abs(steep) - k["STALL"]
+    flat = np.abs(steep) >= k["SEPARATION"]
     lift[stalled] = np.where(
         flat, np.sin(2 * steep), np.sign(steep) * (k["STALL_LIFT"] + k["LIFT_PAST_STALL"] * past)
     )

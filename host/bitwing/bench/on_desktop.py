@@ -27,8 +27,10 @@ from bitwing_core import flight
 
 REPEATS = 5
 STEPS = 20_000
-SAMPLES, FEW_SAMPLES = 1_000_000, 10_000
-FLIGHT_TICKS, FLIGHTS = 2500, 200
+SAMPLES = 1_000_000
+FEW_SAMPLES = 10_000
+FLIGHT_TICKS = 2500
+FLIGHTS = 200
 
 # Our time, the peer's, and our error.
 Figures = tuple[float, float | None, float | None]
@@ -54,7 +56,8 @@ def _jsbsim(aircraft: str, knots: int) -> float | None:
     peer.set_debug_level(0)
     peer.load_model(aircraft)
     peer.set_dt(0.001)
-    peer["ic/h-sl-ft"], peer["ic/vc-kts"] = 30_000, knots
+    peer["ic/h-sl-ft"] = 30_000
+    peer["ic/vc-kts"] = knots
     peer.run_ic()
     step = peer.run
 
@@ -104,7 +107,8 @@ def _on_one_core(measure: Callable[[], Figures]) -> Figures:
 def _replay() -> Figures:
     """Against the goal of two million ticks a second: no peer replays exactly."""
     aircraft = bake_aircraft(load_airframe("quad"))
-    flown, file = Flight(aircraft, load_scenario("hover"), 0), io.BytesIO()
+    flown = Flight(aircraft, load_scenario("hover"), 0)
+    file = io.BytesIO()
     writer = LogWriter(file, aircraft)
     for stretch in flown.fly(FLIGHT_TICKS):
         writer.add(stretch.blocks)

@@ -131,7 +131,9 @@ def _check_helpers(helpers: list[Any]) -> None:
 
 class _Decoder:
     def __init__(self, parameters: list[Variable], helpers: list[Program], trusted: bool) -> None:
-        self.parameters, self.helpers, self.trusted = parameters, helpers, trusted
+        self.parameters = parameters
+        self.helpers = helpers
+        self.trusted = trusted
         self.result_counts = {helper: helper.result_count for helper in helpers}
         self.made: list[Variable] = []
         self.unread_copies: set[Variable] = set()
@@ -205,7 +207,8 @@ class _Decoder:
         return tuple(values)
 
     def element(self, item: Any, at: Any) -> tuple[Value, Value]:
-        words, (index,) = self.variable(item), self.words([at])
+        words = self.variable(item)
+        (index,) = self.words([at])
         if words.made_by[:1] == ("table",):
             self.read_table(len(words.made_by) - 1)
         elif not words.pointer or not (self.trusted or isinstance(index, int)):

@@ -62,8 +62,10 @@ class _Lanes:
     def __init__(
         self, vectors: Vectors, body: list[Statement], block: Any, length: Any, trusted: bool
     ) -> None:
-        self.v, self.b = vectors, vectors.b
-        self.block, self.length = block, vectors.spread(length)
+        self.v = vectors
+        self.b = vectors.b
+        self.block = block
+        self.length = vectors.spread(length)
         # Our own kernels, and proved ones, skip most checks.
         self.trusted = trusted
         self.held: ChainMap[object, Vector] = ChainMap()
@@ -93,7 +95,8 @@ class _Lanes:
 
     def run(self, body: list[Statement], mask: Vector) -> None:
         """What it leaves in the lanes outside the mask will be thrown away."""
-        outer_lookups, self.lookups = self.lookups, {}
+        outer_lookups = self.lookups
+        self.lookups = {}
         for statement in body:
             operands = list(map(self.known, statement.operands))
             match statement:
@@ -118,7 +121,8 @@ class _Lanes:
         sides = [(statement.then, taken), (statement.otherwise, v.inverse(taken))]
         # The later side does the merging, which is then skipped with it.
         first, second = sorted(sides, key=lambda pair: _is_worth_skipping(pair[0]))
-        earlier_faults, self.held[_FAULTS] = self.held[_FAULTS], NONE
+        earlier_faults = self.held[_FAULTS]
+        self.held[_FAULTS] = NONE
         changes = self.side(*first, mask, None)
         self.held |= self.side(*second, mask, changes)
         self.held[_FAULTS] = v.either(earlier_faults, self.held[_FAULTS])
@@ -127,7 +131,8 @@ class _Lanes:
         self, body: list[Statement], taken: Vector, mask: Vector, others: Changes | None
     ) -> Changes:
         """What the side changes, merged with what the other side does, if that has been run."""
-        v, reads = self.v, _reads(body)
+        v = self.v
+        reads = _reads(body)
         given = [taken, *(self.held.get(each) for each in reads if not isinstance(each, int))]
         # A side that is the same for all cases will be hoisted.
         is_skipped = _is_worth_skipping(body) and any(map(v.varies, given))
@@ -135,7 +140,8 @@ class _Lanes:
         with v.only_if_any(counted) if is_skipped else nullcontext() as way_round:
             self.held = self.held.new_child()
             self.run(body, counted)
-            changes, self.held = self.held.maps[0], self.held.parents
+            changes = self.held.maps[0]
+            self.held = self.held.parents
             changes = {
                 key: value
                 for key, value in changes.items()
@@ -212,7 +218,8 @@ class _Lanes:
             self.note(_WRITTEN, 1 << place)
 
     def load(self, start: Vector, index: Vector, has_neighbours: bool) -> Vector:
-        v, b = self.v, self.b
+        v = self.v
+        b = self.b
         if isinstance(start, int) and isinstance(index, int):
             start, index = 0, start + index
             if KIND < index < HEADER_WORDS:
@@ -252,7 +259,9 @@ class _Lanes:
 
 
 def _module(kernel: Program, shared: tuple[bool, ...], trusted: bool) -> Any:
-    program, module, pointer = expanded(kernel), ir.Module(), WORD.as_pointer()
+    program = expanded(kernel)
+    module = ir.Module()
+    pointer = WORD.as_pointer()
     types = [pointer, WORD, pointer, SIZE, SIZE, SIZE] + [pointer] * len(program.parameters[1:])
     function = ir.Function(module, ir.FunctionType(WORD, types), "run")
     block, length, out, stride, start, stop, *inputs = function.args
@@ -262,12 +271,14 @@ def _module(kernel: Program, shared: tuple[bool, ...], trusted: bool) -> Any:
     b = ir.IRBuilder(entry)
     b.branch(loop)
     b.position_at_end(loop)
-    next_case, faults = b.phi(SIZE), b.phi(WORDS)
+    next_case = b.phi(SIZE)
+    faults = b.phi(WORDS)
     # The last vector overlaps the one before it.
     last = b.sub(stop, SIZE(LANES))
     case = b.select(b.icmp_signed("<", next_case, last), next_case, last)
 
-    v, body = Vectors(b, entry), prune(program.body, set())
+    v = Vectors(b, entry)
+    body = prune(program.body, set())
     lanes = _Lanes(v, body, block, length, trusted)
     lanes.held[program.parameters[0]] = 0
     for parameter, array, is_one in zip(program.parameters[1:], inputs, shared, strict=True):
@@ -278,7 +289,8 @@ def _module(kernel: Program, shared: tuple[bool, ...], trusted: bool) -> Any:
     for place in sorted(lanes.results):
         address = v.address(out, b.add(b.mul(stride, SIZE(place)), case))
         b.store(words(lanes.held[place]), address, align=4)
-    following, any_fault = b.add(next_case, SIZE(LANES)), v.either(faults, lanes.held[_FAULTS])
+    following = b.add(next_case, SIZE(LANES))
+    any_fault = v.either(faults, lanes.held[_FAULTS])
     for phi, first, later in ((next_case, start, following), (faults, WORDS(0), words(any_fault))):
         phi.add_incoming(first, entry)
         phi.add_incoming(later, b.block)

@@ -15,7 +15,8 @@ WORD, SIZE = ir.IntType(32), ir.IntType(64)
 ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
 ARITHMETIC |= {"wrap": "mul", "<<": "shl", ">>": "ashr"}
 # LLVM's time to optimise grows as the square of each of these. Beyond them it takes seconds.
-_MOST_INSTRUCTIONS, _MOST_STORES_IN_A_BLOCK = 20_000, 400
+_MOST_INSTRUCTIONS = 20_000
+_MOST_STORES_IN_A_BLOCK = 400
 # A module of fewer instructions compiles too quickly to be worth a file in the cache.
 _LEAST_TO_KEEP = 1000
 
@@ -42,8 +43,10 @@ def _machine(level: int) -> Any:
 
 
 def _object_code(text: str, level: int, has_passes: bool) -> bytes:
-    machine, module = _machine(level), binding.parse_assembly(text)
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    machine = _machine(level)
+    module = binding.parse_assembly(text)
+    module.triple = machine.triple
+    module.data_layout = str(machine.target_data)
     module.verify()
     if has_passes:
         passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(1))

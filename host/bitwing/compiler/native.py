@@ -124,7 +124,8 @@ class _Functions:
     """One for each program. It returns whether there was a fault, and then its results."""
 
     def __init__(self, module: Any, guarded: bool) -> None:
-        self.module, self.guarded = module, guarded
+        self.module = module
+        self.guarded = guarded
         self._made: dict[Program, Any] = {}
 
     def function(self, program: Program) -> Any:
@@ -142,7 +143,8 @@ class _Functions:
 
 class _Body:
     def __init__(self, functions: _Functions, program: Program, function: Any) -> None:
-        self.functions, self.guarded = functions, functions.guarded
+        self.functions = functions
+        self.guarded = functions.guarded
         self.returned = function.return_value.type
         self.b = b = ir.IRBuilder(function.append_basic_block())
         self.stopped = function.append_basic_block()
@@ -271,7 +273,8 @@ class _Body:
     def table(self, words: list[Any]) -> Any:
         kind = ir.ArrayType(WORD, len(words))
         table = ir.GlobalVariable(self.functions.module, kind, self.functions.name())
-        table.initializer, table.linkage = kind(words), "internal"
+        table.initializer = kind(words)
+        table.linkage = "internal"
         return _words(self.b, self.b.gep(table, [WORD(0), WORD(0)]), SIZE(len(words)))
 
     def view(self, words: Any, start: Any) -> Any:

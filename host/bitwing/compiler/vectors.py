@@ -34,7 +34,8 @@ class Vectors:
     """
 
     def __init__(self, builder: Any, entry: Any) -> None:
-        self.b, self._entry = builder, entry
+        self.b = builder
+        self._entry = entry
         self._varying: set[Vector] = set()
         # The block that was last hoisted from, and how many instructions that left in it.
         self._hoisted = None, 0
@@ -46,7 +47,8 @@ class Vectors:
         """From the block that is being written. Call it before ending that."""
         block = self.b.block
         done = self._hoisted[1] if self._hoisted[0] is block else 0
-        later, block.instructions[done:] = block.instructions[done:], []
+        later = block.instructions[done:]
+        block.instructions[done:] = []
         for each in later:
             if each.opname in ("phi", "store") or not self._varying.isdisjoint(each.operands):
                 self._varying.add(each)
@@ -64,10 +66,13 @@ class Vectors:
     @contextmanager
     def only_if_any(self, mask: Vector) -> Iterator[list[Any]]:
         """Skips what is written within it if the mask is empty. Yields what `joined` needs."""
-        b, computed = self.b, dict(self._computed)
+        b = self.b
+        computed = dict(self._computed)
         is_taken = self.any(mask)
         self.hoist()
-        ways, side, after = [b.block], b.append_basic_block(), b.append_basic_block()
+        ways = [b.block]
+        side = b.append_basic_block()
+        after = b.append_basic_block()
         b.cbranch(is_taken, side, after)
         b.position_at_end(side)
         yield ways
@@ -102,7 +107,8 @@ class Vectors:
 
     def outside(self, x: Vector, low: Vector, high: Vector) -> Vector:
         """The mask of the lanes that are beyond these ends."""
-        above_low, span = self.compute("-", x, low), self.compute("-", high, low)
+        above_low = self.compute("-", x, low)
+        span = self.compute("-", high, low)
         return self.where(">", above_low, span, is_signed=False)
 
     def any(self, mask: Vector) -> Any:
@@ -111,7 +117,8 @@ class Vectors:
         return self.b.icmp_signed("!=", most, WORD(0))
 
     def _call(self, intrinsic: str, returns: Any, operand: Any) -> Any:
-        module, signature = self.b.module, ir.FunctionType(returns, [operand.type])
+        module = self.b.module
+        signature = ir.FunctionType(returns, [operand.type])
         function = module.globals.get(intrinsic) or ir.Function(module, signature, intrinsic)
         return self.b.call(function, [operand])
 
@@ -167,7 +174,8 @@ class Vectors:
 
     def overflows(self, operation: str, x: Vector, y: Vector) -> Vector:
         """The mask of the lanes in which a sum, difference, product or left shift wraps."""
-        b, result = self.b, self.compute(operation, x, y)
+        b = self.b
+        result = self.compute(operation, x, y)
         if operation == "<<":
             return self.where("!=", self.compute(">>", result, y), x)
         if operation == "*":

@@ -7,16 +7,21 @@ from bitwing.fit.rotors import Rotors, lagged
 from bitwing.fit.samples import Samples
 from bitwing.output import Floats
 
-_SETTLING_S, _WINDOW_S = 0.25, 0.5
+_SETTLING_S = 0.25
+_WINDOW_S = 0.5
 _MOST_WINDOWS = 2000
 # Only windows as near to a hover as this count.
-_LEAST_LOAD_G, _MOST_LOAD_G, _MOST_INFLOW_M_S = 0.6, 1.6, 4
-_LEAST_ERROR_G, _LEAST_ERROR_M = 0.002, 1e-4
+_LEAST_LOAD_G = 0.6
+_MOST_LOAD_G = 1.6
+_MOST_INFLOW_M_S = 4
+_LEAST_ERROR_G = 0.002
+_LEAST_ERROR_M = 1e-4
 
 
 def fit_balance(samples: Samples, rotors: Rotors, lag_s: float, delay_s: float) -> Solution:
     """`thrust_ratio` is against the file's, in a hover. So are `forward_m` and `right_m`."""
-    settling, length = samples.count(_SETTLING_S), samples.count(_WINDOW_S)
+    settling = samples.count(_SETTLING_S)
+    length = samples.count(_WINDOW_S)
     starts = samples.starts(settling + length, length)
     rows = starts[:: len(starts) // _MOST_WINDOWS + 1, None] + np.arange(settling + length)
     speeds = lagged(rotors.settled(samples, rows), samples.step_s, lag_s, delay_s)
@@ -27,8 +32,10 @@ def fit_balance(samples: Samples, rotors: Rotors, lag_s: float, delay_s: float) 
         values: Floats = samples[name, rows].mean(axis=1)
         return values
 
-    force, climb = mean("force_g"), mean("climb_m_s") * mean("down")[:, 2]
-    inflow, load_g = -mean("below_m_s"), -force[:, 2]
+    force = mean("force_g")
+    climb = mean("climb_m_s") * mean("down")[:, 2]
+    inflow = -mean("below_m_s")
+    load_g = -force[:, 2]
     near = (load_g > _LEAST_LOAD_G) & (load_g < _MOST_LOAD_G) & (abs(inflow) < _MOST_INFLOW_M_S)
     near &= thrusts.sum(axis=1) > 0
     lift_g = thrusts @ rotors.lifts_g
@@ -58,7 +65,8 @@ def fit_balance(samples: Samples, rotors: Rotors, lag_s: float, delay_s: float) 
         return errors
 
     equations = [Equation(lift_errors, 1, _LEAST_ERROR_G)]
-    turning, rate = mean("turning_rad_s2"), mean("rate_rad_s")
+    turning = mean("turning_rad_s2")
+    rate = mean("rate_rad_s")
     arms_m = thrusts @ rotors.arms_m / np.maximum(thrusts.sum(axis=1, keepdims=True), 1e-9)
     # Thrust ahead of the centre pitches it up, and thrust to its left rolls it right.
     for name, axis, sign in (("forward_m", 1, 1), ("right_m", 0, -1)):

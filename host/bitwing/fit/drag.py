@@ -10,11 +10,16 @@ from bitwing.output import Floats
 from bitwing_core.control.imu import GRAVITY_M_S2
 
 # A window is of blocks, which are short against a turn. Its errors are means of groups.
-_BLOCK_S, _GROUP_BLOCKS, _GROUPS, _HOP_S = 0.08, 6, 10, 1
+_BLOCK_S = 0.08
+_GROUP_BLOCKS = 6
+_GROUPS = 10
+_HOP_S = 1
 _MOST_WINDOWS = 120
 # A window counts if its speed strays so far from a line, RMS, and it stays so upright.
-_LEAST_SWING_M_S, _LEAST_UPRIGHTNESS = 0.3, 0.6
-_INDEPENDENT, _LEAST_ERROR_M_S2 = 3, 0.002
+_LEAST_SWING_M_S = 0.3
+_LEAST_UPRIGHTNESS = 0.6
+_INDEPENDENT = 3
+_LEAST_ERROR_M_S2 = 0.002
 _ROUNDS = 6
 
 
@@ -24,7 +29,8 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
     A steady wind and an error in the first tilt add a straight line to a window's speed, so only
     what departs from a line counts.
     """
-    expected, block = rotors.expected, samples.count(_BLOCK_S)
+    expected = rotors.expected
+    block = samples.count(_BLOCK_S)
     blocks = _GROUPS * _GROUP_BLOCKS
     starts = samples.starts(blocks * block, samples.count(_HOP_S))
     powers = np.linalg.qr(np.vander(np.linspace(-1, 1, blocks), 2))[0]
@@ -48,11 +54,14 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
     rows = starts[most[swings[most] > _LEAST_SWING_M_S], None] + np.arange(blocks * block)
 
     # The tick's own tilt leans on the file's drag. The gyro alone does not.
-    rate, down = samples["rate_rad_s", rows], samples["down", rows]
+    rate = samples["rate_rad_s", rows]
+    down = samples["down", rows]
     turned = down[:, :1] + integral(np.cross(down, rate), samples.step_s)
     force = GRAVITY_M_S2 * samples["force_g", rows]
     gained = means(integral(force + GRAVITY_M_S2 * turned, samples.step_s))[..., :2]
-    rate, down, force = means(rate), means(down), means(force)[..., :2]
+    rate = means(rate)
+    down = means(down)
+    force = means(force)[..., :2]
     climb = means(samples["climb_m_s", rows])[..., None]
     speeds = means(rotors.settled(samples, rows)).mean(axis=2, keepdims=True)
     hover_share = np.maximum(speeds * np.sqrt(thrust_ratio * rotors.lifts_g.sum()), 0.2)
@@ -63,14 +72,16 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
         return -level / down[..., 2:]
 
     def slowing_per_s(across: Floats, values: Values) -> Floats:
-        square, below_square = (across**2).sum(axis=2, keepdims=True), below(across) ** 2
+        square = (across**2).sum(axis=2, keepdims=True)
+        below_square = below(across) ** 2
         body = (side * square + top * below_square) / np.sqrt(square + below_square + 1e-9)
         per_s: Floats = hover_share * values["rotor_per_s"] + values["body_ratio"] * body
         return per_s
 
     def errors(values: Values) -> Floats:
         """The airspeed swings as the IMU says, about the line that the force gives."""
-        across, per_s = np.zeros_like(force), hover_share * values["rotor_per_s"]
+        across = np.zeros_like(force)
+        per_s = hover_share * values["rotor_per_s"]
         for _ in range(_ROUNDS):
             turning = np.cross(np.concatenate([across, below(across)], axis=2), rate)[..., :2]
             felt = -force / per_s

@@ -13,7 +13,8 @@ from bitwing.output import Floats
 _MOST_BLOCKS = 16
 # A window whose error is beyond so many times the median counts for less.
 _USUAL_ERROR = 2
-_ROUNDS, _MOST_TRIALS = 3, 15
+_ROUNDS = 3
+_MOST_TRIALS = 15
 
 Values = Mapping[str, float]
 

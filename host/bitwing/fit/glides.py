@@ -141,7 +141,8 @@ class Seconds:
     """The means of windows of samples. With no pitot, the lift is taken from the force's lean."""
 
     def __init__(self, wing: Wing, samples: Samples, rows: Rows, has_pitot: bool) -> None:
-        self._wing, self._has_pitot = wing, has_pitot
+        self._wing = wing
+        self._has_pitot = has_pitot
         self._means: dict[str, Floats] = {
             name: samples[name, rows].mean(axis=rows.ndim - 1) for name in samples.names
         }

@@ -14,11 +14,17 @@ from bitwing.logs.derived import AXES
 from bitwing.vehicles.expected import Fitted
 
 # What the model itself may be out by, as deviations, and the most uncertainty that shows a value.
-_THRUST_ERROR, _THRUST_LIMIT = 0.01, 0.05
-_MODEL_ERROR, _LIMIT = 0.04, 0.18
-_LAG_ERROR_S, _DELAY_LIMIT_S = 0.0005, 0.006
-_LAG_LIMIT_S, _DRAG_LIMIT, _DRAG_LIMIT_PER_S = 0.005, 0.25, 0.05
-_CENTRE_ERROR_SHARE, _CENTRE_LIMIT_SHARE = 0.001, 0.02
+_THRUST_ERROR = 0.01
+_THRUST_LIMIT = 0.05
+_MODEL_ERROR = 0.04
+_LIMIT = 0.18
+_LAG_ERROR_S = 0.0005
+_DELAY_LIMIT_S = 0.006
+_LAG_LIMIT_S = 0.005
+_DRAG_LIMIT = 0.25
+_DRAG_LIMIT_PER_S = 0.05
+_CENTRE_ERROR_SHARE = 0.001
+_CENTRE_LIMIT_SHARE = 0.02
 # With no barometer, a steady climb would seem to be a lack of thrust.
 _BLIND_ERROR = 0.015
 _STEPS = "move the {} stick sharply, several times"
@@ -58,13 +64,15 @@ def _response(response: Solution, rotors: Rotors) -> list[Finding]:
     findings = []
     for axis in AXES:
         ratio = response(axis).widened(_MODEL_ERROR)
-        limit, advice = _LIMIT * ratio.value, _STEPS.format(axis)
+        limit = _LIMIT * ratio.value
+        advice = _STEPS.format(axis)
         findings.append(
             Finding(f"{axis}_authority_ratio", f"{axis} authority", ratio, limit, advice, 1, "x")
         )
     lag = response("lag_s").widened(_MODEL_ERROR, _LAG_ERROR_S)
     delay = response("delay_s").widened(amount=_LAG_ERROR_S)
-    limit, advice = max(_LIMIT * lag.value, _LAG_LIMIT_S), _STEPS.format("roll or pitch")
+    limit = max(_LIMIT * lag.value, _LAG_LIMIT_S)
+    advice = _STEPS.format("roll or pitch")
     expected_s = rotors.expected.motor_lag_s
     return [
         *findings,

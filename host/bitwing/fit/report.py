@@ -19,7 +19,8 @@ from bitwing.report import Report
 def report_of(flown: Flown, seconds: float, outcome: Outcome) -> Report:
     """`seconds` is how much flight was fitted."""
     lines, refused = _toml_lines(outcome.table)
-    findings, notes = outcome.findings, [*outcome.notes, *refused]
+    findings = outcome.findings
+    notes = [*outcome.notes, *refused]
     found = [each for each in findings if each.value is not None]
     missing = [each for each in findings if each.value is None]
     toml = "\n".join(["[fitted]", *lines, ""]) if lines else ""
@@ -61,7 +62,8 @@ def _advice(missing: Sequence[Finding]) -> list[str]:
 
 def _toml_lines(table: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     """Those that change something and that a file may hold, and a note for each that it may not."""
-    lines, notes = [], []
+    lines = []
+    notes = []
     for key, value in table.items():
         usual = FittedSection.model_fields[key].default or 0
         if np.array_equal(value, np.array(usual, float)):

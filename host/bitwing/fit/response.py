@@ -13,11 +13,13 @@ from bitwing.output import Floats
 # A force along these turns it about each axis, if it acts off the centre of mass.
 _ACROSS = "yz", "xz", "xy"
 # The first part of a window only lets the lag settle.
-_SETTLING_S, _WINDOW_S = 0.4, 1.2
+_SETTLING_S = 0.4
+_WINDOW_S = 1.2
 _MOST_WINDOWS = 60
 # With a steadier setpoint, the pulses answer gusts and noise, and would seem to cause them.
 _LEAST_STIRRING_RAD_S = 0.04
-_INDEPENDENT, _LEAST_ERROR_RAD_S2 = 10, 0.01
+_INDEPENDENT = 10
+_LEAST_ERROR_RAD_S2 = 0.01
 _EVERY = slice(None, None, 3)
 
 
@@ -45,7 +47,8 @@ def fit_response(samples: Samples, rotors: Rotors, period_s: float) -> Solution:
 
 def _stirred(samples: Samples, axis: int) -> Rows:
     """The windows in which this axis's setpoint moved most."""
-    settling, length = samples.count(_SETTLING_S), samples.count(_WINDOW_S)
+    settling = samples.count(_SETTLING_S)
+    length = samples.count(_WINDOW_S)
     rows = samples.starts(settling + length, length // 2)[:, None] + np.arange(settling + length)
     stirring = samples["stirring_rad_s", rows[:, settling::5]][..., axis].std(axis=1)
     most = np.sort(np.argsort(stirring)[-_MOST_WINDOWS:])
@@ -54,9 +57,13 @@ def _stirred(samples: Samples, axis: int) -> Rows:
 
 
 def _equation(samples: Samples, rotors: Rotors, rows: Rows, axis: int, period_s: float) -> Equation:
-    name, settling, step_s = AXES[axis], samples.count(_SETTLING_S), samples.step_s
-    settled, shares = rotors.settled(samples, rows), rotors.turning_rad_s2[:, axis]
-    linear, square = rotors.expected.volts_per_speed, rotors.expected.volts_per_thrust
+    name = AXES[axis]
+    settling = samples.count(_SETTLING_S)
+    step_s = samples.step_s
+    settled = rotors.settled(samples, rows)
+    shares = rotors.turning_rad_s2[:, axis]
+    linear = rotors.expected.volts_per_speed
+    square = rotors.expected.volts_per_thrust
     hover = float(np.median(settled.mean(axis=2)))
 
     def swing(lines: Floats) -> Floats:
@@ -78,7 +85,8 @@ def _equation(samples: Samples, rotors: Rotors, rows: Rows, axis: int, period_s:
         spinning = 2 * hover * (wanted - speeds) / lag_s
         return swing(speeds**2 @ shares), swing(spinning @ shares)
 
-    rate, force = samples["rate_rad_s", rows], samples["force_g", rows]
+    rate = samples["rate_rad_s", rows]
+    force = samples["force_g", rows]
     turning = swing(samples["turning_rad_s2", rows][..., axis])
     others = {
         f"{name}_damping_per_s": swing(-rate[..., axis]),

@@ -46,7 +46,8 @@ class Rotors:
         tilt = ticks.columns(("wanted_down_y", "wanted_down_x")) * _RAD_S_PER_RAD
         holds_tilt = ticks["flight_mode"] != RATE
         stirring[:, :2] = np.where(holds_tilt[:, None], tilt, stirring[:, :2])
-        rate, down = ticks.columns(RATES), ticks.columns(DOWN)
+        rate = ticks.columns(RATES)
+        down = ticks.columns(DOWN)
         return {
             "volts": volts,
             "volts_per_speed": expected.volts_per_speed * ticks[THINNESS],
@@ -62,8 +63,10 @@ class Rotors:
 
     def settled(self, samples: Samples, rows: Rows) -> Floats:
         """The speed at which each rotor would settle, along a last axis."""
-        volts, linear = np.maximum(samples["volts", rows], 0), samples["volts_per_speed", rows]
-        linear, square = linear[..., None], self.expected.volts_per_thrust
+        volts = np.maximum(samples["volts", rows], 0)
+        linear = samples["volts_per_speed", rows]
+        linear = linear[..., None]
+        square = self.expected.volts_per_thrust
         speeds: Floats = 2 * volts / (linear + np.sqrt(linear**2 + 4 * square * volts) + 1e-9)
         return speeds
 
@@ -73,14 +76,16 @@ def lagged(lines: Floats, step_s: float, lag_s: float, delay_s: float) -> Floats
 
     The delay is Pade's of the second order, and both are mapped by Tustin's rule.
     """
-    lag, delay = 2 * lag_s / step_s, 2 * delay_s / step_s
+    lag = 2 * lag_s / step_s
+    delay = 2 * delay_s / step_s
     # The powers of (1 - 1/z) / (1 + 1/z), over a common denominator.
     pade = (
         np.array([1, 2, 1])
         + delay / 2 * np.array([1, 0, -1])
         + delay**2 / 12 * np.array([1, -2, 1])
     )
-    numerator, denominator = np.convolve(pade[::-1], [1, 1]), np.convolve(pade, [1 + lag, 1 - lag])
+    numerator = np.convolve(pade[::-1], [1, 1])
+    denominator = np.convolve(pade, [1 + lag, 1 - lag])
     first = lines[:, :1]
     following: Floats = first + lfilter(numerator, denominator, lines - first, axis=1)
     return following

@@ -16,12 +16,16 @@ RATES = "roll_rate_rad_s", "pitch_rate_rad_s", "yaw_rate_rad_s"
 FORCES = tuple(f"specific_force_{axis}_g" for axis in "xyz")
 THINNESS = "root_of_density_ratio_inverse"
 MOST_HOURS = 2
-_THINNED_HZ, _CUTOFF_HZ, _FILTER_ORDER = 100, 10, 4
+_THINNED_HZ = 100
+_CUTOFF_HZ = 10
+_FILTER_ORDER = 4
 _LEAST_PERIOD_US, _MOST_PERIOD_US = 250, 12_500
 # A tick that comes so many periods after the last, or an IMU so old, breaks the flight.
-_LATE_PERIODS, _STALE_US = 2.5, 25_000
+_LATE_PERIODS = 2.5
+_STALE_US = 25_000
 # So long after a lift-off or a break, and before a landing, it may be touching the ground.
-_SETTLING_S, _LANDING_S = 0.5, 2
+_SETTLING_S = 0.5
+_LANDING_S = 2
 _OWN_SIGNALS = "time_us", "mode", "aloft", "imu_age_us", *RATES
 
 Signals = Mapping[str, Floats | Mask]
@@ -37,7 +41,8 @@ class Samples:
         self._signals = signals
         self.step_s = step_s
         self._is_usable = signals["usable"] > 0
-        settling, landing = self.count(_SETTLING_S), self.count(_LANDING_S)
+        settling = self.count(_SETTLING_S)
+        landing = self.count(_LANDING_S)
         for row in np.flatnonzero(signals["usable"] <= 0):
             has_landed = signals["usable"][row] < 0
             first = max(row - landing, 0) if has_landed else row

@@ -14,9 +14,13 @@ from bitwing.fit.wing_equations import WingFit
 from bitwing.vehicles.expected import Fitted
 
 # What the model itself may be out by, as deviations, and the most uncertainty that shows a value.
-_MODEL_ERROR, _LIMIT, _DRAG_LIMIT = 0.03, 0.2, 0.3
-_TRIM_ERROR, _TRIM_LIMIT = 0.005, 0.04
-_CENTRE_ERROR_CHORDS, _CENTRE_LIMIT_CHORDS = 0.004, 0.02
+_MODEL_ERROR = 0.03
+_LIMIT = 0.2
+_DRAG_LIMIT = 0.3
+_TRIM_ERROR = 0.005
+_TRIM_LIMIT = 0.04
+_CENTRE_ERROR_CHORDS = 0.004
+_CENTRE_LIMIT_CHORDS = 0.02
 _POLAR_SPEEDS = 4
 # Beyond these, a leak in the pitot is likelier than so wrong a file.
 _LIGHTEST, _HEAVIEST = 0.6, 1.6
@@ -27,7 +31,8 @@ _STRAIGHT = "fly straight for longer, with a pitot or the motor off"
 
 def fit_wing(samples: Samples, wing: Wing) -> Outcome:
     """Its polar is that at sea level."""
-    flight, notes = WingFit(samples, wing, samples.mostly("has_pitot")), []
+    flight = WingFit(samples, wing, samples.mostly("has_pitot"))
+    notes = []
     solution = flight.lengthwise()
     if not _LIGHTEST < solution.values["mass_ratio"] < _HEAVIEST:
         notes.append(
@@ -37,9 +42,11 @@ def fit_wing(samples: Samples, wing: Wing) -> Outcome:
         flight = WingFit(samples, wing, has_pitot=False)
         solution = flight.lengthwise()
     mass = solution("mass_ratio").widened(_MODEL_ERROR)
-    limit, advice = _LIMIT * mass.value, _SPEEDS
+    limit = _LIMIT * mass.value
+    advice = _SPEEDS
     if not flight.has_pitot:
-        limit, advice = 0, "it needs a pitot"
+        limit = 0
+        advice = "it needs a pitot"
         notes.append("With no pitot, the speeds rest on the file's mass and wing.")
     findings = [
         Finding("mass_ratio", "wing loading", mass, limit, advice, 1, "x"),

@@ -11,25 +11,32 @@ from bitwing_core.control.imu import GRAVITY_M_S2
 _MOST_SECONDS = 1500
 # The energy is balanced over so many seconds, in which a gust's gain and loss mostly cancel.
 _ENERGY_SECONDS = 7
-_LEAST_LOAD_G, _MOST_LOAD_G, _LEAST_WINDOWS = 0.5, 2.5, 3
-_LEAST_ERROR_RAD, _LEAST_ERROR_M_S, _LEAST_ERROR_DEMAND = 0.001, 0.01, 0.003
+_LEAST_LOAD_G = 0.5
+_MOST_LOAD_G = 2.5
+_LEAST_WINDOWS = 3
+_LEAST_ERROR_RAD = 0.001
+_LEAST_ERROR_M_S = 0.01
+_LEAST_ERROR_DEMAND = 0.003
 # Neighbouring windows err alike.
 _INDEPENDENT = 0.5
 _CENTRE_DOUBT_CHORDS = 0.2
 # In a steeper turn, the demand of roll is far from linear in the rates.
 _GENTLE_TURN_G = 0.18
 # A circle alone would pass its own demand off as the trim.
-_STRAIGHT_TURN_G, _LEAST_STRAIGHT_SECONDS = 0.05, 5
+_STRAIGHT_TURN_G = 0.05
+_LEAST_STRAIGHT_SECONDS = 5
 _BALANCED = "damping_ratio", "per_thrust_g", "per_rad_s2"
 # The doubt of the air's mean rise: in general, and where nothing in the flight shows it to move.
-_MOVING_AIR_M_S, _STILL_AIR_M_S = 0.1, 0.025
+_MOVING_AIR_M_S = 0.1
+_STILL_AIR_M_S = 0.025
 
 
 class WingFit:
     """With no pitot, the mass is the file's, and only glides show the lift."""
 
     def __init__(self, samples: Samples, wing: Wing, has_pitot: bool) -> None:
-        self._samples, self._wing = samples, wing
+        self._samples = samples
+        self._wing = wing
         self.has_pitot = has_pitot
         self._unknowns = {
             "mass_ratio": Unknown(1, 0.5 if self.has_pitot else 0.1, 0.1, 10),
@@ -57,7 +64,8 @@ class WingFit:
 
     def _seconds(self, count: int, *flags: str) -> Seconds | None:
         """Runs of so many seconds of ordinary flight, in which these flags hold."""
-        samples, length = self._samples, self._samples.count(1)
+        samples = self._samples
+        length = self._samples.count(1)
         # A run begins with the second that ended the one before.
         starts = samples.starts(count * length, max(count - 1, 1) * length)
         starts = starts[:: len(starts) * count // _MOST_SECONDS + 1]
@@ -118,9 +126,11 @@ class WingFit:
         return rising[:, None] - values["rising_m_s"]
 
     def _elevator_errors(self, values: Values) -> Floats:
-        expected, flown = self._wing.expected, self._flown
+        expected = self._wing.expected
+        flown = self._flown
         assert flown
-        lifts, pressures = flown.lifts(values), flown.pressures(values)
+        lifts = flown.lifts(values)
+        pressures = flown.pressures(values)
         turning = flown["rate_rad_s"][:, 1] / flown.speeds(values)
         needed = (
             self._wing.elevator(lifts)

@@ -118,7 +118,8 @@ def _follows_climb(ticks: Stretch) -> Mask:
 
 
 def _height_setpoint(ticks: Stretch) -> Floats:
-    mode, is_centred = ticks.words("flight_mode"), abs(ticks["throttle_stick"] - 0.5) <= DEAD_BAND
+    mode = ticks.words("flight_mode")
+    is_centred = abs(ticks["throttle_stick"] - 0.5) <= DEAD_BAND
     holds = _follows_climb(ticks) & (mode != LAND) & (is_centred | (mode == RETURN))
     return _only(holds, ticks["wanted_height_m"])
 

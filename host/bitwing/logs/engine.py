@@ -47,7 +47,8 @@ def words_in(rows: Trace) -> Any:
 
 def _seal(page: Words, work: Words, n: int) -> None:
     """Adds the nth few words to the checksum, up to the cursor."""
-    checksum, first = work[_CHECKSUM], FLAGS + n * _SEALED_TOGETHER
+    checksum = work[_CHECKSUM]
+    first = FLAGS + n * _SEALED_TOGETHER
     for word in range(_SEALED_TOGETHER):
         if first + word < work[_CURSOR]:
             checksum = sealed(checksum, page[first + word])
@@ -56,7 +57,8 @@ def _seal(page: Words, work: Words, n: int) -> None:
 
 def _resume(block: Words, page: Words, work: Words, kept: Words, n: int) -> None:
     """Takes one word of the checkpoint. `kept` has each one's place and range."""
-    place, word = kept[3 * n], page[CHECKPOINT + n]
+    place = kept[3 * n]
+    word = page[CHECKPOINT + n]
     work[_DIFFERS] |= word ^ block[place]
     work[_UNPROVED] |= outside(word, kept[3 * n + 1], kept[3 * n + 2])
     block[place] = word
@@ -151,7 +153,8 @@ class Engine:
 
     def take(self, page: Page, content: memoryview) -> bool:
         """Whether it is a whole page of this tick. `run` works on the page taken last."""
-        flown, work = self.flown, self._work
+        flown = self.flown
+        work = self._work
         if page.version != flown.version or page.words < CHECKPOINT + len(self._places):
             return False
         self._page_bytes[: len(content)] = content
@@ -165,7 +168,9 @@ class Engine:
 
         If it `follows` a page that was run, its checkpoint must be the state that that left.
         """
-        work, count, ticks = self._work, len(self._places), page.ticks
+        work = self._work
+        count = len(self._places)
+        ticks = page.ticks
         work[_DIFFERS] = work[_UNPROVED] = 0
         self._resume(count)
         work[_CURSOR] = CHECKPOINT + count

@@ -89,7 +89,8 @@ class Flights:
         begin: Callable[[int, Catalogue, str, bool], Reader | None],
     ) -> None:
         self.count = 0
-        self._catalogue_of, self._begin = catalogue_of, begin
+        self._catalogue_of = catalogue_of
+        self._begin = begin
         # While a flight is open: its heading, and the first tick of its last page.
         self._last: tuple[Flown, int] | None = None
         self._open: tuple[Reader, Catalogue, FlightClock] | None = None

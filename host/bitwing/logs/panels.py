@@ -10,7 +10,8 @@ from bitwing.logs.derived import AXES
 from bitwing.logs.stretch import Catalogue
 from bitwing_core.control.outputs import PULSE_NAMES
 
-MOST_PANELS, MOST_LINES = 16, 10
+MOST_PANELS = 16
+MOST_LINES = 10
 SETPOINT, RAW = "black", "silver"
 # The endings of names, and their units. Of two that fit, the first counts.
 _UNITS = {

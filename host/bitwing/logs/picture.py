@@ -38,14 +38,18 @@ _MARKED = (
 )
 # The prefix of the gyro's signals at each stage, its legend and its colour.
 _STAGES = ("", "gyro", "grey"), ("filtered_", "filtered", _MODE), ("slow_", "for damping", _WARNING)
-_WIDTH_IN, _PANEL_IN, _LINE_IN, _SPECTRUM_IN = 12, 1.3, 0.21, 2.6
+_WIDTH_IN = 12
+_PANEL_IN = 1.3
+_LINE_IN = 0.21
+_SPECTRUM_IN = 2.6
 # A step in time of over so many of the usual ones is a gap, which no line crosses.
 _GAP_STEPS = 4
 
 
 def _bars(ticks: Stretch) -> list[Mask]:
     """In the order of _BARS."""
-    modes, causes = flight_modes(ticks), failsafes(ticks)
+    modes = flight_modes(ticks)
+    causes = failsafes(ticks)
     return [
         ~ticks.is_armed,
         *(modes == mode for mode in range(len(MODE_NAMES))),
@@ -65,9 +69,11 @@ class Picture:
         window_s: Span,
         has_spectrum: bool,
     ) -> None:
-        self._layouts, self._window_s = layouts, window_s
+        self._layouts = layouts
+        self._window_s = window_s
         self._names = [*dict.fromkeys(line.signal for each in layouts for line in each.lines)]
-        self._signals, self._bars = Envelope(), Envelope()
+        self._signals = Envelope()
+        self._bars = Envelope()
         rates = [f"{stage}{axis}_rate_deg_s" for stage, *_ in _STAGES for axis in AXES]
         self._gyro = FlightSpectrum([name for name in rates if has_spectrum and name in known])
         self.ticks = 0
@@ -88,7 +94,8 @@ class Picture:
         from matplotlib.figure import Figure
 
         rows, bar_rows = _parted_at_gaps(self._signals.rows, self._bars.rows)
-        time_s, signals = rows[:, 0], dict(zip(self._names, rows[:, 1:].T, strict=True))
+        time_s = rows[:, 0]
+        signals = dict(zip(self._names, rows[:, 1:].T, strict=True))
         spans = {
             name: [(time_s[run.start], time_s[run.stop - 1]) for run in runs(column == 1)]
             for name, column in zip(_BARS, bar_rows.T, strict=True)

@@ -68,7 +68,8 @@ def replay_recording(
         ulog_writer(ulog, aircraft.baked.name, names[1:]) as write_ulog,
     ):
         for rows, blocks in _run(aircraft, tick, words):
-            signals, time_s = state.of(blocks), recording.time_s[rows]
+            signals = state.of(blocks)
+            time_s = recording.time_s[rows]
             down[rows] = signals[:, [state.names.index(name) for name in DOWN]]
             angles_deg = *tilt_deg(down[rows]).values(), *heading_deg(nose.of(blocks))
             table = np.column_stack([time_s, signals, *angles_deg])

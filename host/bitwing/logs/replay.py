@@ -181,7 +181,8 @@ class _Run:
         self._start(flown)
 
     def page(self, page: Page) -> None:
-        findings, expected = self.findings, self._expected
+        findings = self.findings
+        expected = self._expected
         _, ticks, flags, first, _, _ = page
         opens = flags & OPENS
         follows = first == expected and not opens and not self._is_new
@@ -192,7 +193,8 @@ class _Run:
         self._is_new = False
 
         follows = follows and self._engine.has_run
-        waiting, count = self._waiting, self._waiting_ticks
+        waiting = self._waiting
+        count = self._waiting_ticks
         if waiting and not (follows and ticks and first == waiting.first + count):
             self._pass_on()
         mismatches, place = self._engine.run(page, follows, self._waiting_ticks)

@@ -99,7 +99,8 @@ class Review:
     def finish(self) -> dict[str, Any]:
         """Draws any plot, and returns the summary's facts."""
         self._flights.finish()
-        chosen, count = self._request.flight, self._flights.count
+        chosen = self._request.flight
+        count = self._flights.count
         if chosen and not self._read:
             raise InputError(f"--flight is {chosen}, and the log holds only {count:,}")
         return {

@@ -16,7 +16,8 @@ MAX_HEADING_BYTES = 1 << 18
 MAX_PAGE_WORDS = 1 << 14
 # A false start is a page or a heading that is read and found to be damaged. They can overlap, so
 # their bytes are limited to an allowance, plus a multiple of those passed.
-_FALSE_START_ALLOWANCE, _FALSE_START_RATIO = 1 << 22, 16
+_FALSE_START_ALLOWANCE = 1 << 22
+_FALSE_START_RATIO = 16
 _FALSE_HEADING_BYTES = 1 << 15
 _READERS = {1: version_1.read_heading, 2: version_2.read_heading}
 _VERSIONS = {version_1.MAGIC_WORD: 1, at.MAGIC_WORD: 2}
@@ -48,7 +49,8 @@ def _page(data: bytes, position: int) -> Page | None:
         words = at.CHECKPOINT + version_1.STATE_WORDS + extent * version_1.RECORD_WORDS
         page = Page(1, extent, flags, first_tick, words, checksum)
         return page if 0 <= extent <= version_1.PAGE_TICKS else None
-    ticks, words = extent & at.COUNT_MASK, extent >> at.COUNT_BITS
+    ticks = extent & at.COUNT_MASK
+    words = extent >> at.COUNT_BITS
     fits = at.CHECKPOINT + ticks < words <= MAX_PAGE_WORDS
     return Page(2, ticks, flags, first_tick, words, checksum ^ extent) if fits else None
 

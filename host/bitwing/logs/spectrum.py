@@ -14,7 +14,8 @@ from bitwing.output import Floats
 LOWEST_VIBRATION_HZ = 15
 _SHORTEST_SEGMENT, _LONGEST_SEGMENT = 32, 4096
 # A peak is so many times the floor. The second is for the scatter of one segment's noise.
-_PEAK_RATIO, _SCATTER_RATIO = 3, 24
+_PEAK_RATIO = 3
+_SCATTER_RATIO = 24
 # The floor is the lowest valley to a peak's left, as a mean of so many lines, or the median.
 _SMOOTHED_LINES = 8
 # A peak's skirts end at this share of its height.
@@ -87,7 +88,8 @@ class Spectrum:
         band = self.frequencies_hz >= lowest_hz
         if not self.segments or not band.any():
             return None
-        hz, density = self.frequencies_hz[band], self.density[band].sum(axis=1)
+        hz = self.frequencies_hz[band]
+        density = self.density[band].sum(axis=1)
         padded = np.pad(density, (_SMOOTHED_LINES - 1, 0), mode="edge")
         smoothed = sliding_window_view(padded, _SMOOTHED_LINES).mean(axis=1)
         floor = np.maximum(np.median(density), np.minimum.accumulate(smoothed))

@@ -74,9 +74,11 @@ class Stretch:
     def __init__(
         self, catalogue: Catalogue, times: Times, recorded: Trace, changed: Trace | None
     ) -> None:
-        self.catalogue, self.flown = catalogue, catalogue.flown
+        self.catalogue = catalogue
+        self.flown = catalogue.flown
         self.time_s, self.steps_us, self.follows = times
-        self._recorded, self._changed = recorded, changed
+        self._recorded = recorded
+        self._changed = changed
         self._values: dict[str, Floats] = {}
         self._words = _columns(recorded, sorted(catalogue.places_read))
         catalogue.places_read.clear()

@@ -154,7 +154,8 @@ class Trial:
     """
 
     def __init__(self, variant: Variant, flown: Flown, long: bool, changes: Changes) -> None:
-        self._flown, self._changes = flown, changes
+        self._flown = flown
+        self._changes = changes
         self._tick = tick = variant.tick_for(flown)
         self._start = variant.start or tick.new_block()
         self._block = self._start[:]
@@ -193,7 +194,8 @@ class Trial:
 
         An armed aircraft whose log has no phase is taken to be flying.
         """
-        block, signals = self._block, self._tick.signals
+        block = self._block
+        signals = self._tick.signals
         memoryview(block)[:] = self._start
         for signal, slot in self._shared:
             low, high = slot.format.words

@@ -20,7 +20,8 @@ from bitwing_core.fixed.words import ANY_WORD, SMALL_MAX, Between, Words, view
 
 MAX_TEXT_BYTES = 1 << 21
 MAX_WORDS = 1200
-_MAX_SENSORS, _MAX_READINGS = 24, 32
+_MAX_SENSORS = 24
+_MAX_READINGS = 32
 _DECOMPRESSOR_BYTES = 1 << 24
 
 

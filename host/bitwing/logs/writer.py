@@ -15,7 +15,8 @@ class LogWriter:
     """Records the block after each tick, as a board streaming to a UART would."""
 
     def __init__(self, file: BinaryIO, aircraft: "Aircraft") -> None:
-        self._file, self._heading = file, packed(described(aircraft))
+        self._file = file
+        self._heading = packed(described(aircraft))
         self._written = 0
         self._ring = Ring(tick_module(aircraft.tick), aircraft.new_block(), 2)
         self._ring.open()

@@ -20,11 +20,17 @@ class Summary:
     """Of one flight. `zero` is what its times count from, and it `opens` if it has a start."""
 
     def __init__(self, number: int, flown: Flown, zero: str, opens: bool) -> None:
-        self.number, self.flown, self._zero = number, flown, zero
-        self.ticks, self.end_s = 0, 0.0
+        self.number = number
+        self.flown = flown
+        self._zero = zero
+        self.ticks = 0
+        self.end_s = 0.0
         self._timeline = Timeline(opens)
-        self._saturation, self._vibration = Saturation(), Vibration()
-        self._battery, self._dropouts, self._lateness = Battery(), Dropouts(), Lateness()
+        self._saturation = Saturation()
+        self._vibration = Vibration()
+        self._battery = Battery()
+        self._dropouts = Dropouts()
+        self._lateness = Lateness()
 
     def add(self, ticks: Stretch) -> None:
         """Takes the flight's next ticks."""

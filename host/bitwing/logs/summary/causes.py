@@ -69,7 +69,8 @@ def disarming_cause(tick: Change) -> tuple[str, ...]:
 
 def mode_causes(tick: Change, switch_counts: int, last_failsafe: Event) -> tuple[str, ...]:
     """Of a change of mode. `switch_counts` is where the switch was at the change before."""
-    before, mode = tick.before.flight_mode, tick.now.flight_mode
+    before = tick.before.flight_mode
+    mode = tick.now.flight_mode
     if mode == LAND and tick.now.landing_causes:
         return named(tick.now.landing_causes, _LANDING_CAUSES)
     if tick.time_s - last_failsafe.time_s < SETTLING_S:

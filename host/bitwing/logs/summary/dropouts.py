@@ -40,7 +40,8 @@ _SOURCES = {
 
 def _heard(sensor: str, ticks: Stretch) -> Mask | None:
     """Where it gave a usable sample. None if this tick is not known to read it."""
-    source, known = _SOURCES[sensor], ticks.catalogue
+    source = _SOURCES[sensor]
+    known = ticks.catalogue
     if sensor == "battery":
         return ~np.isnan(ticks["battery_percent"]) if "battery_percent" in known else None
     if source.age in known.recorded:
@@ -129,7 +130,8 @@ class Dropouts:
 
     def facts(self) -> dict[str, Any]:
         """A flight may be too short to tell that one is absent."""
-        dropouts, absent = {}, []
+        dropouts = {}
+        absent = []
         for sensor, silences in self._sensors.items():
             if silences.was_heard:
                 dropouts[sensor] = {

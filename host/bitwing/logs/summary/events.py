@@ -38,7 +38,8 @@ class Events:
     """In the order in which they are added."""
 
     def __init__(self) -> None:
-        self._routine, self._others = _Ends(), _Ends()
+        self._routine = _Ends()
+        self._others = _Ends()
         self._count = 0
         # The last change of mode, which one that soon follows replaces.
         self._unsettled: tuple[int, Event] | None = None

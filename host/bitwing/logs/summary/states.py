@@ -20,7 +20,8 @@ from bitwing_core.control.supervisor import IMU_TIMEOUT_US
 
 # For a tick that does not say why it is in failsafe.
 _SILENT_RADIO_US = 50_000
-_IMU_LOST, _UNKNOWN = 4, 8
+_IMU_LOST = 4
+_UNKNOWN = 8
 FAILSAFES = {
     RADIO_LOST: "radio_lost",
     BATTERY_SPENT: "battery_spent",

@@ -169,7 +169,8 @@ def _flight_text(flight: Facts, count: int) -> str:
 
 def summary_text(summary: Facts) -> str:
     """A paragraph for each flight."""
-    flights, count = summary["flights"], summary["flight_count"]
+    flights = summary["flights"]
+    count = summary["flight_count"]
     if not flights:
         return "There is nothing to summarise: no tick of the log could be replayed."
     paragraphs = [_flight_text(flight, count) for flight in flights]

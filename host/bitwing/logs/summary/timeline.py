@@ -103,7 +103,8 @@ class Timeline:
             self._events.add(self._last_failsafe)
 
     def _change_phase(self, tick: Change) -> None:
-        before, phase = tick.before, tick.now.phase
+        before = tick.before
+        phase = tick.now.phase
         if phase == AIRBORNE:
             self._events.add(Event(tick.time_s, "airborne"))
         elif phase == CRASHED:

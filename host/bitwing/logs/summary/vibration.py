@@ -47,7 +47,8 @@ class FlightSpectrum:
 
 class _Sensor:
     def __init__(self, name: str, unit: str, axes: Sequence[str]) -> None:
-        self._unit, self._axes = unit, FlightSpectrum(axes)
+        self._unit = unit
+        self._axes = FlightSpectrum(axes)
         self._counts = [f"accepted_{name}_{axis}_counts" for axis in "xyz"]
         self._clipped = 0
         self._first_clipped_s: float | None = None

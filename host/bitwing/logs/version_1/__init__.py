@@ -21,12 +21,16 @@ from bitwing.logs.flown import MAX_TEXT_LENGTH, Flag, Flown, Kept, Signal
 from bitwing_core.fixed.words import ANY_WORD, Words
 
 MAGIC_WORD = int.from_bytes(b"\xb7BW\x1a", "little")
-STATE_WORDS, RECORD_WORDS, PAGE_TICKS = 61, 9, 64
+STATE_WORDS = 61
+RECORD_WORDS = 9
+PAGE_TICKS = 64
 # After the log's magic and version: the baked airframe's magic, and its header's length and CRC.
 _START = struct.Struct("<16x4sII")
 _IMAGE_MAGIC = b"BWA1"
 # Places in its block.
-_INPUTS, _OUTPUT_COUNT, _HASH = 62, 80, 82
+_INPUTS = 62
+_OUTPUT_COUNT = 80
+_HASH = 82
 _MAX_OUTPUTS = 8
 # The constants of a stock tick that stand for later settings: a place, and its words per unit.
 _CONSTANTS = {
@@ -88,7 +92,8 @@ def _flown(airframe: str, vehicle: str, tick: str, words: bytes) -> Flown | None
     block = array("i", words)
     if vehicle not in ("multirotor", "glider") or len(block) < _HASH + 2:
         return None
-    frozen, digest = _frozen(), block[_HASH : _HASH + 2].tolist()
+    frozen = _frozen()
+    digest = block[_HASH : _HASH + 2].tolist()
     name = next((name for name, known in frozen["hashes"].items() if known == digest), None)
     signals = [Signal(*each[:3]) for each in frozen["signals"] if each[3] in ("", vehicle)]
     return Flown(
