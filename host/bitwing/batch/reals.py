@@ -4,6 +4,7 @@ import inspect
 import math
 from array import array
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,17 +57,22 @@ def run_reals(kernel: Function, /, *given: Any, **named: Any) -> RealResults:
     return RealResults(result and rebuilt(result, values), _state(compiled, values), status)
 
 
+@cache
+def _parameters(source: Function) -> tuple[str, ...]:
+    return tuple(inspect.signature(source).parameters)
+
+
 def _arguments(
     compiled: RealKernel, given: tuple[Any, ...], named: dict[str, Any]
 ) -> dict[str, Any]:
     states = compiled.signature.states
-    signature = inspect.signature(compiled.source)
+    parameters = _parameters(compiled.source)
     has_states = any(isinstance(each, State) for each in given)
-    names = [name for name in signature.parameters if has_states or name not in states]
+    names = [name for name in parameters if has_states or name not in states]
     arguments = dict(zip(names, given, strict=False)) | named
-    is_whole = arguments.keys() | states.keys() == signature.parameters.keys()
+    is_whole = arguments.keys() | states.keys() == set(parameters)
     if len(arguments) != len(given) + len(named) or not is_whole:
-        raise TypeError(f"{compiled.source.__name__} takes: {', '.join(signature.parameters)}")
+        raise TypeError(f"{compiled.source.__name__} takes: {', '.join(parameters)}")
     for name, kind in states.items():
         if type(arguments.setdefault(name, kind())) is not kind:
             raise TypeError(f"{name} must be a {kind.__name__}")
@@ -88,7 +94,8 @@ def _parts(shape: Shape, value: Any, name: str) -> Iterator[Any]:
 def _words(slot: Slot, values: Any) -> Words:
     """A value beyond its range becomes a word just beyond it, which the kernel flags."""
     scaled = np.multiply(values, slot.words_per_unit, out=np.empty(np.shape(values)))
-    if np.isnan(scaled).any():
+    least, most = scaled.min(initial=math.inf), scaled.max(initial=-math.inf)
+    if math.isnan(least):
         raise ValueError(f"a value of {slot.name} is not a number")
     if slot.format.kind is bool:
         scaled[scaled != 0] = 1
@@ -96,8 +103,9 @@ def _words(slot: Slot, values: Any) -> Words:
         raise ValueError(f"{slot.name} is an int, and a value of it is not whole")
     low, high = slot.format.words
     scaled += 0.5
-    np.floor(scaled.clip(low - 1, high + 1, out=scaled), out=scaled)
-    words: Words = scaled.astype(np.int32)
+    if least < low or most > high:
+        scaled.clip(low - 1, high + 1, out=scaled)
+    words: Words = np.floor(scaled, out=scaled).astype(np.int32)
     return words
 
 
