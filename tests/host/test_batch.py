@@ -1,4 +1,5 @@
 import random
+from array import array
 
 import numpy as np
 import pytest
@@ -6,6 +7,9 @@ import pytest
 from bitwing import batch
 from bitwing.bench import numpy_wing
 from bitwing.bench.rows import rows
+from bitwing.compiler import llvm
+from bitwing.compiler.lanes import vector_loop
+from bitwing.compiler.vectors import LANES
 from bitwing.verify.cases import random_cases
 from bitwing.verify.plan import subjects
 from bitwing_core import flight
@@ -44,7 +48,7 @@ def test_long_and_short_arrays_give_the_same_words():
     angles = np.random.default_rng(0).integers(-(2**31), 2**31, 200_003)
     whole = batch.run(flight.sin_cos, new_block(), angles).block
     assert RATIO.si(whole[flight.SINE]) == pytest.approx(np.sin(ANGLE_RAD.si(angles)), abs=4e-6)
-    for count in (0, 1, 7, 8, 9):
+    for count in (0, 1, 2, LANES - 1, LANES, LANES + 1):
         part = batch.run(flight.sin_cos, new_block(), angles[:count]).block
         assert np.array_equal(part, whole[:, :count])
 
@@ -120,6 +124,64 @@ def test_where_a_board_would_differ_it_raises_with_the_line(
     assert list(batch.run(law, new_block(12), [1] * 9).returned) == [law(new_block(12), 1)] * 9
     with pytest.raises(kind, match=rf"py:5: {message}.*x={x}\)\n  at call 10$"):
         batch.run(law, new_block(12), [1] * 9 + [x, 1])
+
+
+BRANCHES = """
+    from bitwing.kernels import *
+    @kernel
+    def law(block: Words, x: int, mode: int) -> int:
+        y = limit(block, x, -900, 900, 4)
+        block[2] = 0
+        if mode:
+            for _ in range(8):
+                y = y * 3 % 1001
+        if x > 990:
+            for _ in range(8):
+                y = y + (x >> 3) if y < 400 else y - (x >> 3)
+            block[2] = block[x - 981]
+            if x == 995:
+                return -1
+        return y
+"""
+
+
+@pytest.mark.parametrize("mode", [0, 1, "each"])
+def test_a_side_that_only_some_vectors_take_gives_what_single_calls_do(tmp_path, monkeypatch, mode):
+    law, block = module_from(tmp_path, BRANCHES).law, new_block(20)
+    block[10:] = array("i", range(70, 80))
+    xs = [*range(2 * LANES), *range(880, 1001), *[995] * 2 * LANES, -901, *range(LANES)]
+    modes = [x // 20 % 2 if mode == "each" else mode for x in xs]
+    expected = []
+    for case in zip(xs, modes, strict=True):
+        copy = block[:]
+        expected.append([law(copy, *case), *copy[1:3]])
+    with monkeypatch.context() as patch:
+        patch.delattr(batch.words, "run_in_turn")
+        found = batch.run(law, block, xs, modes if mode == "each" else mode)
+    assert found.block[:3].T.tolist() == expected
+    with pytest.raises(IndexError, match=f"at call {len(xs) + 1}"):
+        batch.run(law, block, [*xs, 1001], 1)
+
+
+def test_machine_code_is_kept_and_a_damaged_or_unusable_cache_changes_no_word(
+    tmp_path, monkeypatch
+):
+    wing = subjects(["glider"], ["coefficients"])[0].operation.part.block
+    angles = np.arange(100) << 21
+
+    def lifts(folder):
+        monkeypatch.setenv("BITWING_CACHE", str(folder))
+        monkeypatch.setattr(batch.words, "_vector_loop", vector_loop)
+        return batch.run(flight.coefficients, wing, angles).block[flight.LIFT].tolist()
+
+    first = lifts(tmp_path)
+    (kept,) = tmp_path.rglob("*.o")
+    with monkeypatch.context() as patch:
+        patch.delattr(llvm, "_object_code")
+        assert lifts(tmp_path) == first
+    kept.write_bytes(kept.read_bytes()[:99])
+    assert lifts(tmp_path) == first
+    assert lifts(kept / "no folder") == first
 
 
 def test_the_numpy_baseline_computes_the_same_load():

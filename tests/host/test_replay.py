@@ -14,6 +14,7 @@ from bitwing.airframe.reader import BUNDLED_FOLDER
 from bitwing.compiler.real.build import MAX_STATE_WORDS
 from bitwing.errors import InputError
 from bitwing.logs.replay import Gap, Log
+from bitwing.output import csv_writer
 from bitwing.vehicles.multirotor import Multirotor
 from bitwing_core.control import layout as at
 from bitwing_core.control import multirotor
@@ -71,6 +72,12 @@ def replay(bitwing, tmp_path):
 
 
 @pytest.fixture
+def native(monkeypatch):
+    """Machine code repays its compiling over many replays, even of a short log."""
+    monkeypatch.setattr("bitwing.logs.replay.LONG_BYTES", ENGINES["native"])
+
+
+@pytest.fixture
 def heavy(tmp_path):
     text = (BUNDLED_FOLDER / "quad.toml").read_text()
     (path := tmp_path / "heavy.toml").write_text(text.replace("mass_kg = 2.0", "mass_kg = 2.42"))
@@ -98,7 +105,7 @@ def assert_replays_exactly(data, blocks):
         assert np.array_equal(np.array(rows)[:, signals], blocks[:, signals])
 
 
-def test_a_log_cut_at_any_byte_gives_its_whole_pages_and_one_gap():
+def test_a_log_cut_at_any_byte_gives_its_whole_pages_and_one_gap(native):
     data = recorded(ticks=150)[0]
     heading, pages = taken_apart(data)
     flown = pages[:-1]
@@ -115,7 +122,7 @@ def test_a_log_cut_at_any_byte_gives_its_whole_pages_and_one_gap():
     assert counts(replayed(data)) == (150, 0, 0)
 
 
-def test_damage_anywhere_is_a_gap_or_harmless_and_never_a_mismatch():
+def test_damage_anywhere_is_a_gap_or_harmless_and_never_a_mismatch(native):
     data, chooser, losses = recorded()[0], random.Random(1), set()
     for _ in range(60):
         place = chooser.randrange(len(data))
@@ -172,6 +179,35 @@ def test_exports_hold_every_signal_and_ulog_reads_back(replay, tmp_path):
         assert topic[name] == pytest.approx(np.array([float(row[name]) for row in rows]))
     assert picture.stat().st_size > 10_000
     assert replay(data, "--csv", tmp_path / "log").status == 2
+
+
+@pytest.mark.parametrize(
+    ("log", "options"),
+    [
+        ("five-inch-version-2", ("--airframe", "quad")),
+        ("own-tick-version-1", ("--airframe", STORED / "quad-format-1.toml", "--kernel", OWN_TICK)),
+    ],
+)
+def test_the_length_of_a_stretch_changes_no_result(replay, tmp_path, monkeypatch, log, options):
+    data, results = (STORED / f"{log}.bwlog").read_bytes(), []
+    monkeypatch.setattr("bitwing.logs.variants._PAGES_AT_ONCE", 2)
+    monkeypatch.setattr("bitwing.logs.export._ROWS_AT_ONCE", 100)
+    for ticks in (1, 10_000):
+        monkeypatch.setattr("bitwing.logs.replay.STRETCH_TICKS", ticks)
+        result = replay(data, *options, "--csv", tmp_path / "a.csv")
+        results.append((result.out, (tmp_path / "a.csv").read_text()))
+    assert "largest change" in result.out
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("count", [0, 1, 200])
+def test_a_csv_has_twelve_digits_of_each_value_however_many_repeat(tmp_path, count):
+    values = [0.0, -0.0, np.nan, np.inf, 1 / 3, -(2.0**-20), 1e12, 1500.0]
+    rows = np.random.default_rng(0).choice(values, (count, 3))
+    with csv_writer(tmp_path / "a.csv", "abc") as write:
+        write(rows)
+    cells = [["" if np.isnan(value) else f"{value:.12g}" for value in row] for row in rows]
+    assert (tmp_path / "a.csv").read_text().splitlines() == ["a,b,c", *map(",".join, cells)]
 
 
 def test_a_pipe_is_refused():
