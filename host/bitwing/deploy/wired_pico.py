@@ -1,6 +1,5 @@
 """A virtual Pico with an aircraft installed on it, and an airframe's parts on its pins."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,12 +9,8 @@ from types import ModuleType
 from bitwing.airframe.parts import DSHOT_RATES
 from bitwing.airframe.schema import Airframe
 from bitwing.airframe.wiring import BoardSection, MotorWiring, SensorWiring
-from bitwing.cache import cached, digest
-from bitwing.deploy.install import Files, install, installed_image
 from bitwing.deploy.package import code_files, package_files
 from bitwing.deploy.wiring import MAIN
-from bitwing.link.board import open_board
-from bitwing.link.files import write_file
 from bitwing.profiles import VIRTUAL_PICO, profile
 from bitwing.vehicles.flyable import Aircraft
 from bitwing.virtual.devices.barometers import Barometer, Bmp280, Dps310
@@ -34,6 +29,7 @@ from bitwing.virtual.devices.speed_controllers import (
     SpeedController,
 )
 from bitwing.virtual.pico.chip import Pico, powered_pico
+from bitwing.virtual.pico.filesystem import flash_holding
 from bitwing.virtual.pico.harness import Harness, I2cPlace, SpiPlace
 from bitwing_core.devices.sticks import THROTTLE_CHANNEL
 
@@ -116,28 +112,11 @@ def wired_pico(
     """
     architecture = profile(VIRTUAL_PICO).architecture
     files = package_files(architecture, aircraft, modules, wired=True)
-    image = _image(files if main == MAIN else code_files(architecture) | files, main)
-    with (
-        TemporaryDirectory() as folder,
-        powered_pico(parts.harness(), Path(shutil.copy(image, folder))) as pico,
-    ):
-        yield pico
-
-
-def _image(files: Files, main: bytes) -> Path:
-    """Installing is slow, so that flash is kept too, for the next main.py."""
-    contents = [repr((profile(VIRTUAL_PICO), list(files))).encode(), *files.values()]
-
-    def installed(scratch: Path) -> Path:
-        image = Path(shutil.copy(installed_image(VIRTUAL_PICO), scratch))
-        with open_board(VIRTUAL_PICO, image=image) as board:
-            install(board, files)
-        return image
-
-    def with_main(scratch: Path) -> Path:
-        image = Path(shutil.copy(cached(f"flash-{digest(contents)}", installed), scratch))
-        with open_board(VIRTUAL_PICO, image=image) as board:
-            write_file(board.repl, "main.py", main)
-        return image
-
-    return cached(f"flash-{digest([*contents, main])}", with_main)
+    if main != MAIN:
+        files = code_files(architecture) | files
+    library = {f"/lib/{name}": content for name, content in files.items()}
+    with TemporaryDirectory() as folder:
+        flash = Path(folder, "flash")
+        flash.write_bytes(flash_holding(library | {"/main.py": main}))
+        with powered_pico(parts.harness(), flash) as pico:
+            yield pico
