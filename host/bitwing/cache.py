@@ -18,11 +18,13 @@ from bitwing.errors import BoardError
 
 
 def digest(parts: Iterable[bytes]) -> str:
+    """16 hex digits of SHA-256. Moving a boundary between parts changes them."""
     hashes = b"".join(hashlib.sha256(part).digest() for part in parts)
     return hashlib.sha256(hashes).hexdigest()[:16]
 
 
 def cache_folder() -> Path:
+    """BITWING_CACHE, or else the user's usual folder for caches."""
     return Path(os.environ.get("BITWING_CACHE") or user_cache_path("bitwing")).absolute()
 
 

@@ -46,10 +46,12 @@ result = timing.measure(timing.loop, function, block, cases, counted, [{}])
 
 
 def bench_source(name: str, constants: dict[str, object] | None = None) -> str:
+    """A module of bitwing_board/bench as the board gets it, with these constants written in."""
     return strip((files("bitwing_board") / "bench" / f"{name}.py").read_text("utf-8"), constants)
 
 
 def unit_of(board: Board) -> str:
+    """What costs are counted in: instructions if it is emulated, and otherwise microseconds."""
     return "instructions" if board.is_emulated else "microseconds"
 
 
@@ -63,6 +65,7 @@ def load_baseline(board: Board, row: Row) -> None:
 
 
 def measure_row(board: Board, row: Row, seed: int) -> Measurement:
+    """Times a kernel and its float baseline on the same seeded cases."""
     words, floats = row.cases(seed)
     # The desktop goes first: a case that overflows could crash the board.
     error = row.error(words)

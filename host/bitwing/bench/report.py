@@ -35,6 +35,7 @@ class Measurement(NamedTuple):
 
 
 def chosen_names(names: Sequence[str], known: Collection[str]) -> list[str]:
+    """The rows asked for, or all if none is. Raises `InputError` for one that is unknown."""
     for name in names:
         if name not in known:
             raise InputError(f"there is no row {name!r} here; choose from {', '.join(known)}")
@@ -48,6 +49,7 @@ def _cell(value: float | None, suffix: str = "") -> str:
 
 
 def text(rows: list[Measurement]) -> str:
+    """A table for each board, and another for its whole loops."""
     groups = groupby(rows, lambda row: (row.board, bool(row.loop)))
     return "\n\n".join((_loop_table if key[1] else _table)(list(group)) for key, group in groups)
 

@@ -57,6 +57,7 @@ class Row(NamedTuple):
 
 
 def rows() -> Iterator[Row]:
+    """A row for each flight kernel, with inputs in the range that aircraft fly in."""
     quad_file, glider_file = load_airframe("quad"), load_airframe("glider")
     quad, glider = bake(quad_file), bake(glider_file)
     found = [

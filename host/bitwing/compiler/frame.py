@@ -79,6 +79,7 @@ _TUPLE_METHODS = ("__getitem__", "__iter__", "__len__", "__getattribute__", "__g
 
 
 def results_of(ends: list[End]) -> list[tuple[Path, Any]]:
+    """Each path that ends here, with the value that it returns."""
     return [(end.path, end.value) for end in ends if not end.skipping]
 
 

@@ -56,6 +56,7 @@ class Refusal(Exception):
 
 
 def word(value: object) -> Value:
+    """The value as a 32-bit operand. Raises `Refusal` if it cannot be one."""
     if isinstance(value, Variable) and not value.pointer:
         return value
     if not isinstance(value, int):

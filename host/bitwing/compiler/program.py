@@ -95,6 +95,7 @@ class Program:
 
 
 def walk(body: list[Statement]) -> Iterator[Statement]:
+    """Every statement in the order of the source, those within branches too."""
     for statement in body:
         yield statement
         if isinstance(statement, If):

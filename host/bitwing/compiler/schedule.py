@@ -21,6 +21,7 @@ Nested = dict[Variable, Let]
 
 
 def prune(body: list[Statement], needed: set[object]) -> list[Statement]:
+    """Without what no store, result or `needed` value depends on. It adds to `needed`."""
     kept = []
     for statement in reversed(body):
         if isinstance(statement, If):

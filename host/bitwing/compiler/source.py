@@ -33,6 +33,7 @@ class Line(NamedTuple):
 
 
 def place_of(function: Function) -> str:
+    """The file and line of its definition, for a message."""
     source = inspect.unwrap(function)
     return str(Line(source, source.__code__.co_firstlineno))
 
@@ -49,6 +50,7 @@ def blamed(lines: Sequence[Line]) -> str:
 
 
 def is_kernel(value: object) -> bool:
+    """Whether it is a function marked `@kernel`."""
     return inspect.isfunction(value) and hasattr(value, "is_kernel")
 
 
@@ -81,6 +83,7 @@ def base_type(function: Function, parameter: str) -> Any:
 
 
 def is_pointer(function: Function, parameter: str) -> bool:
+    """Whether the parameter is annotated as `Words`."""
     return bool(base_type(function, parameter) == Words)
 
 
@@ -90,4 +93,5 @@ def notes(function: Function, parameter: str) -> tuple[Any, ...]:
 
 
 def declared_range(function: Function, parameter: str) -> Between | None:
+    """The `Between` in the parameter's annotation, if it has one."""
     return next((note for note in notes(function, parameter) if isinstance(note, Between)), None)

@@ -140,6 +140,7 @@ def _with_drivers(files: Files, kept: Collection[str]) -> dict[str, bytes]:
 
 
 def has_exact_tier(board: Board) -> bool:
+    """Whether `Fix128` is installed, which a full flash leaves out."""
     return bool(hashes(board.repl, [f"{library(board)}/{EXACT_TIER[-1]}"]))
 
 

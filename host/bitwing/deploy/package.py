@@ -57,6 +57,7 @@ _NOT_COPIED = (
 
 
 def compile_module(name: str, source: str, architecture: str) -> bytes:
+    """The .mpy file of this source, with its viper as the architecture's machine code."""
     with tempfile.TemporaryDirectory() as folder:
         source_file, compiled = Path(folder, "module.py"), Path(folder, "module.mpy")
         source_file.write_text(source, encoding="utf-8")

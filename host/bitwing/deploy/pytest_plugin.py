@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Adds `--board`, and the settings that say what to install on it."""
     group = parser.getgroup("bitwing")
     group.addoption(
         "--board", default="virtual:m0", help="a serial port, a pyserial URL or a virtual board"
@@ -23,6 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture(scope="session")
 def bitwing_connection(pytestconfig: pytest.Config) -> Iterator["BoardUnderTest"]:
+    """The board, opened and installed once for the whole session."""
     from bitwing.deploy.testing import board_under_test
 
     airframe = pytestconfig.getini("bitwing_airframe")

@@ -81,6 +81,7 @@ overload(operator.pow, strict=False)(
 
 
 def compile_function(function: Any, arguments: tuple[Any, ...], reach: Reach, folder: Path) -> Any:
+    """Its machine code for arguments of these types, cached in `folder`."""
     if reach.fingerprint in _compiled:
         return _compiled[reach.fingerprint][0]
     for found in reach.functions.keys() - _registered:

@@ -28,6 +28,7 @@ def quotient(remainder: Any, divisor: Any) -> Any:
 
 @register_jitable(error_model="numpy")
 def square_root(remainder: Any) -> Any:
+    """Of an unsigned 256-bit integer, rounded down."""
     rough, root = math.sqrt(estimate(remainder)), unsigned256(0)
     while remainder > root + root:
         step = whole_part(max(estimate(remainder) * _SHORT / (rough + estimate(root)), 1.0))

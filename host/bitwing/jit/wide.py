@@ -58,6 +58,7 @@ lower_constant(Wide)(lambda context, builder, kind, big: ir.IntType(kind.bits)(b
 
 
 def resize(builder: Any, value: Any, bits: int, signed: bool = True) -> Any:
+    """The LLVM integer, cut or extended to this width."""
     if value.type.width > bits:
         return builder.trunc(value, ir.IntType(bits))
     return (builder.sext if signed else builder.zext)(value, ir.IntType(bits))
@@ -99,10 +100,12 @@ def _instruction(name: str) -> Lowering:
 
 
 def comparison(symbol: str) -> Lowering:
+    """The lowering of a signed comparison, such as "<"."""
     return lambda context, builder, sig, values: builder.icmp_signed(symbol, *values)
 
 
 def absolute(builder: Any, value: Any) -> Any:
+    """The magnitude of an LLVM integer."""
     return builder.select(builder.icmp_signed("<", value, value.type(0)), builder.neg(value), value)
 
 
@@ -139,11 +142,13 @@ define(
 
 @intrinsic
 def wide128(context: Any, value: Any) -> Any:
+    """In compiled code, the integer as a signed one of 128 bits."""
     return WIDE128(value), lambda c, builder, s, values: resize(builder, values[0], 128)
 
 
 @intrinsic
 def unsigned256(context: Any, value: Any) -> Any:
+    """In compiled code, the integer extended with zeros to 256 bits."""
     return WIDE256(value), lambda c, builder, s, values: resize(builder, values[0], 256, False)
 
 

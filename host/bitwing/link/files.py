@@ -53,6 +53,7 @@ _IF_THERE = "import os\ntry:\n os.stat(path)\nexcept OSError:\n pass\nelse:\n {}
 
 
 def file_hash(content: bytes) -> str:
+    """As `hashes` gives it for the same bytes on a board."""
     return hashlib.sha256(content).hexdigest()[:16]
 
 
@@ -63,6 +64,7 @@ def hashes(repl: Repl, paths: Sequence[str]) -> dict[str, str]:
 
 
 def write_file(repl: Repl, path: str, content: bytes) -> None:
+    """Makes or replaces it, and any folders above it."""
     repl.run(_OPEN, path=path)
     for at in range(0, len(content), CHUNK_BYTES):
         chunk = b64encode(content[at : at + CHUNK_BYTES])
@@ -71,6 +73,7 @@ def write_file(repl: Repl, path: str, content: bytes) -> None:
 
 
 def read_file(repl: Repl, path: str) -> bytes:
+    """All of its bytes."""
     repl.run("stream = open(path, 'rb')", path=path)
     content = bytearray()
     while chunk := b64decode(
@@ -82,6 +85,7 @@ def read_file(repl: Repl, path: str) -> bytes:
 
 
 def remove_file(repl: Repl, path: str) -> None:
+    """Removes it, if it is there."""
     repl.run(_IF_THERE.format("os.remove(path)"), path=path)
 
 

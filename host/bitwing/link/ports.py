@@ -20,6 +20,7 @@ class Port(NamedTuple):
 
 
 def usb_ports() -> list[Port]:
+    """This computer's USB serial ports."""
     return [
         Port(
             port.device,
@@ -33,5 +34,6 @@ def usb_ports() -> list[Port]:
 
 
 def usb_id(device: str) -> str:
+    """The port's vendor and product, as in "2e8a:0005", or nothing if it is not on USB."""
     names = {device, str(Path(device).resolve())}
     return next((port.usb for port in usb_ports() if port.device in names), "")

@@ -27,6 +27,7 @@ def _held(words: Iterable[int], limits: list[tuple[int, int]]) -> Case:
 
 
 def edge_cases(operation: Operation) -> list[Case]:
+    """Its inputs at their extremes or, if it has state, the start of a fixed sequence."""
     sequence = operation.sequence(EDGE_TICKS, random.Random(0))
     return list(sequence) if sequence else separate_edges(operation)
 
@@ -49,6 +50,7 @@ def separate_edges(operation: Operation) -> list[Case]:
 
 
 def random_cases(operation: Operation, count: int, chooser: random.Random) -> Iterator[Case]:
+    """So many seeded cases, which form one sequence if it has state."""
     return operation.sequence(count, chooser) or separate_cases(operation, count, chooser)
 
 

@@ -150,6 +150,7 @@ def _rotor_operations(part: Part) -> Iterator[Operation]:
 
 
 def coefficients_operation(part: Part, curves: Curves) -> FlightOperation:
+    """The lookup of a surface's lift and drag coefficients."""
     knots = tuple(part.block[polar.SEGMENTS : part.block[polar.GEOMETRY] : polar.SEGMENT_WORDS])
     return FlightOperation(
         "coefficients",

@@ -77,6 +77,7 @@ def _winding_temperature(part: Part, winding: Winding) -> FlightOperation:
 
 
 def load_operation(airframe: Airframe, part: Part) -> FlightOperation:
+    """The whole force and moment of a rotor or a surface, against its exact model."""
     if part.kind == "rotor":
         return _rotor_load(part, [rotor.model for rotor in airframe.rotors[part.name]])
     return _wing_load(

@@ -67,6 +67,7 @@ def _operations(
 
 
 def own_subjects(labels: Sequence[str], modules: Sequence[ModuleType]) -> list[Subject]:
+    """The user's kernels, each with every part of these airframes that it takes."""
     found: list[Subject] = []
     kernels = [(module, *item) for module in modules for item in own_kernels(module).items()]
     for index, label in enumerate(labels if kernels else ()):

@@ -53,6 +53,7 @@ def subjects(
 
 
 def select(found: list[Subject], names: Sequence[str], part: str | None) -> list[Subject]:
+    """Those that `--operation` and `--part` name."""
     if part is not None:
         parts = dict.fromkeys(s.operation.part.name for s in found if s.operation.part)
         if part not in parts:

@@ -89,6 +89,7 @@ def unproved_lines(facts: dict[str, Any]) -> list[str]:
 
 
 def text(outcome: Outcome, facts: dict[str, Any]) -> str:
+    """What `verify` prints: a row for each operation, and then the verdict."""
     headings = ["operation", "cases", "mismatches", "", "worst error", "bound", ""]
     tallies = sorted(outcome.tallies.items(), key=lambda item: not item[1].errors)
     rows = [row for name, tally in tallies for row in _rows(name, tally)]

@@ -101,6 +101,7 @@ def check_on_desktop(jobs: list[Job]) -> None:
 
 
 def run_jobs(board: Board, jobs: list[Job]) -> Outcome:
+    """Runs each case on the board and on the desktop, and tallies mismatches and errors."""
     outcome, session = Outcome(), Session(board.repl)
     total = sum(job.size for job in jobs)
     with progress(f"Comparing {total:,} cases on {board.name}", total) as advance:

@@ -133,6 +133,7 @@ class TickOperation(Operation):
 
 
 def tick_operation(aircraft: Aircraft) -> TickOperation:
+    """The aircraft's tick and its recording, compared on all of their state."""
     tick = aircraft.tick
     inputs = quantities(at.INPUT_SLOTS, range(at.INPUTS, at.CONSTANTS))
     outputs = quantities(tick.state, [slot.place for slot in tick.state])
@@ -142,6 +143,7 @@ def tick_operation(aircraft: Aircraft) -> TickOperation:
 
 
 def tick_subjects(labels: Sequence[str], modules: Sequence[ModuleType] = ()) -> Iterator[Subject]:
+    """The tick of each of these airframes that has one."""
     for label in labels:
         try:
             aircraft = bake_aircraft(load_airframe(label), modules)

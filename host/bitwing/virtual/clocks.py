@@ -16,6 +16,7 @@ def clock_of(port: str) -> Clock:
 
 @contextmanager
 def keeping_time(port: str, clock: Clock) -> Iterator[None]:
+    """Meanwhile, `clock_of` gives this clock for the port."""
     _BY_PORT[port] = clock
     try:
         yield

@@ -184,6 +184,7 @@ def main(
     receive_bytes: int = 0,
     cut_at_write: int = 0,
 ) -> None:
+    """Runs the firmware through every reset. `serial` is a file descriptor, and `flash` a file."""
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     peripherals = SerialPort(serial, receive_bytes), Flash(Path(flash), cut_at_write)
     while True:

@@ -27,14 +27,17 @@ class Fault(Exception):
 
 
 def hull(*intervals: Interval) -> Interval:
+    """The least interval that holds them all."""
     return min(low for low, _ in intervals), max(high for _, high in intervals)
 
 
 def within(inner: Interval, outer: Interval) -> bool:
+    """Whether `outer` holds all of `inner`. Both include their ends."""
     return outer[0] <= inner[0] and inner[1] <= outer[1]
 
 
 def text(interval: Interval) -> str:
+    """As a message shows it."""
     low, high = interval
     return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 

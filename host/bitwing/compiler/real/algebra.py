@@ -50,6 +50,7 @@ class Formula(Let):
 
 
 def is_real(value: object) -> bool:
+    """Whether it stands for a real number, and so needs a scale."""
     return isinstance(value, float) or (isinstance(value, Variable) and value.real)
 
 

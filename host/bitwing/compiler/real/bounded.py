@@ -109,6 +109,7 @@ def _check(operation: str, spans: list[Span]) -> None:
 
 
 def check_divisor(span: Span) -> None:
+    """Raises `Refusal` if the span holds zero."""
     if span.least_size == 0:
         raise Refusal(
             f"this divisor may be {span}, and so zero; keep it away from zero, as in max(x, 0.01)"

@@ -22,6 +22,7 @@ _MOST_COUNT = 1000
 
 
 def is_constant(value: object) -> bool:
+    """Whether the compiler knows it, and all that it holds."""
     if isinstance(value, tuple):
         return all(map(is_constant, value))
     return not isinstance(value, Variable | Record)

@@ -30,10 +30,12 @@ def exactly(value: float) -> Fixed:
 
 
 def is_constant(x: Fixed) -> bool:
+    """Whether the compiler knows its word."""
     return isinstance(x.word, int)
 
 
 def real_span(path: BoundedPath, x: Fixed) -> Span:
+    """The range of the number that it stands for, on this path."""
     return Span(*(math.ldexp(end, -x.bits) for end in path.span(x.word)))
 
 
@@ -43,6 +45,7 @@ def most_bits(size: float, largest_word: int = _LARGEST_WORD) -> int:
 
 
 def needed_bits(tolerance: float) -> int:
+    """The fraction bits whose step is within the tolerance, which may be infinite."""
     return bits_for(min(tolerance, 1e100))
 
 
@@ -184,6 +187,7 @@ def extreme(path: BoundedPath, operation: str, a: Fixed, b: Fixed, tolerance: fl
 
 
 def floor(path: BoundedPath, x: Fixed) -> Value:
+    """The greatest int that is not above it."""
     return math.floor(real_span(path, x).low) if is_constant(x) else rescaled(path, x, 0)
 
 
@@ -201,10 +205,12 @@ def nearest(path: BoundedPath, x: Fixed) -> Value:
 
 
 def negated(path: BoundedPath, x: Fixed) -> Fixed:
+    """Its negative, in the same scale."""
     return Fixed(-x.word if isinstance(x.word, int) else path.compute("neg", x.word), x.bits)
 
 
 def magnitude(path: BoundedPath, x: Fixed) -> Fixed:
+    """Its absolute value, in the same scale."""
     if isinstance(x.word, int):
         return Fixed(abs(x.word), x.bits)
     negative = path.compute("<", x.word, 0)

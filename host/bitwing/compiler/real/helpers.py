@@ -116,6 +116,7 @@ def divide_whole(path: BoundedPath, operation: str, a: Fixed, b: Fixed, divisor:
 
 
 def square_root(path: BoundedPath, x: Fixed, tolerance: float) -> Fixed:
+    """Its root. A negative number is taken as zero."""
     x = Fixed(limited(path, x.word, 0, WORD_MAX), x.bits)
     size = real_span(path, x).size
     if not size:
@@ -128,6 +129,7 @@ def square_root(path: BoundedPath, x: Fixed, tolerance: float) -> Fixed:
 
 
 def length(path: BoundedPath, components: list[Fixed]) -> Fixed:
+    """The Euclidean length of a vector."""
     words, bits = _filling(path, components, COMPONENT_MAX)
     return Fixed(_call(path, norm, *words)[0], bits)
 
@@ -143,6 +145,7 @@ def fraction(path: BoundedPath, x: Fixed) -> Fixed:
 
 
 def sine_and_cosine(path: BoundedPath, turns: Fixed) -> tuple[Fixed, Fixed]:
+    """Of an angle in whole turns."""
     if most_bits(real_span(path, turns).size) < _TURN_BITS:
         turns = fraction(path, turns)
     sine, cosine = _call(path, sine_cosine, rescaled(path, turns, _TURN_BITS))

@@ -175,6 +175,7 @@ def _refusing_other_blocks(program: Program, kind: int) -> Program:
     block, path = program.parameters[0], Path([])
     wrong, right = path.fork(path.compute("!=", path.let("load", block, KIND), kind))
     wrong.store(block, STATUS, wrong.compute("|", wrong.let("load", block, STATUS), WRONG_BLOCK))
-    wrong.body += [Return((0,))] * program.result_count
+    if program.result_count:
+        wrong.body.append(Return((0,)))
     right.body += program.body
     return replace(program, body=path.body)

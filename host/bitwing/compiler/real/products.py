@@ -40,6 +40,7 @@ def _spare_bits(path: BoundedPath, x: Fixed, other: Fixed, tolerance: float) -> 
 
 
 def multiply(path: BoundedPath, a: Fixed, b: Fixed, tolerance: float) -> Fixed:
+    """Their product, in the fewest multiplies that keep the tolerance."""
     if not _size(path, a) or not _size(path, b):
         return Fixed(0, 0)
     if is_constant(a):

@@ -14,6 +14,7 @@ from bitwing_core.fixed.words import STATUS
 
 
 def declared_span(format: Format) -> Span:
+    """The range that a field, an input or a result was declared with."""
     kind = float if format.kind is float else int
     return Span(kind(format.low), kind(format.high))
 

@@ -31,10 +31,12 @@ class Span(NamedTuple):
 
 
 def around(*values: float) -> Span:
+    """The least span that holds these numbers."""
     return Span(min(values), max(values))
 
 
 def union(*spans: Span) -> Span:
+    """The least span that holds them all."""
     return around(*(end for span in spans for end in span))
 
 

@@ -16,6 +16,7 @@ _LEAST_BYTES[_GPS] = 15
 
 
 def crc8(data: bytes) -> int:
+    """CRC-8/DVB-S2, which ends a CRSF frame."""
     crc = 0
     for byte in data:
         crc ^= byte
@@ -25,6 +26,7 @@ def crc8(data: bytes) -> int:
 
 
 def crsf_frame(kind: int, payload: bytes) -> bytes:
+    """The payload with its address, length, type and CRC."""
     body = bytes([kind]) + payload
     return bytes([_ADDRESS, len(body) + 1, *body, crc8(body)])
 

@@ -37,6 +37,7 @@ class Settings(NamedTuple):
 
 
 def ubx_frame(kind: int, number: int, payload: bytes | bytearray) -> bytes:
+    """The payload with its sync bytes, class, id, length and Fletcher checksum."""
     body = struct.pack("<BBH", kind, number, len(payload)) + payload
     first = second = 0
     for byte in body:
