@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bitwing import batch
-from bitwing.compiler import viper
+from bitwing.compiler.expressions import Expressions
 from bitwing.compiler.own import load_kernels
 from bitwing.compiler.real import products, scale
 from bitwing.compiler.real.fixed import Fixed
@@ -156,7 +156,7 @@ def test_build_shows_each_values_format(bitwing):
     out = bitwing("build", "--viper", "--kernel", HEIGHT).out
     assert re.search(r"# input +barometer_m +-500 to 5000 +Q7 +0.0078", out)
     assert re.search(r"# word \d+ +climb_m_s +-60 to 60 +Q20", out)
-    assert re.search(r"# height_filter.py:19 +error +-10 to 10 +Q\d+", out)
+    assert re.search(r"# height_filter.py:20 +error +-10 to 10 +Q\d+", out)
     assert re.search(r"# result +returned +-60 to 60 +Q\d+", out)
 
 
@@ -237,7 +237,7 @@ PRODUCT = """
 
 
 def test_a_fault_in_the_viper_back_end_is_a_mismatch(bitwing, tmp_path, monkeypatch):
-    right = viper._Writer.binary
+    right = Expressions._binary
 
     def wrong(self, operation, *operands):
         text = right(self, operation, *operands)
@@ -245,7 +245,7 @@ def test_a_fault_in_the_viper_back_end_is_a_mismatch(bitwing, tmp_path, monkeypa
 
     path = written(tmp_path, PRODUCT)
     assert verify(bitwing, path).status == 0
-    monkeypatch.setattr(viper._Writer, "binary", wrong)
+    monkeypatch.setattr(Expressions, "_binary", wrong)
     result = verify(bitwing, path, "--json")
     assert result.status == 1
     assert result.json["mismatches"] > 0

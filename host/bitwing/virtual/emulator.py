@@ -30,6 +30,7 @@ class Core(NamedTuple):
     program_counter: int
     code_address_tag: int
     supervisor_call: int
+    has_it_blocks: bool = False
 
 
 def _cortex(model: int) -> Core:
@@ -48,7 +49,7 @@ def _cortex(model: int) -> Core:
 
 CORES = {
     "Cortex-M0+": _cortex(arm_const.UC_CPU_ARM_CORTEX_M0),
-    "Cortex-M4F": _cortex(arm_const.UC_CPU_ARM_CORTEX_M4),
+    "Cortex-M4F": _cortex(arm_const.UC_CPU_ARM_CORTEX_M4)._replace(has_it_blocks=True),
     "RV32IMC": Core(
         unicorn_kind=(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32),
         model=riscv_const.UC_CPU_RISCV32_SIFIVE_E31,
@@ -143,7 +144,9 @@ def _run(kind: Core, firmware: Path, serial: SerialPort, flash: Flash) -> None:
     core, entry = loaded_core(kind, firmware)
     core.reg_write(kind.program_counter, entry)
     flash.map_into(core)
-    _watch_only_code(core)
+    # Unicorn 2.1.4 leaves an IT block open if it looks a page up within one.
+    if not kind.has_it_blocks:
+        _watch_only_code(core)
     services: tuple[Callable[[Uc, int, int, int], int], ...] = (
         serial.receive,
         serial.send,
