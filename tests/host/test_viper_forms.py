@@ -19,7 +19,7 @@ FORMS = {
     "either": (["if not a or b != c and c > -2: return 5", "return a"], " or "),
     "constant_sides": (["if (2 if a > b else 0): return 5", "return a"], "if (not "),
     "guarded": (["if b != 0 and x // b > 3: return 5", "return a"], "//"),
-    "flag_and_value": (["t = a and b", "if t: w[2] = 1", "return t"], "if "),
+    "flag_and_value": (["t = a or b", "if t: w[2] = 1", "return t"], "if "),
     "flags_in_a_word": (["t = (a != b) | (c < 0)", "if t: w[2] = 1", "return t"], "!="),
     "flags_only_tested": (["if (a != b) | (c < 0): return 5", "return a"], "(v2 ^ v1)"),
     "flag_in_a_flag": (["if a and (b > 0 and c > 0) | (b < c): return 5", "return a"], "(1 if "),
@@ -39,6 +39,10 @@ FORMS = {
     "into_a_branch": (["t = x >> 9", "if a: w[2] = t ^ t >> 1", "return a"], "    v0[2] = ((v"),
     "used_after_it": (["t = x >> 9", "if a: w[2] = t ^ t >> 1", "return t"], ">> 9"),
     "chained": (["t = (x >> 20) + a", "return t * t"], " := "),
+    "no_free_register": (
+        ["t = x + c", "w[2] = ((b * b >> 1) * b >> 1) * (t >> 20 ^ t & 255)", "return a"],
+        "v0[2]",
+    ),
     "spills": (["return (a * b >> 1) * (b * c >> 1) - (a + c) * (x >> 20)"], "* v"),
 }
 

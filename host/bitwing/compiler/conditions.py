@@ -47,11 +47,10 @@ def join_conditions(body: list[Statement]) -> None:
 
 def _know_test(branch: If, tested: set[Variable]) -> None:
     """`a or b` copies its test to its flag, where the test's truth is known."""
+    test = branch.operands
     for truth, side in ((1, branch.then), (0, branch.otherwise)):
         match side:
-            case [Let(flag, "copy", source) as copy] if (
-                flag in tested and source == branch.operands
-            ):
+            case [Let(flag, "copy") as copy] if flag in tested and copy.operands == test:
                 copy.operands = (truth,)
 
 
