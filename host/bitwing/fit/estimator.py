@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import approx_fprime, least_squares
 
 from bitwing.output import Floats
 
@@ -87,13 +88,33 @@ def solve(unknowns: Mapping[str, Unknown], equations: Sequence[Equation]) -> Sol
     for _ in range(_ROUNDS):
         errors = [each.errors(values_at(offsets)) for each in equations]
         weights = list(map(_weights, equations, errors))
-        found = least_squares(
-            weighted, offsets, bounds=bounds, args=(weights,), ftol=1e-4, max_nfev=_MOST_TRIALS
-        )
-        offsets = found.x
+        offsets = _least(partial(weighted, weights=weights), offsets, bounds)
     blocks = np.concatenate([np.full(len(usual), -1), *map(_blocks, errors)])
-    spreads = _spreads(np.asarray(found.jac), found.fun, blocks)
+    slopes = approx_fprime(offsets, partial(weighted, weights=weights))
+    spreads = _spreads(slopes.reshape(len(blocks), -1), weighted(offsets, weights), blocks)
     return Solution(values_at(offsets), tuple(each * np.outer(doubt, doubt) for each in spreads))
+
+
+def _least(errors_at: Callable[[Floats], Floats], start: Floats, bounds: Any) -> Floats:
+    """Where the errors' squares have their least sum.
+
+    SciPy is given a square problem with the same sum, gradient and curvature. To factor the whole
+    one, BLAS starts threads, which on a busy machine take ten times as long as the rest of a fit.
+    """
+
+    def size(offsets: Floats) -> Floats:
+        return np.pad([math.sqrt(np.square(errors_at(offsets)).sum())], (0, len(offsets)))
+
+    def slopes(offsets: Floats) -> Floats:
+        errors = errors_at(offsets)
+        whole = approx_fprime(offsets, errors_at).reshape(len(errors), -1)
+        along = np.einsum("e,eu->u", errors, whole) / (math.sqrt(np.square(errors).sum()) or 1)
+        across = np.einsum("eu,ev->uv", whole, whole) - np.outer(along, along)
+        curvatures, directions = np.linalg.eigh(across)
+        return np.vstack([along, np.sqrt(curvatures.clip(0))[:, None] * directions.T])
+
+    found: Floats = least_squares(size, start, slopes, bounds, ftol=1e-4, max_nfev=_MOST_TRIALS).x
+    return found
 
 
 def _weights(equation: Equation, errors: Floats) -> Floats:
