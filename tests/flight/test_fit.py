@@ -121,6 +121,15 @@ def test_with_still_sticks_gusts_are_not_taken_for_a_response(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("stick", "per_s"), [(0.06, None), (0.3, pytest.approx(0.44, rel=0.1))])
+def test_drag_is_shown_only_by_a_real_swing_in_speed(stick, per_s):
+    """In air as still as this, even the slight swing would seem to show it."""
+    rocking = (at_s(2 * n, roll=stick if n % 2 else -stick) for n in range(1, 12))
+    lift_off = at_s(0.5, throttle=0.7), at_s(1.5, throttle=0.5)
+    flown = Flown("quad", 25, HOLD, *lift_off, *rocking, truth={"drag_ratio": 1.25})
+    assert fitted(baked("quad"), flown.blocks)["rotor_drag_per_s"] == per_s
+
+
 def test_the_ground_is_left_out(tmp_path):
     flight = [{**each, "at_s": each["at_s"] + 8} for each in pilot(2, 25, "height", (0.5, 0.6))]
     events = HOLD, at_s(4, throttle=1), at_s(7, throttle=0.5), *flight, at_s(33, radio=False)

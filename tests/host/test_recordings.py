@@ -8,7 +8,6 @@ import pytest
 
 from bitwing.logs import recorded
 from bitwing.readers.recordings import held, read_recording
-from flight_logs import rows_of
 from flights import baked
 from navigating import navigating
 from support import STORED, reference_file
@@ -25,7 +24,12 @@ HEADINGS = "time_s,gyro_x_rad_s,gyro_y_rad_s,gyro_z_rad_s,accel_x_m_s2,accel_y_m
 
 
 def columns(path, names):
-    return np.array([[float(row[name] or "nan") for name in names] for row in rows_of(path)])
+    with open(path, encoding="utf-8") as file:
+        headings = file.readline().strip().split(",")
+        places = [headings.index(name) for name in names]
+        return np.loadtxt(
+            file, delimiter=",", usecols=places, converters=lambda cell: cell or "nan", ndmin=2
+        )
 
 
 @pytest.fixture
