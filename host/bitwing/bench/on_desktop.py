@@ -4,9 +4,11 @@ import io
 import os
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -95,11 +97,12 @@ def _batch_wing(samples: int) -> Figures:
 
 
 def _on_one_core(measure: Callable[[], Figures]) -> Figures:
-    """Threads that NumPy's BLAS has already started keep every core."""
+    """In a new process, since NumPy's BLAS counts the cores once, as it loads."""
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {max(cores)})
     try:
-        return measure()
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            return pool.submit(measure).result()
     finally:
         os.sched_setaffinity(0, cores)
 
