@@ -231,6 +231,16 @@ def test_dropouts_are_counted_and_the_longest_listed(monkeypatch, stretch_ticks)
     }
 
 
+def test_columns_copied_page_by_page_give_the_same_signals_and_summary(monkeypatch):
+    heading, pages = taken_apart(logged(hover()))
+    data, names = joined(heading, [*pages[:5], *pages[6:]]), ("pulse_1_us", "roll_deg")
+    whole = signals_of(data, *names), only(data)
+    monkeypatch.setattr(replay, "LONG_BYTES", 0)
+    monkeypatch.setattr(replay, "STRETCH_TICKS", 200)
+    assert np.array_equal(signals_of(data, *names), whole[0])
+    assert only(data) == whole[1]
+
+
 def test_a_sensor_that_is_not_fitted_is_absent_and_has_no_dropout():
     rows = hover().blocks[:400, at.INPUTS : at.CONSTANTS].tolist()
     inputs = [dict(enumerate(row, at.INPUTS)) | {at.PRESSURE: 0} for row in rows]

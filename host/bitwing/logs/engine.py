@@ -114,7 +114,7 @@ def _checker(kept: tuple[int, ...], width: int, rows: int) -> Program:
 class Engine:
     """For the pages that follow one heading. It keeps the block after each tick, as a row.
 
-    A page may begin at any of its first so many `rows`.
+    A page may begin at any of the first so many `rows` of its `trace`.
     """
 
     def __init__(self, flown: Flown, long: bool, rows: int) -> None:
@@ -132,7 +132,7 @@ class Engine:
         most_ticks = COUNT_MASK + self._together
         self._logged_checks = new_block(most_ticks)
         self._checks = new_block(most_ticks)
-        self._trace: Trace = np.empty((rows + most_ticks, flown.width), np.int32)
+        self.trace: Trace = np.empty((rows + most_ticks, flown.width), np.int32)
         # Whether the last page could be run, and so left a state to go on from.
         self.has_run = False
 
@@ -143,13 +143,13 @@ class Engine:
         inputs = tuple(each.place for each in flown.inputs)
         form = _Form(inputs, flown.width, flown.restore, flown.program is not None, flown.program)
         loop = loop_of(_stepper(form), self._long, flown.is_proved)
-        trace = words_in(self._trace)
+        trace = words_in(self.trace)
         return loop.on(self._block, self._page, self._work, trace, self._logged_checks)
 
     @cached_property
     def _check(self) -> Callable[[int], int]:
         loop = loop_of(_checker(self._places, self.flown.width, self._together), self._long)
-        return loop.on(self._work, words_in(self._trace), self._checks)
+        return loop.on(self._work, words_in(self.trace), self._checks)
 
     def take(self, page: Page, content: memoryview) -> bool:
         """Whether it is a whole page of this tick. `run` works on the page taken last."""
@@ -195,7 +195,3 @@ class Engine:
         row = np.zeros(self.flown.width, np.int32)
         row[list(self._places)] = self._page[CHECKPOINT : CHECKPOINT + len(self._places)]
         return row
-
-    def rows(self, count: int) -> Trace:
-        """The first so many, until the next page is run."""
-        return self._trace[:count]

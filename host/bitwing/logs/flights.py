@@ -61,7 +61,7 @@ class FlightClock:
         """Over a gap, the count of missing ticks tells how often the clock has wrapped."""
         clock_us = np.empty(len(ticks.recorded) + 1, np.int32)
         clock_us[0] = self._last_us
-        clock_us[1:] = ticks.recorded[:, self._place]
+        clock_us[1:] = ticks.column(self._place)
         steps_us: Integers = (clock_us[1:] - clock_us[:-1]) & TIME_MASK
         missing_us = (ticks.first - self._next_tick) * self._step_us
         wraps = max(round((missing_us - int(steps_us[0])) / _WRAP_US), 0)
@@ -107,7 +107,7 @@ class Flights:
             self._last = ticks.flown, ticks.first + ticks.pages[-1]
             if self._open:
                 reader, catalogue, clock = self._open
-                reader.add(Stretch(catalogue, clock.times(ticks), ticks.recorded, ticks.changed))
+                reader.add(Stretch(catalogue, clock.times(ticks), ticks.column, ticks.changed))
         if ticks.closes:
             self.finish(is_closed=ticks.follows or len(ticks.pages) > 1)
 

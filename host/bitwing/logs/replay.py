@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
 from bitwing.deploy import heading
 from bitwing.errors import InputError
 from bitwing.logs.changes import Changes
+from bitwing.logs.columns import SPARE_ROWS, ColumnCopier
 from bitwing.logs.engine import Engine, Trace
 from bitwing.logs.flown import Flown
 from bitwing.logs.scanner import Page, later_version, scan
@@ -24,7 +26,7 @@ MAX_CHANGES_OF_TICK = 100
 GAPS_LISTED = 100
 # Pages that follow one another are passed on together, once they have so many ticks or words.
 # NumPy's work on so many outweighs its calls, and a signal still fits the cache.
-STRETCH_TICKS = 32_768
+STRETCH_TICKS = 49_152
 _MOST_STRETCH_WORDS = 1 << 23
 
 
@@ -47,6 +49,11 @@ class Ticks(NamedTuple):
     opens: bool
     closes: bool
     follows: bool
+    column_at: Callable[[int], Trace] | None = None
+
+    def column(self, place: int) -> Trace:
+        """The recorded word at this place for each tick. It may be kept, but not changed."""
+        return self.column_at(place) if self.column_at else self.recorded[:, place].copy()
 
 
 Sink = Callable[[Ticks], None]
@@ -151,7 +158,8 @@ class _Run:
         self._stretch_ticks = min(
             STRETCH_TICKS, _MOST_STRETCH_WORDS // flown.width, self._log.size // 4
         )
-        self._engine = Engine(flown, long, self._stretch_ticks)
+        self._engine = Engine(flown, long, self._stretch_ticks + SPARE_ROWS)
+        self._columns = ColumnCopier(self._engine.trace)
         self._trial = self._variant and Trial(self._variant, flown, long, self.findings.changes)
         self._is_new = True
 
@@ -211,7 +219,7 @@ class _Run:
         else:
             self._waiting = Ticks(
                 first=page.first_tick,
-                recorded=self._engine.rows(0),
+                recorded=self._engine.trace,
                 changed=None,
                 pages=[0],
                 checkpoint=self._engine.checkpoint(),
@@ -220,6 +228,7 @@ class _Run:
                 closes=False,
                 follows=follows,
             )
+        self._columns.add(self._waiting_ticks, page.ticks)
         self._waiting_ticks += page.ticks
         closes = bool(page.flags & CLOSES)
         if closes or not 0 < self._waiting_ticks < self._stretch_ticks:
@@ -228,8 +237,11 @@ class _Run:
     def _pass_on(self, closes: bool = False) -> None:
         if not self._waiting:
             return
+        count = self._waiting_ticks
         ticks = self._waiting._replace(
-            recorded=self._engine.rows(self._waiting_ticks), closes=closes
+            recorded=self._engine.trace[:count],
+            closes=closes,
+            column_at=partial(self._columns.column, count),
         )
         self._waiting = None
         self._waiting_ticks = 0
@@ -240,6 +252,7 @@ class _Run:
             ticks = ticks._replace(changed=changed)
         for sink in self._sinks:
             sink(ticks)
+        self._columns.restart(is_long=count >= self._stretch_ticks and self._log.size > LONG_BYTES)
 
     def finish(self) -> Findings:
         self._pass_on()

@@ -63,8 +63,10 @@ class Spectrum:
         hop = len(self._window) // 2
         halves = values[: (count + 1) * hop].reshape(-1, hop)
         sums = halves.sum(axis=1, keepdims=True)
-        segments = np.hstack([halves[:-1], halves[1:]], dtype=float)
-        segments -= (sums[:-1] + sums[1:]) / len(self._window)
+        means = (sums[:-1] + sums[1:]) / len(self._window)
+        segments = np.empty((count, len(self._window)))
+        np.subtract(halves[:-1], means, out=segments[:, :hop])
+        np.subtract(halves[1:], means, out=segments[:, hop:])
         segments *= self._window
         parts = np.fft.rfft(segments).view(float)
         squares = np.einsum("sl,sl->l", parts, parts)

@@ -19,8 +19,6 @@ Integers = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 # It raises KeyError if the log lacks a signal or a setting that it needs.
 Formula = Callable[["Stretch"], Floats]
-# So many rows fit the processor's nearest cache, once they are cut down to the usual columns.
-_CACHED_ROWS = 512
 
 
 class Catalogue:
@@ -39,14 +37,12 @@ class Catalogue:
         self.recorded = {each.name: each for each in flown.signals}
         self.changed = {f"changed_{each.name}": each for each in changed}
         self.derived: dict[str, Formula] = {}
-        # The places that the last stretch read, which the next will probably read too.
-        self.places_read: set[int] = set()
         rows = np.zeros((1, max([flown.width, *(each.place + 1 for each in changed)])), np.int32)
-        probe = Stretch(self, Times(np.zeros(1), np.zeros(1, np.int64), False), rows, rows)
+        times = Times(np.zeros(1), np.zeros(1, np.int64), False)
+        probe = Stretch(self, times, lambda _: rows[:, 0], rows)
         for name, formula in formulas:
             if name not in self and probe.attempt(formula) is not None:
                 self.derived[name] = formula
-        self.places_read.clear()
 
     def __contains__(self, name: str) -> bool:
         return name in self.recorded or name in self.changed or name in self.derived
@@ -68,20 +64,23 @@ class Times(NamedTuple):
 class Stretch:
     """`stretch[name]` is a signal in its own unit. It `follows` the last if no tick is between.
 
-    It can be read only while it is being added. The arrays that it gives may be kept.
+    `column` gives the recorded word at a place for each tick.
+    A stretch can be read only while it is being added, but the arrays that it gives may be kept.
     """
 
     def __init__(
-        self, catalogue: Catalogue, times: Times, recorded: Trace, changed: Trace | None
+        self,
+        catalogue: Catalogue,
+        times: Times,
+        column: Callable[[int], Integers],
+        changed: Trace | None,
     ) -> None:
         self.catalogue = catalogue
         self.flown = catalogue.flown
         self.time_s, self.steps_us, self.follows = times
-        self._recorded = recorded
+        self._column = column
         self._changed = changed
         self._values: dict[str, Floats] = {}
-        self._words = _columns(recorded, sorted(catalogue.places_read))
-        catalogue.places_read.clear()
 
     def __getitem__(self, name: str) -> Floats:
         if name not in self._values:
@@ -96,12 +95,6 @@ class Stretch:
         signal = self.catalogue.changed[name]
         assert self._changed is not None
         return _in_units(self._changed[:, signal.place], signal)
-
-    def _column(self, place: int) -> Integers:
-        self.catalogue.places_read.add(place)
-        if place not in self._words:
-            self._words[place] = self._recorded[:, place].copy()
-        return self._words[place]
 
     def columns(self, names: Sequence[str]) -> Floats:
         """A column for each."""
@@ -141,16 +134,6 @@ class Stretch:
         """Armed and in the air, from time zero on. A tick that cannot tell is in the air."""
         is_flying: Mask = self.is_armed & (self.words("phase", AIRBORNE) == AIRBORNE)
         return is_flying & (self.time_s >= 0)
-
-
-def _columns(rows: Trace, places: list[int]) -> dict[int, Integers]:
-    """In one pass through the rows, which is twice as quick as one for each."""
-    columns = np.empty((len(places), len(rows)), np.int32)
-    wanted = np.array(places, np.intp)
-    for first in range(0, len(rows), _CACHED_ROWS):
-        some = slice(first, first + _CACHED_ROWS)
-        columns[:, some] = rows[some].take(wanted, axis=1, mode="clip").T
-    return dict(zip(places, columns, strict=True))
 
 
 def _in_units(words: Integers, signal: Signal | Slot) -> Floats:
