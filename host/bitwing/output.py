@@ -59,23 +59,6 @@ def _lines(rows: Floats) -> str:
     return "".join([",".join(cells) + "\n" for cells in texts.reshape(rows.T.shape).T.tolist()])
 
 
-class Thinned:
-    """Keeps evenly spaced rows, at most PLOT_POINTS of them, however many are added."""
-
-    def __init__(self) -> None:
-        self.rows: Floats = np.empty((0, 0))
-        self._seen = 0
-        self._stride = 1
-
-    def add(self, rows: Floats) -> None:
-        chosen = rows[-self._seen % self._stride :: self._stride]
-        self.rows = np.vstack([self.rows, chosen]) if self.rows.size else chosen.copy()
-        self._seen += len(rows)
-        while len(self.rows) > PLOT_POINTS:
-            self.rows = self.rows[::2]
-            self._stride = self._stride * 2
-
-
 class Envelope:
     """Thins rows to about PLOT_POINTS, and keeps every spike.
 

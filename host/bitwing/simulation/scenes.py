@@ -14,7 +14,7 @@ from bitwing.heat.network import NODES, Conditions
 from bitwing.heat.stepping import HeatSimulation
 from bitwing.jit import Engine
 from bitwing.models.shaft import Readout, Shaft
-from bitwing.output import Thinned, csv_writer, plot
+from bitwing.output import Envelope, csv_writer, plot
 from bitwing.physics.atmosphere import HIGHEST_M, ZERO_CELSIUS_K, Atmosphere
 from bitwing.physics.medium import VACUUM, Environment
 from bitwing.physics.vector import ORIGIN, Vector, length, subtract
@@ -237,7 +237,7 @@ def _heat_alone(airframe: Airframe, request: Request) -> Outcome:
 
 def _step_heat(simulation: HeatSimulation, steps: int, title: str, request: Request) -> None:
     names = list(simulation.temperatures.index)
-    kept = Thinned()
+    kept = Envelope()
     recording = request.csv or request.picture
     stride = request.every(simulation.rate_hz) if recording else max(100_000 // len(names), 1)
     simulation.step(0, steps)

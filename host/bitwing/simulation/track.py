@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from bitwing.models.ball import Ball
-from bitwing.output import Floats, Panel, Thinned, csv_writer, plot
+from bitwing.output import Envelope, Floats, Panel, csv_writer, plot
 from bitwing.physics.arrays import FixArray
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
 from bitwing.simulation.integrator import ORIENTATION, POSITION, RATE, VELOCITY
@@ -46,14 +46,16 @@ def fly(
 ) -> None:
     """Run the simulation, writing as it goes, so that memory does not grow with its length."""
     width = len(simulation.state.numbers)
-    kept = Thinned()
+    kept = Envelope()
     with csv_writer(csv, [*simulation.state.index, *ANGLE_NAMES]) as write:
 
         def record(samples: FixArray) -> None:
             rows = as_floats(samples, width)
             rows = np.hstack([rows, euler_deg(rows[:, ORIENTATION : ORIENTATION + 4])])
             write(rows)
-            kept.add(rows)
+            if picture:
+                spin_rpm = np.linalg.norm(rows[:, RATE : RATE + 3], axis=1) * 30 / np.pi
+                kept.add(np.column_stack([rows, spin_rpm]))
 
         record(simulation.state.numbers)
         done = simulation.steps
@@ -62,10 +64,9 @@ def fly(
             advance(simulation.steps - done)
             done = simulation.steps
     if picture:
-        panels = _panels(list(simulation.state.index), kept.rows)
+        panels = _panels(list(simulation.state.index), kept.rows[:, :-1])
         if any(isinstance(model, Ball) for model in simulation.models.values()):
-            spin_rpm = np.linalg.norm(kept.rows[:, RATE : RATE + 3], axis=1) * 30 / np.pi
-            panels[2] = Panel("spin, rpm", {"spin": spin_rpm})
+            panels[2] = Panel("spin, rpm", {"spin": kept.rows[:, -1]})
         plot(picture, title, "time, s", kept.rows[:, 0], panels)
 
 
