@@ -109,7 +109,7 @@ def _words(
     counts = np.rint([*sensor_counts(gyro, last[:3]), *sensor_counts(accel, last[3:])])
     words = dict(enumerate(counts.clip(-_MOST_COUNTS, _MOST_COUNTS), at.GYRO))
     words[at.TIME] = _microseconds(recording.time_s - recording.time_s[0]) % (at.TIME_MASK + 1)
-    words[at.FRESH] = is_fresh * at.FRESH_IMU
+    words[at.FRESH] = np.where(is_fresh, at.FRESH_IMU, 0)
     # The tick takes a word beyond its range for a sensor that is missing.
     words[at.PRESSURE] = np.rint(held(recording.pressure_pa, 0) * 16).clip(-1, 2**30)
     celsius = held(recording.temperature_c, _USUAL_TEMPERATURE_C)
@@ -120,7 +120,7 @@ def _words(
     is_airborne = held(recording.airborne, 0) != 0
     for name, word in aircraft.vehicle.in_flight.items():
         if name in tick.signals:
-            words[tick.signals[name].place] = is_airborne * word
+            words[tick.signals[name].place] = np.where(is_airborne, word, 0)
     clipped = int((abs(counts) > _MOST_COUNTS).any(axis=0).sum())
     note = f"{clipped:,} rows are beyond the range of the IMU in [control.sensors], and clip."
     return words, [note] if clipped else []
