@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
+# Each core has a test of its own, so NumPy's threads would only wait for each other.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 .PHONY: verify test soak bench docs
 
@@ -12,11 +14,11 @@ test: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	$(BIN)/pytest -n auto
+	$(PYTEST)
 
 soak: $(READY)
 	$(BIN)/pip install --quiet --editable '.[soak]'
-	$(BIN)/pytest -m soak -n auto --durations 0
+	$(PYTEST) -m soak --durations 0
 
 bench: $(READY)
 	$(BIN)/pip install --quiet --editable '.[bench]'
