@@ -79,6 +79,22 @@ def test_pulling_out_of_a_dive_at_full_throttle_is_not_a_crash(name):
     assert set(flown["phase"]) == {AIRBORNE}
 
 
+@pytest.mark.parametrize("barometer", [True, False])
+@pytest.mark.parametrize(
+    "pitching_s", [0, 0.18, 0.25, 0.45], ids=["up", "slanting", "level", "down"]
+)
+def test_nor_is_the_drag_on_its_back_when_the_throttle_is_closed_at_speed(barometer, pitching_s):
+    events = (
+        at_s(0, mode="rate", barometer=barometer),
+        at_s(1, pitch=1),
+        at_s(1 + pitching_s, pitch=0, throttle=1),
+        at_s(4, throttle=0),
+    )
+    flown = Flown("five-inch", 8, *events, height_m=900, truth=LIGHT)
+    assert flown.tick("load_g", 4.2, 5.3).max() < -0.5
+    assert set(flown["phase"]) == {AIRBORNE}
+
+
 @QUADS
 def test_full_stick_gives_all_the_thrust_there_is(name):
     flown = Flown(name, 2.5, at_s(2, throttle=1), truth={"mass_ratio": 1.2})

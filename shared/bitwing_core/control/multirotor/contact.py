@@ -18,12 +18,16 @@ from bitwing_core.fixed.words import Between
 FLYING_SHARE, RESTING_SHARE = 0.45, 0.4
 # It is held up by at least this, and not by the drag of a fall as fast as this.
 RESTING_G, FALLING_M_S = 0.75, 4
+# With the throttle closed, air that meets its top as fast as this may press as the ground would.
+RUSHING_M_S = 10
 # After so long at rest: the demands are held back, it has landed, and it disarms.
 GROUNDED_US, LANDED_US, DISARMING_US = 200_000, 800_000, 3_000_000
 # These speeds show that it has left the ground. The downwash can feign a slow sink.
 LIFTING_M_S, DROPPING_M_S, DRIFTING_M_S = 0.3, 0.8, 0.6
 # An impact stops a fall as fast as this, with this much more than the rotors could have given.
 IMPACT_M_S, IMPACT_G, THRUST_ALLOWANCE = 3, 3, 1.7
+# The drag of a dive is no impact. So much is allowed for it.
+DIVING_G_PER_M_S = 1 / 32
 # Squares of the chord between the tilt and that which is asked for: 2 degrees, and 46.
 FOLLOWING, UPSET = 0.0012, 0.61
 UPSET_US = 1_000_000
@@ -37,10 +41,13 @@ class Contact(State):
 
     @property
     def is_resting(self) -> bool:
+        """Whether it has stood for long enough that its demands are held back."""
         return self.rest_us >= GROUNDED_US
 
 
 class Evidence(NamedTuple):
+    """What this tick shows of lift-off, landing and a crash, for the supervisor."""
+
     may_fly: bool
     moves: bool
     has_landed: bool
@@ -75,25 +82,27 @@ def feel_contact(
     weight: Weight,
 ) -> Evidence:
     """It rests when it has little thrust, and yet does not fall."""
-    hover, climb_m_s, step_us = lift.hover(weight), height.climb_m_s, clock.step_us
+    hover = lift.hover(weight)
+    climb_m_s = height.climb_m_s
+    step_us = clock.step_us
     falls = _falls(height, barometer, rising)
+    rushes = motion.velocity_m_s.z < -RUSHING_M_S
     is_running = flight.phase not in (STOPPED, CRASHED)
     rests = setpoint.collective < RESTING_SHARE * hover and height.support_g > RESTING_G
-    rest_us = contact.rest_us + (step_us if rests and not falls else -4 * step_us)
+    rest_us = contact.rest_us + (step_us if rests and not (falls or rushes) else -4 * step_us)
     contact.rest_us = _held(rest_us, DISARMING_US) if is_running else 0
 
     away = coarse(setpoint.wanted_down - attitude.down, 1e-3)
     error = coarse(dot(away, away), 1e-4)
     upset_us = -3 * step_us
     is_astray = setpoint.flight_mode != RATE and error > UPSET
-    if not falls and (is_astray or _lies(height)):
-        upset_us = step_us
-    elif is_astray:
-        # While it falls there is room to recover.
-        upset_us = step_us // 4
+    if is_astray or (_lies(height) and not falls):
+        # While it falls there is room to recover, and drag may take seconds to slow it.
+        upset_us = step_us // 4 if falls or rushes else step_us
     contact.upset_us = _held(contact.upset_us + upset_us, UPSET_US) if is_running else 0
 
-    blow_g = coarse(max(height.support_g, abs(height.load_g)), 0.01) - IMPACT_G
+    dragged_g = -climb_m_s * DIVING_G_PER_M_S
+    blow_g = coarse(max(height.support_g, abs(height.load_g)) - dragged_g, 0.01) - IMPACT_G
     is_struck = blow_g * hover > THRUST_ALLOWANCE * lift.recent_thrust
     if is_struck and climb_m_s < 0:
         # The accelerometer has clipped, and missed some of the blow.
