@@ -356,3 +356,8 @@ def test_one_that_may_arm_with_no_fix_has_no_home_and_lands_where_it_is():
     assert set(flight["flight_mode", 13, 18]) == {POSITION}
     assert went_m(flight, 18) < 3
     assert_landed(flight)
+
+
+def test_a_light_one_that_touches_down_drifting_does_not_hop():
+    flown = flown_as("gps-outage", navigating("hexa"), 128, seconds=65)
+    assert 0 < flown["run_on_s"].max() < 3

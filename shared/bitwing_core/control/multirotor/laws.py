@@ -5,9 +5,9 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.imu import MAX_RATE_RAD_S, Imu, by_axis
-from bitwing_core.control.modes import AIRBORNE, RATE
+from bitwing_core.control.modes import AIRBORNE, LAND, RATE
 from bitwing_core.control.multirotor.contact import Contact
-from bitwing_core.control.multirotor.setpoint import IDLE_THRUST, Setpoint
+from bitwing_core.control.multirotor.setpoint import IDLE_THRUST, Setpoint, Weight
 from bitwing_core.control.outputs import TILT_SATURATED, YAW_SATURATED, Outputs
 from bitwing_core.control.phase import Flight
 from bitwing_core.fixed.formats import Columns, Real
@@ -45,6 +45,8 @@ class Filters(NamedTuple):
 
 
 class WantedRates(NamedTuple):
+    """About the body's axes, in rad/s."""
+
     rates_rad_s: Vector
 
 
@@ -93,6 +95,7 @@ def control_rates(
     contact: Contact,
     gains: Gains,
     filters: Filters,
+    weight: Weight,
 ) -> Proportional:
     """Sets the demands. Damping on the measured acceleration offsets the motors' lag."""
     loop.filtered_rate_rad_s += (imu.rate_rad_s - loop.filtered_rate_rad_s) * filters.gyro
@@ -113,9 +116,12 @@ def control_rates(
     ]
     proportional = Vector(roll, pitch, coarse(loop.slow_yaw_demand, _DEMAND_STEP))
     demand = coarse(loop.integral - (*damping, 0), _DEMAND_STEP) + proportional
-    if flight.phase != AIRBORNE or contact.is_resting:
+    is_down = flight.phase != AIRBORNE or contact.is_resting
+    if is_down or (setpoint.flight_mode == LAND and contact.rest_us):
         # On the ground no demand may raise the thrust, which could tip it over.
-        demand = demand.clamped(coarse(max(setpoint.collective - IDLE_THRUST, 0) / 4, _DEMAND_STEP))
+        spare = max(setpoint.collective - IDLE_THRUST, 0) if is_down else weight.hover_thrust
+        # At touchdown they must keep it from tripping, but with more they would make it hop.
+        demand = demand.clamped(coarse(spare / 4, _DEMAND_STEP))
     loop.demand = demand
     return Proportional(proportional)
 

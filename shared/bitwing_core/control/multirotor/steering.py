@@ -129,6 +129,7 @@ def steer(
 def level_at_touchdown(
     state: Steering,
     route: Route,
+    setpoint: Setpoint,
     loop: HeightLoop,
     height: Height,
     lift: Lift,
@@ -138,7 +139,7 @@ def level_at_touchdown(
     """On the ground, a tilt would tip it over."""
     if pace.is_due and route.route_mode == LAND:
         is_held_up = height.climb_m_s > loop.wanted_climb_m_s + HELD_UP_M_S
-        if is_held_up or lift.given_thrust < HELD_UP_SHARE * lift.hover(weight):
+        if is_held_up or setpoint.collective < HELD_UP_SHARE * lift.hover(weight):
             state.forward_stick = state.right_stick = 0
 
 
