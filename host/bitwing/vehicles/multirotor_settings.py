@@ -9,6 +9,7 @@ from bitwing.airframe.radio import MULTIROTOR_MODES
 from bitwing.airframe.scaling import fraction
 from bitwing.airframe.schema import Airframe
 from bitwing.models.drive import ShaftLoad
+from bitwing.models.rotor import RotorModel
 from bitwing.physics import linear
 from bitwing.physics.medium import SEA_LEVEL_AIR
 from bitwing.physics.vector import ORIGIN, add
@@ -23,17 +24,20 @@ from bitwing_core.control.multirotor.collective import CollectiveSettings
 from bitwing_core.control.multirotor.drive import DriveSettings
 from bitwing_core.control.multirotor.gauge import HoverLoad
 from bitwing_core.control.multirotor.guidance import GuidanceSettings
+from bitwing_core.control.multirotor.hover import HoverSettings
 from bitwing_core.control.multirotor.motion import MotionSettings, corrections
 from bitwing_core.control.multirotor.setpoint import Weight
 from bitwing_core.control.multirotor.supervision import SupervisorSettings
 from bitwing_core.control.outputs import Outputs
 from bitwing_core.exact.errors import NoTrim
-from bitwing_core.exact.fix128 import ONE, Fix128
+from bitwing_core.exact.fix128 import ONE, ZERO, Fix128
 from bitwing_core.exact.rotor import ideal_hover_power_w
 
 _DENSITY = SEA_LEVEL_AIR.density_kg_m3
 _ROTOR_KEYS = "diameter_m, thrust_coefficient, max_speed_rpm and the motor"
 _MOST_BODY_DRAG_PER_M = ONE / 8
+# The rotors' loss of thrust in a climb is taken from one as fast as this.
+_CLIMB_M_S = Fix128(4)
 
 
 class Baked(NamedTuple):
@@ -61,15 +65,17 @@ def multirotor_records(airframe: Airframe) -> Baked:
     )
 
     control = airframe.control
-    tuning = tuning_of(airframe, needed_n, speed * hover.sqrt())
+    hover_rev_per_s = speed * hover.sqrt()
+    tuning = tuning_of(airframe, needed_n, hover_rev_per_s)
     gains = gain_records(tuning, [peak / thrust_n for peak in peaks[1:]], control.rate_hz)
     stopped = Outputs()
     stopped.set_pulses([drive.min_pulse_us] * len(rotors))
     motion = _motion(airframe)
     records = [drive, mixer, *gains, stopped, motion, *_guidance(control, hover)]
+    records.append(_hover(rotors[0].model, hover_rev_per_s))
     if control.navigation:
         records += route_records(airframe, gains[0], motion)
-    return Baked([*records, *_battery(airframe, speed * hover.sqrt())], tuning, thrust_n)
+    return Baked([*records, *_battery(airframe, hover_rev_per_s)], tuning, thrust_n)
 
 
 def _motion(airframe: Airframe) -> MotionSettings:
@@ -83,6 +89,12 @@ def _motion(airframe: Airframe) -> MotionSettings:
         rotor_drag_per_s=rounded(section.rotor_drag_per_s),
         body_drag_per_m=(side, top),
     )
+
+
+def _hover(rotor: RotorModel, rev_per_s: Fix128) -> HoverSettings:
+    still_n, _ = rotor.thrust_and_torque(ZERO, _DENSITY, rev_per_s)
+    climbing_n, _ = rotor.thrust_and_torque(_CLIMB_M_S, _DENSITY, rev_per_s)
+    return HoverSettings(loss_per_m_s=gain((1 - climbing_n / still_n) / _CLIMB_M_S, ONE / 8))
 
 
 def _guidance(control: ControlSection, hover: Fix128) -> list[Any]:
@@ -111,7 +123,8 @@ def _battery(airframe: Airframe, hover_rev_per_s: Fix128) -> list[Any]:
     (section,) = airframe.rotor.values()
     (rotors,) = airframe.rotors.values()
     assert airframe.battery
-    battery, thrust_n = airframe.battery.model, weight_n(airframe) / len(rotors)
+    battery = airframe.battery.model
+    thrust_n = weight_n(airframe) / len(rotors)
     ideal_w = len(rotors) * ideal_hover_power_w(thrust_n, _DENSITY, rotors[0].disk_area_m2)
     load = ShaftLoad(thrust_n, thrust_n * section.torque_per_thrust_m, hover_rev_per_s)
     power_w = section.power_w(load, _DENSITY)

@@ -25,10 +25,11 @@ BANDWIDTH_RAD_S = 0.8
 # With no barometer, the climb fades at this rate, and on the ground at this.
 BLIND_FADE_PER_S, GROUND_FADE_PER_S = 0.025, 2
 _BIAS_BANDWIDTH_RAD_S, _SINK_BANDWIDTH_RAD_S, _FORCE_BANDWIDTH_RAD_S = 4, 3, 30
+MAX_CLIMB_M_S = 60
 _STEP = 1e-3
 
 Smoothed = Annotated[float, Real(-MAX_FORCE_G, MAX_FORCE_G, step=1e-4)]
-Climb = Annotated[float, Real(-60, 60, step=2e-6)]
+Climb = Annotated[float, Real(-MAX_CLIMB_M_S, MAX_CLIMB_M_S, step=2e-6)]
 Metres = Annotated[float, Real(-5000, 10_000, step=2e-5)]
 
 

@@ -9,9 +9,7 @@ from bitwing_core.control.imu import GRAVITY_M_S2
 from bitwing_core.control.modes import AIRBORNE, HEIGHT, LAND, RATE, RETURN
 from bitwing_core.control.multirotor.contact import Contact
 from bitwing_core.control.multirotor.drive import Drive
-from bitwing_core.control.multirotor.motion import MAX_ALOFT_US, SETTLING_US, Motion
 from bitwing_core.control.multirotor.setpoint import (
-    HOVER_DOUBT,
     MAX_THRUST,
     THRUST_STEP,
     Lift,
@@ -41,20 +39,16 @@ SLOW_BELOW_M, FASTER_PER_S, MOST_FASTER_M_S = 15, 0.25, 1.3
 # With no barometer it sinks at least this fast, and on no more than this share of its weight.
 BLIND_SINK_M_S, BLIND_SHARE = 2.5, 0.98
 # That weight may be wrong. So once a landing is overdue, both by this time and by its own height,
-# the share falls by about 0.2% a second or 0.1% a metre, whichever is less, up to this much.
-PATIENCE_US, WANING_PER_US, WANING_PER_M, MOST_WANING = 30_000_000, 2**-29, 2**-10, 0.5
+# the share falls by about 0.2% a second or 0.05% a metre, whichever is less, up to this much.
+PATIENCE_US, WANING_PER_US, WANING_PER_M, MOST_WANING = 30_000_000, 2**-29, 2**-11, 0.5
 # Above this, the throttle halts a landing that a spent battery began.
 HALTING_THROTTLE = 0.9
-# How fast the hover thrust is learnt: just after lift-off, later, and with the stick off centre.
-FIRST_LEARNING_PER_S, LEARNING_PER_S, SLOW_LEARNING_PER_S = 6, 1, 0.2
-# It is learnt only near a hover, with an allowance for the drag of what climb there is.
-LEARNING_CLIMB_M_S, LEARNING_UPRIGHTNESS, CLIMB_DRAG_G_PER_M_S = 2.5, 0.95, 0.05
-# A force beyond this is more likely the ground's than the rotors'.
-BUMP_G = 2
 _STEP = 1e-3
 
 
 class CollectiveSettings(NamedTuple):
+    """The climb at full stick, and the sink at touchdown, in m/s."""
+
     max_climb_m_s: float
     landing_m_s: float
 
@@ -153,7 +147,7 @@ def control_height(
             takes_off = throttle > 0.5 + DEAD_BAND and mode != LAND
             thrust = TAKE_OFF_SHARE * hover if takes_off else 0
         else:
-            thrust = _from_stick(throttle, hover, most)
+            thrust = _from_stick(throttle, lift.stick_hover(weight), most)
         # On the ground, taking over must not lift it off.
         loop.thrust_trim = 0 if flight.aloft and not contact.is_resting else min(thrust - hover, 0)
         loop.wanted_climb_m_s = 0
@@ -168,40 +162,3 @@ def control_height(
         change = coarse(thrust - setpoint.collective, THRUST_STEP)
         thrust = setpoint.collective + change * clock.lag(SMOOTHING_RAD_S)
     setpoint.collective = thrust
-
-
-def learn_hover_thrust(
-    lift: Lift,
-    setpoint: Setpoint,
-    motion: Motion,
-    radio: Radio,
-    attitude: Attitude,
-    height: Height,
-    rising: Rising,
-    clock: Clock,
-    weight: Weight,
-) -> None:
-    """From the thrust given and the acceleration felt. Under the pilot's thumb it moves slowly."""
-    hover, upright = lift.hover(weight), coarse(attitude.down.z, _STEP / 4)
-    climb_m_s = coarse(height.climb_m_s, 0.01)
-    if (
-        motion.aloft_us
-        and -LEARNING_CLIMB_M_S < climb_m_s < LEARNING_CLIMB_M_S
-        and upright > LEARNING_UPRIGHTNESS
-        and height.support_g < BUMP_G
-        and setpoint.collective > hover / 2
-        and (rising.has_barometer or setpoint.flight_mode != LAND)
-    ):
-        # With no barometer, the climb is too doubtful to allow for but in the first seconds.
-        is_known = rising.has_barometer or motion.aloft_us < MAX_ALOFT_US
-        drag_g = CLIMB_DRAG_G_PER_M_S * climb_m_s if is_known else 0
-        per_s = SLOW_LEARNING_PER_S
-        if setpoint.flight_mode >= HEIGHT and rising.has_barometer:
-            per_s = LEARNING_PER_S
-        elif abs(radio.throttle_stick - 0.5) < DEAD_BAND:
-            per_s = FIRST_LEARNING_PER_S if motion.aloft_us < SETTLING_US else LEARNING_PER_S
-        felt = hover * coarse(1 + rising.acceleration_g + drag_g, _STEP)
-        error = coarse(lift.given_thrust * upright - felt, _STEP / 4)
-        ratio_error = coarse(error * (1 / weight.hover_thrust), _STEP)
-        learnt = lift.hover_ratio + ratio_error * clock.lag(per_s)
-        lift.hover_ratio = clamp(learnt, 1 / HOVER_DOUBT, HOVER_DOUBT)

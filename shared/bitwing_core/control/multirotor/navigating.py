@@ -1,11 +1,12 @@
 """The tick of a multirotor with `navigation`: its usual stages, and these among them."""
 
 from bitwing_core.control import multirotor, navigation
-from bitwing_core.control.multirotor.collective import control_height, learn_hover_thrust
+from bitwing_core.control.multirotor.collective import control_height
 from bitwing_core.control.multirotor.contact import feel_contact
 from bitwing_core.control.multirotor.endurance import keep_reserve, reckon_endurance
 from bitwing_core.control.multirotor.gauge import gauge_battery
 from bitwing_core.control.multirotor.guidance import guide
+from bitwing_core.control.multirotor.hover import learn_hover_thrust
 from bitwing_core.control.multirotor.route import (
     feel_airflow,
     plan_route,

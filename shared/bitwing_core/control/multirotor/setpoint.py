@@ -15,6 +15,8 @@ THRUST_STEP = 1e-4
 MAX_STICK_RATE_RAD_S = 21
 # The hover thrust that is learnt stays within this factor of the file's.
 HOVER_DOUBT = 2.5
+# Of a thrust that is withheld or spare, over the file's hover thrust.
+MOST_RATIO = 2
 
 StickRate = Annotated[float, Real(-MAX_STICK_RATE_RAD_S, MAX_STICK_RATE_RAD_S, step=1e-3)]
 
@@ -38,18 +40,31 @@ class Weight(NamedTuple):
 
     hover_thrust: float
 
+    def times(self, ratio: float) -> float:
+        """The collective that holds so many times that weight."""
+        thrust = coarse(ratio, THRUST_STEP) * self.hover_thrust
+        return min(coarse(thrust, THRUST_STEP), MAX_THRUST)
+
 
 class Lift(State):
     """The collective that the rotors gave, and the most of late.
 
     `hover_ratio` is learnt: the collective that holds the weight, over the file's.
+    `withheld_ratio` of that is kept from the throttle stick, to damp a slow climb, or because it
+    was learnt too fast for the pilot's thumb. With no barometer, `spare_ratio` is the mean thrust
+    beyond what the force that it feels would need, and so shows the drag of a climb.
     """
 
-    hover_ratio: Annotated[float, Real(1 / HOVER_DOUBT, HOVER_DOUBT, step=3e-7)] = 1
+    hover_ratio: Annotated[float, Real(1 / HOVER_DOUBT, HOVER_DOUBT, step=1e-8)] = 1
+    withheld_ratio: Annotated[float, Real(-MOST_RATIO, MOST_RATIO, step=3e-7)]
+    spare_ratio: Annotated[float, Real(-MOST_RATIO, MOST_RATIO, step=1e-6)]
     given_thrust: Annotated[float, Real(0, MAX_THRUST, step=THRUST_STEP)]
     recent_thrust: Annotated[float, Real(0, MAX_THRUST, step=THRUST_STEP / 8)]
 
     def hover(self, weight: Weight) -> float:
         """The collective that holds the weight."""
-        thrust = coarse(self.hover_ratio, THRUST_STEP) * weight.hover_thrust
-        return min(coarse(thrust, THRUST_STEP), MAX_THRUST)
+        return weight.times(self.hover_ratio)
+
+    def stick_hover(self, weight: Weight) -> float:
+        """The collective at the middle of the throttle stick."""
+        return weight.times(max(self.hover_ratio - self.withheld_ratio, 0))
