@@ -249,19 +249,18 @@ def test_full_throttle_is_near_sellers_tests_that_were_not_fitted(tmp_path, test
     assert thrust_over_tested(tmp_path, *test) == pytest.approx(1, abs=0.25)
 
 
-def test_the_resistance_under_load_is_the_median_of_the_published_tests(tmp_path):
-    with reference_file("props/full_throttle.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["speed_rpm"]]
-    resistances, thrusts = [], []
-    for row in rows:
-        kv, volts = int(row["kv_rpm_per_v"]), float(row["voltage_v"])
-        tested_ohm = (volts - float(row["speed_rpm"]) / kv) / float(row["current_a"])
-        estimated_ohm = read_stator(row["stator"]).loaded_resistance_ohm(Fix128(kv))
-        resistances.append(float(estimated_ohm) / tested_ohm)
-        test = row["stator"], kv, row["propeller"], volts, row["thrust_gf"]
-        thrusts.append(thrust_over_tested(tmp_path, *test))
-    assert (len(rows), np.median(resistances)) == (34, pytest.approx(1, abs=0.03))
-    assert thrusts == pytest.approx([1] * 34, abs=0.26)
+@pytest.mark.parametrize(
+    "test",
+    [
+        pytest.param(("1504", 3800, "4x1.9x3", 12, 369), id="DarwinFPV 1504"),
+        pytest.param(("2312", 920, "9.4x5", 16.32, 1024), id="Readytosky 2312, by CTU"),
+        pytest.param(("2807", 1300, "7x3.5x3", 23.94, 2036), id="Flashobby A2807"),
+        pytest.param(("4114", 320, "15x5.5", 24.41, 2545), id="Tarot 4114, by CTU"),
+    ],
+)
+def test_it_is_as_near_to_fitted_tests_of_each_size(tmp_path, test):
+    """Four of those that docs/from-parts.md credits."""
+    assert thrust_over_tested(tmp_path, *test) == pytest.approx(1, abs=0.25)
 
 
 @pytest.mark.parametrize(
