@@ -3,10 +3,12 @@
 import math
 import random
 
+import numpy as np
 import pytest
 
 import stand_logs
 from airframe_files import QUAD, STAND, bundled, edited, saved
+from bitwing import Fix128
 from bitwing.airframe.reader import BUNDLED, load_airframe
 from bitwing.vehicles.kinds import vehicle_of
 from bitwing_core.control.gauge import GaugeSettings
@@ -119,11 +121,11 @@ def test_measured_power_sets_the_current_the_endurance_and_the_gauge(show, tmp_p
     table = edited(table, {"rotor.main.power": POWER})
     shown, watts = show(table, {"battery.resistance_ohm": 0}), 4 * true_watts(HOVER_N)
     assert shown["hover_current_a"] == pytest.approx(watts / 16.8, rel=1e-4)
-    assert shown["endurance_min"] == pytest.approx(5 * 4 * 3.8 / watts * 60, rel=1e-4)
+    assert shown["endurance_min"] == pytest.approx(5 * 4 * 3.9 / watts * 60, rel=1e-4)
     most_w = 4 * true_watts(shown["max_thrust_n"] / 4)
     assert shown["max_current_a"] == pytest.approx(most_w / 16.8, rel=1e-4)
     gauge = vehicle_of(load_airframe(saved(tmp_path, table))).setting(GaugeSettings)
-    assert gauge.sag == pytest.approx(watts / 13.6 * 0.02 / 16.8, abs=2**-14)
+    assert gauge.sag == pytest.approx(watts / 14.4 * 0.02 / 16.8, abs=2**-14)
 
 
 def test_measured_power_follows_momentum_theory_beyond_the_stand(show):
@@ -188,7 +190,7 @@ _FAST = {"battery.cells": 8, "rotor.main.max_speed_rpm": 60000, "battery.resista
         (FIVE_INCH, {"mass.body.mass_kg": 1.5, "rotor.main.motor": _SIZED_MOTOR}, ["times its"]),
         (FIVE_INCH, {"mass.body.mass_kg": 0.1}, ["near idle"]),
         (FIVE_INCH, {"battery.c_rating": 45}, ["57C, more than its c_rating of 45"]),
-        (FIVE_INCH, {"battery.capacity_ah": 0.3}, ["lasts only 2.1 min", "most packs give"]),
+        (FIVE_INCH, {"battery.capacity_ah": 0.3}, ["lasts only 2.2 min", "most packs give"]),
         (FIVE_INCH, {"battery.resistance_ohm": 0.12}, ["sags a full battery"]),
         (FIVE_INCH, {"rotor.main.motor.max_current_a": 20}, ["its max_current_a of 20"]),
         (FIVE_INCH, _FAST, ["most packs give", "would overheat", "Mach 0.9"]),
@@ -210,3 +212,20 @@ def test_rotors_one_above_the_other_do_not_overlap(show):
     mounts = QUAD["rotor"]["main"]["mounts"]
     below = [each | {"position_mm": [*each["position_mm"][:2], 60]} for each in mounts]
     assert show(QUAD, {"rotor.main.mounts": mounts + below})["warnings"] == []
+
+
+# A LiPo cell's voltage at rest, by the percent of its charge, from Ampow's chart.
+LIPO_PERCENT = [0, 5, 10, 15, 20, 25, 30, 35, 40, 50, 100]
+LIPO_V = [3.27, 3.61, 3.69, 3.71, 3.73, 3.75, 3.77, 3.79, 3.8, 3.84, 4.2]
+
+
+def test_by_default_a_real_lipo_warns_and_lands_with_charge_to_spare():
+    reserves_v = [4.2 * float(each) for each in load_airframe("five-inch").battery.reserves]
+    low_percent, land_percent = np.interp(reserves_v, LIPO_V, LIPO_PERCENT)
+    assert 25 < low_percent < 35
+    assert 8 < land_percent < 15
+
+
+def test_a_cell_of_lower_voltage_needs_no_empty_voltage(tmp_path):
+    path = saved(tmp_path, FIVE_INCH, {"battery.full_cell_v": 3.55})
+    assert load_airframe(path).battery.empty_cell_v == Fix128("3.4")

@@ -1,9 +1,9 @@
 """The table of an airframe file that describes its battery."""
 
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from bitwing.airframe.drives import HeatedSection
 from bitwing.airframe.fields import within
@@ -22,6 +22,12 @@ def usual_resistance_ohm(cells: Fix128, capacity_ah: Fix128) -> Fix128:
     return cells * (_CELL_OHM_AH / capacity_ah + _TAB_OHM) + _LEAD_OHM
 
 
+def _usual_empty_v(given: dict[str, Any]) -> Fix128:
+    """A LiPo's voltage at rest falls about evenly to 3.6 V, with 5% left, and then collapses."""
+    is_lipo = given.get("full_cell_v", ZERO) >= 4
+    return Fix128("3.6" if is_lipo else "3.4")
+
+
 class BatterySection(HeatedSection):
     """`[battery]`: a pack of `cells` in series. Its resistance includes its wiring's."""
 
@@ -31,7 +37,7 @@ class BatterySection(HeatedSection):
     # The greatest current over the capacity in Ah. Only `show` uses it.
     c_rating: Annotated[Fix128 | None, within("0.1", "1000")] = None
     full_cell_v: Annotated[Fix128, within("1", "5")] = Fix128("4.2")
-    empty_cell_v: Annotated[Fix128, within("0.5", "5")] = Fix128("3.4")
+    empty_cell_v: Annotated[Fix128, within("0.5", "5")] = Field(default_factory=_usual_empty_v)
     # At rest. Below the first a multirotor warns, and below the second it lands.
     low_cell_v: Annotated[Fix128 | None, within("0", "5")] = None
     land_cell_v: Annotated[Fix128 | None, within("0", "5")] = None
