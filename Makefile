@@ -14,7 +14,7 @@ test: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	$(PYTEST)
+	$(PYTEST) $(if $(SLOW),,-m 'not slow and not soak')
 
 soak: $(READY)
 	$(BIN)/pip install --quiet --editable '.[soak]'

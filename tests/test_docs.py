@@ -49,6 +49,7 @@ def test_snippets_run(page, tmp_path, capsys, monkeypatch, bitwing):
         assert bool(printed) == ("print(" in source)
 
 
+@pytest.mark.slow
 @pages_with("sh")
 def test_commands_succeed(page, bitwing, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

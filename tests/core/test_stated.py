@@ -54,6 +54,7 @@ def test_the_scan_finds_the_helpers():
     assert polar._look_up in stated_helpers()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "helper",
     [

@@ -10,13 +10,19 @@ from wings import WINGS
 
 _WINGS = {name: name for name in ("glider", *WINGS)}
 AIRFRAMES = {"multirotor": MULTIROTORS, "glider": _WINGS, "aeroplane": _WINGS}
+# One aircraft of each tick.
+_QUICK = "five-inch", "dlg", "flying-wing"
+
+
+def _marks(name):
+    return [] if name in _QUICK else [pytest.mark.slow]
+
+
 FLIGHTS = [
-    pytest.param(airframe, path.stem, id=f"{name}-{path.stem}")
+    pytest.param(airframe, path.stem, id=f"{name}-{path.stem}", marks=_marks(name))
     for path in sorted(FOLDER.glob("*.toml"))
     for name, airframe in AIRFRAMES[load_scenario(path.stem).vehicle].items()
 ]
-# These are long, so the quick run takes one aircraft of each tick.
-_QUICK = "five-inch", "dlg", "flying-wing"
 ROUTES = [
     pytest.param(name, path.stem, runs, marks=[pytest.mark.soak] * (runs > 4))
     for path in sorted(SCENARIOS.glob("*.toml"))
@@ -33,6 +39,7 @@ def test_it_passes(airframe, scenario, runs):
     assert all(each["passed"] for each in facts["expectations"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "scenario", "runs"), ROUTES)
 def test_it_passes_with_navigation(name, scenario, runs):
     test_it_passes(navigating(name), scenario, runs)

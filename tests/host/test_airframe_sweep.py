@@ -72,6 +72,7 @@ def test_the_sweep_reaches_every_key_of_an_aircraft():
     assert {"control.sensors.battery_counts_per_v", "rotor.motor.kv_rpm_per_v"} < reached
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_each_key_takes_both_ends_and_zero(tmp_path, name):
     check_ends(Desktop(10, simulate=name == "quad"), tmp_path, FILES[name], new_keys(name))
@@ -99,6 +100,7 @@ def test_each_key_of_each_file_takes_both_ends_on_each_axis(tmp_path, name):
     check_ends(Desktop(), tmp_path, FILES[name], own, each_axis=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AIRCRAFT)
 def test_random_values_combine(tmp_path, name):
     desktop = Desktop(10, simulate=name != "glider")

@@ -23,6 +23,7 @@ def test_a_row_has_both_sides_and_their_heap(bitwing):
     assert 0 < row["error"] < 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["quad_tick_recorded", "aeroplane_tick"])
 def test_the_largest_rows_fit_the_smallest_board(bitwing, name):
     options = "--board", "virtual:m4f", "--row", name, "--json"

@@ -142,6 +142,7 @@ def cut_and_mend(name, cuts, tmp_path, other):
     return left
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "stride"), [("virtual:m0", 7), ("virtual:m4f", 17)])
 def test_a_power_cut_never_leaves_a_mixed_install_that_runs(name, stride, tmp_path, other):
     assert set(cut_and_mend(name, itertools.count(1, stride), tmp_path, other)) >= {

@@ -272,6 +272,7 @@ def test_the_rows_of_a_file_are_one_sequence(bitwing, tmp_path):
     assert (result.status, "at call 3 of" in result.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_users_tests_run_unchanged_on_a_virtual_board_and_on_a_port(bitwing):
     def run_tests(*options):
         command = [

@@ -67,6 +67,6 @@ def test_the_short_form_is_written(module, name):
 
 @pytest.mark.parametrize("name", BOARDS)
 def test_a_board_gives_what_cpython_does(module, name):
-    jobs = sampled_jobs(own_subjects(["quad"], [module]), 200 * len(FORMS))
+    jobs = sampled_jobs(own_subjects(["quad"], [module]), 400)
     with board_with_code(name, [module]) as board:
         assert run_jobs(board, jobs).mismatches == 0

@@ -8,7 +8,7 @@ from bitwing.virtual.pico.tools import COMPILER, NODE, NPM
 
 @pytest.fixture(scope="session", autouse=True)
 def _pico_tools():
-    """`make test` needs neither Node nor the Arm compiler."""
+    """The other tests need neither Node nor the Arm compiler."""
     for tools in (NODE, NPM) if os.environ.get(UF2_VARIABLE) else (NODE, NPM, COMPILER):
         if tools.missing():
             pytest.skip(f"{tools.purpose} needs {' and '.join(tools.missing())}")

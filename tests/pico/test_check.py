@@ -23,6 +23,8 @@ from bitwing.virtual.devices.speed_controllers import PwmController
 from bitwing.virtual.pico.port import served
 from support import reference_file
 
+pytestmark = pytest.mark.slow
+
 PICO = "--board", "virtual:pico"
 
 

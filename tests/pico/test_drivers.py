@@ -20,6 +20,8 @@ from bitwing.virtual.pico.port import served
 from bitwing_core.control import layout as at
 from pico_stand import standing
 
+pytestmark = pytest.mark.slow
+
 # As on an ESP32. Its last sensor counts the bytes of heap that are used, with the heap unlocked.
 PORTABLE = b"""
 import gc
@@ -201,6 +203,10 @@ def test_flash_writes_main_only_on_request_and_never_over_another(bitwing, tmp_p
     wiring = wired(load_airframe("glider")).board.model_dump(exclude_unset=True)
     path = saved(tmp_path, GLIDER, {"board": wiring})
     image = shutil.copy(installed_image("virtual:pico"), tmp_path / "flash")
+    # Three whole checks would take a minute here, and test_virtual_pico.py makes one.
+    monkeypatch.setattr("bitwing.flash.plan.subjects", lambda *_: [])
+    monkeypatch.setattr("bitwing.flash.FLASH_CASES", 2)
+    monkeypatch.setattr("bitwing.verify.cases.EDGE_TICKS", 20)
     with powered_pico(flash=image) as pico, served(pico) as port:
         with open_board(port) as board:
             write_file(board.repl, "main.py", b"mine = 1\n")

@@ -20,6 +20,8 @@ from bitwing.virtual.pico.port import served
 from bitwing_core.control import layout as at
 from pico_stand import NAVIGATING_QUAD, NAVIGATING_WING, standing
 
+pytestmark = pytest.mark.slow
+
 PICO = "--board", "virtual:pico"
 # Taveuni, which the date line crosses.
 FIJI = Solution(-16.8123456, -179.9999991, 1241, -3, -4, 1.5, 14)

@@ -8,6 +8,8 @@ from bitwing.hil.pins.readout import Readout, Timing
 from flight_logs import signals_of, summary_of
 from support import ROOT
 
+pytestmark = pytest.mark.slow
+
 OWN_MAIN = ROOT / "examples" / "portable_main.py"
 STORED = ROOT / "tests" / "stored"
 BUNDLED = ROOT / "host" / "bitwing" / "airframe" / "bundled"

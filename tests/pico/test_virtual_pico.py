@@ -23,6 +23,8 @@ from bitwing.virtual.pico.firmware import pico_firmware
 from bitwing.virtual.pico.harness import Harness, I2cPlace, SpiPlace
 from bitwing.virtual.pico.port import served
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = """\
 import machine, rp2, time
 from machine import *

@@ -14,6 +14,8 @@ from bitwing_core.control import modes
 from pico_stand import LOCKED
 from support import module_from
 
+pytestmark = pytest.mark.slow
+
 TICK = """
     from typing import Annotated
 

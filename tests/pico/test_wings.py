@@ -11,6 +11,8 @@ from bitwing_core.control import layout as at
 from bitwing_core.control import modes
 from pico_stand import LOCKED, standing
 
+pytestmark = pytest.mark.slow
+
 POWERED_TURN = """\
 format = 1
 vehicle = "aeroplane"
