@@ -10,6 +10,7 @@ import stand_logs
 from airframe_files import QUAD, STAND, bundled, edited, saved
 from bitwing import Fix128
 from bitwing.airframe.reader import BUNDLED, load_airframe
+from bitwing.errors import InputError
 from bitwing.vehicles.kinds import vehicle_of
 from bitwing_core.control.gauge import GaugeSettings
 from stand_logs import THRUST, VOLTAGE, sweep, write_log
@@ -229,3 +230,12 @@ def test_by_default_a_real_lipo_warns_and_lands_with_charge_to_spare():
 def test_a_cell_of_lower_voltage_needs_no_empty_voltage(tmp_path):
     path = saved(tmp_path, FIVE_INCH, {"battery.full_cell_v": 3.55})
     assert load_airframe(path).battery.empty_cell_v == Fix128("3.4")
+
+
+def test_a_late_warning_does_not_put_off_the_landing(tmp_path):
+    path = saved(tmp_path, FIVE_INCH, {"battery.low_cell_v": 3.55})
+    reserves_v = [4.2 * float(each) for each in load_airframe(path).battery.reserves]
+    assert reserves_v == pytest.approx([3.672, 3.672])
+    path = saved(tmp_path, FIVE_INCH, {"battery.low_cell_v": 3.55, "battery.land_cell_v": 3.6})
+    with pytest.raises(InputError, match="land_cell_v at most low_cell_v"):
+        load_airframe(path)
