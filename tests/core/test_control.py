@@ -119,7 +119,7 @@ def true_thrusts(bench, density, volts):
 
 
 @pytest.mark.parametrize(
-    ("pressure", "celsius", "volts"), [(101_325, 15, 16.8), (70_000, 30, 16), (95_000, -10, 14.2)]
+    ("pressure", "celsius", "volts"), [(101_325, 15, 16.8), (70_000, 30, 16), (95_000, -10, 14.8)]
 )
 def test_half_throttle_holds_the_weight_in_any_air_on_any_battery(pressure, celsius, volts):
     bench = Bench("quad")

@@ -135,8 +135,8 @@ def test_an_octocopter_with_odd_settings_flashes(bitwing, tmp_path):
     flashed = bitwing("flash", path, "--board", "virtual:m4f", "--json")
     assert (flashed.status, flashed.json["tick"]) == (0, "bitwing_core.control.octo_tick")
     # The least ring is three pages, of which one is sure to be whole: 7 words for each of the
-    # tick's 103, at 12 a tick.
-    assert flashed.json["ring_seconds"] == pytest.approx(60 / 2000)
+    # tick's 105, at 12 a tick.
+    assert flashed.json["ring_seconds"] == pytest.approx(61 / 2000)
 
 
 @pytest.mark.parametrize("sensors", [{}, ODD_SENSORS], ids=["usual", "odd"])

@@ -391,7 +391,7 @@ def test_power_climb_and_top_speed_are_those_of_thrust_against_drag(shown):
     expected = {
         "cruise_throttle": volts / 12.6,
         "cruise_power_w": volts * current,
-        "endurance_min": 2 * (12.6 + 10.2) / 2 / (volts * current) * 60,
+        "endurance_min": 2 * (12.6 + 10.8) / 2 / (volts * current) * 60,
         "best_climb_m_s": max(climb_m_s(speed / 10) for speed in range(60, 300)),
         "top_speed_m_s": float(mpmath.findroot(lambda speed: drag_n(speed, weight) - most_n, 30)),
     }

@@ -76,13 +76,21 @@ def _value(operation: str, operands: list[Value], path: Path) -> Value:
     if operation == "copy":
         return operands[0]
     if operation == "nearer":
-        # It has no branch, which would be twice the code.
-        value, low, high = operands
-        if isinstance(low, int) and isinstance(high, int) and low <= 0 <= high:
-            below = path.compute(">>", value, 31)  # The value is outside them, so its sign tells.
-        else:
-            below = path.compute("neg", path.compute("<", value, low))
-        return path.compute("^", path.compute("&", below, path.compute("^", low, high)), high)
+        return _nearer(path, *operands)
     if operation in OPERATIONS:
         return path.compute(operation, *operands)
     return path.let(operation, *operands)
+
+
+def _nearer(path: Path, value: Value, low: Value, high: Value) -> Value:
+    """The end that the value is beyond. It has no branch, which would be twice the code."""
+    if not (isinstance(low, int) and isinstance(high, int) and low <= 0 <= high):
+        below = path.compute("neg", path.compute("<", value, low))
+    else:
+        below = path.compute(">>", value, 31)  # The value is outside them, so its sign tells.
+        # These take only one long constant.
+        if low == -high:
+            return path.compute("*", path.compute("|", below, 1), high)
+        if low == 0:
+            return path.compute("*", path.compute("+", below, 1), high)
+    return path.compute("^", path.compute("&", below, path.compute("^", low, high)), high)

@@ -34,7 +34,8 @@ INTEGRATED_M_S = 1
 STRAINED_US, PROBING_US = 1_500_000, 1_200_000
 # In a landing, it takes itself to have touched if it sinks this much more slowly than it should,
 # or needs only this share of a hover's thrust.
-HELD_UP_M_S, HELD_UP_SHARE = 0.35, 0.7
+HELD_UP_M_S = 0.3
+HELD_UP_SHARE = 0.7
 _MOST_M_S, _MOST_PUSH_M_S2 = 32, 4
 _STEP = 4e-3
 
