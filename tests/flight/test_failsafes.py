@@ -104,6 +104,7 @@ def test_with_no_barometer_a_wrong_belief_that_it_sinks_cannot_make_it_climb_awa
     assert flown["height_m", 5].max() < flown["height_m", 5][0] + 3
 
 
+@pytest.mark.slow
 @UNLIKE
 def test_nor_can_that_belief_with_a_hover_thrust_that_is_too_great(truth):
     aircraft, learnt = baked("quad"), []

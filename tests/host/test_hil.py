@@ -23,6 +23,7 @@ def passes(bitwing, airframe, scenario, board, *more):
     return result.json
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("run", "board"), list(zip(RUNS, itertools.cycle(BOARDS))))
 def test_the_first_seconds_of_each_scenario_pass(bitwing, run, board):
     flown = passes(bitwing, *run, board, "--seconds", 3)

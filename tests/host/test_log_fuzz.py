@@ -196,6 +196,7 @@ def options_for(chooser, make):
     return [each for pair, chance in chances.items() if chooser.random() < chance for each in pair]
 
 
+@pytest.mark.slow
 @rounds(20, 200)
 @pytest.mark.parametrize("make", MAKERS)
 def test_any_log_ends_in_a_result_or_a_plain_error(bitwing, tmp_path, monkeypatch, make, count):

@@ -32,6 +32,7 @@ def altered_kernels():
     return compile_module("flight", source.replace("41722", "41723"), "armv6m")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("board", BOARDS)
 def test_every_operation_agrees(bitwing, board):
     result = bitwing("verify", "--board", board, "--cases", 20_000, "--seed", 7, "--json")

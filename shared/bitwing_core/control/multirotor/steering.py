@@ -34,8 +34,10 @@ INTEGRATED_M_S = 1
 STRAINED_US, PROBING_US = 1_500_000, 1_200_000
 # In a landing, it takes itself to have touched if it sinks this much more slowly than it should,
 # or needs only this share of a hover's thrust.
-HELD_UP_M_S = 0.3
+HELD_UP_M_S = 0.35
 HELD_UP_SHARE = 0.7
+# Once held up, it stays so down to this, or it would tilt again on its legs.
+STILL_HELD_UP_M_S = 0.2
 _MOST_M_S, _MOST_PUSH_M_S2 = 32, 4
 _STEP = 4e-3
 
@@ -59,6 +61,7 @@ class Steering(State):
     right_stick: Stick
     per_stick: Inverse = 1
     strained_us: Annotated[int, Between(0, STRAINED_US + PROBING_US)]
+    is_held_up: bool
 
 
 def _approach_m_s(route: Route, position: Position, pace: Pace, settings: SteeringSettings) -> Flat:
@@ -138,10 +141,14 @@ def level_at_touchdown(
     weight: Weight,
 ) -> None:
     """On the ground, a tilt would tip it over."""
-    if pace.is_due and route.route_mode == LAND:
-        is_held_up = height.climb_m_s > loop.wanted_climb_m_s + HELD_UP_M_S
-        if is_held_up or setpoint.collective < HELD_UP_SHARE * lift.hover(weight):
-            state.forward_stick = state.right_stick = 0
+    if not pace.is_due:
+        return
+    is_landing = route.route_mode == LAND
+    least_m_s = STILL_HELD_UP_M_S if state.is_held_up else HELD_UP_M_S
+    state.is_held_up = is_landing and height.climb_m_s > loop.wanted_climb_m_s + least_m_s
+    is_light = is_landing and setpoint.collective < HELD_UP_SHARE * lift.hover(weight)
+    if state.is_held_up or is_light:
+        state.forward_stick = state.right_stick = 0
 
 
 def follow_route(
