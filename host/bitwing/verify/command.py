@@ -38,7 +38,10 @@ def verify(
             subjects += ticks.tick_subjects([str(airframe or "quad")], modules)
     else:
         subjects = plan.subjects(labels)
-        subjects += [] if inputs or case is not None else ticks.tick_subjects(labels)
+        # Compiling the ticks takes seconds, so it is spared if only kernels are named.
+        names_kernels = operations and set(operations) <= {each.operation.name for each in subjects}
+        if not (names_kernels or inputs or case is not None):
+            subjects += ticks.tick_subjects(labels)
     if not subjects:
         raise InputError("--inputs and --case are for kernels; to try a tick on inputs, use replay")
     subjects = plan.select(subjects, operations, part)
