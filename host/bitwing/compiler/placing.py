@@ -55,15 +55,22 @@ def rejoin(body: list[Statement], nested: Nested, unwanted: set[Variable]) -> No
         rejoin(branch, nested, unwanted)
 
 
-def sink(body: list[Statement], nested: Nested) -> None:
-    """Moves each value to just before its first use, and into a branch if only that uses it."""
+def sink(body: list[Statement], nested: Nested, in_registers: set[Variable]) -> None:
+    """Moves each value to just before its first use, and into a branch if only that uses it.
+
+    One that is made from a parameter in a register stays, so that the register is soon free.
+    """
     uses = _uses(body, nested)
     pending = [body]
     while pending:
         statements = pending.pop()
         placed: list[_Placed] = []
         for statement in reversed(statements):
-            _place(_Placed(statement, nested), placed, uses)
+            new = _Placed(statement, nested)
+            if in_registers.isdisjoint(new.uses):
+                _place(new, placed, uses)
+            else:
+                placed.insert(0, new)
         statements[:] = [each.statement for each in placed]
         pending += branches(statements)
 

@@ -82,7 +82,7 @@ class _Writer:
         simplify(body, nested, tested)
         hoist_copies(body, nested)
         split = split_spills(body, nested)
-        sink(body, nested)
+        sink(body, nested, {each for each in program.parameters[:REGISTERS] if not each.pointer})
         self.slots = allocate(program, nested)
         rejoin(body, nested, {each for each in split if self.slots[each] >= REGISTERS})
         return max(self.slots.values(), default=0) < MAX_LOCALS

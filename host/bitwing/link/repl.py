@@ -180,7 +180,8 @@ class Repl:
         chunks = [data[at : at + CHUNK_BYTES] for at in range(0, len(data), CHUNK_BYTES)]
         self.run(_MAKE_ROOM, sizes=list(map(len, chunks)))
         for n, chunk in enumerate(chunks):
-            self.run(f"upload[{n}][:]=B.a2b_base64({b64encode(chunk)!r})")
+            # Collecting keeps whatever outlives a command at the heap's start, and the rest whole.
+            self.run(f"upload[{n}][:]=B.a2b_base64({b64encode(chunk)!r})\ngc.collect()")
 
     def import_from_ram(self, name: str, compiled: bytes) -> None:
         self.upload(compiled)
