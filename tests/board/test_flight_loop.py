@@ -276,7 +276,7 @@ def test_a_ring_that_fills_a_fragmented_heap_starts_and_can_be_saved():
     assert (pages > 10, saved) == (True, "logs/flight-0001.bwlog")
 
 
-@pytest.mark.parametrize(("airframe", "kib"), [("quad", 65.1), ("glider", 67)])
+@pytest.mark.parametrize(("airframe", "kib"), [("quad", 65), ("glider", 65)])
 def test_all_but_the_ring_fits_in_the_ram_that_the_manual_gives(airframe, kib):
     with installed_port(airframe=airframe) as port, open_board(port) as board:
         used = board.repl.run(

@@ -74,7 +74,7 @@ result = (str(Fix128("0.5").sin_cos()[0]), str(2 * atan2(1, 0.0)), error, cordic
     assert (error, module) == ("NonPositiveDiameter", "_iterate")
 
 
-@pytest.mark.parametrize(("airframe", "kib"), [("quad", 32), ("glider", 34)])
+@pytest.mark.parametrize(("airframe", "kib"), [("quad", 32), ("glider", 33)])
 def test_the_kernels_and_an_airframe_fit_in_their_ram(airframe, kib):
     with installed_port(airframe=airframe) as port, open_board(port) as board:
         used = board.repl.run("""
