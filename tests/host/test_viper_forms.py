@@ -19,6 +19,17 @@ FORMS = {
     "either": (["if not a or b != c and c > -2: return 5", "return a"], " or "),
     "constant_sides": (["if (2 if a > b else 0): return 5", "return a"], "if (not "),
     "guarded": (["if b != 0 and x // b > 3: return 5", "return a"], "//"),
+    # So long a condition is cut into statements, and the cut falls at the division.
+    # That must stay behind its test, though an Arm core divides by zero without a fault.
+    "guarded_and_long": (
+        [
+            "t = b != 0 and x // b > 3",
+            *(f"t = t or a == {3 + n}" for n in range(147)),
+            "if t: return 5",
+            "return a",
+        ],
+        "    if v2:\n        v0 = ptr32(int((v4 // v2) > 3))",
+    ),
     "flag_and_value": (["t = a or b", "if t: w[2] = 1", "return t"], "if "),
     "flags_in_a_word": (["t = (a != b) | (c < 0)", "if t: w[2] = 1", "return t"], "!="),
     "flags_only_tested": (["if (a != b) | (c < 0): return 5", "return a"], "(v2 ^ v1)"),
