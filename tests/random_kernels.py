@@ -72,7 +72,9 @@ class RandomKernels:
         if self.state:
             forms += [f"mix(view(w, {number(3)}), view(w, {x} & 3), ({y} & 1) + 2)", "bump(w)"]
         if self.risky:
-            forms += [f"(a {pick(['+', '-', '*', '//'])} (c ^ {x} ^ 1))", "(b << (a & 63))"] * 2
+            # Constants that overflow are refused before any run, so this reads the block.
+            operand = f"(c ^ {x} ^ w[12] & 1)"
+            forms += [f"(a {pick(['+', '-', '*', '//'])} {operand})", "(b << (a & 63))"] * 2
         return pick(forms + [f"{name}(w, {x}, {y}, {z})" for name in helpers] * 2)
 
     def simple(self, helpers, leave):
