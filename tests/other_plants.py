@@ -42,7 +42,8 @@ def _table(name, mass_kg, inertia_kg_m2, drag_area_m2, rotor, mounts):
         "name": name,
         "mass": {"body": {"mass_kg": mass_kg, "inertia_kg_m2": inertia_kg_m2}},
         "drag": {"body": {"drag_area_m2": drag_area_m2}},
-        "battery": {"cells": 4, "capacity_mah": 5000, "resistance_ohm": 0},
+        # Neither has a battery, but a steady supply. The F450's would read as a spent LiPo.
+        "battery": {"cells": 4, "capacity_mah": 5000, "resistance_ohm": 0, "empty_cell_v": 3.4},
         "rotor": {"main": rotor | {"mounts": mounts}},
     }
 
