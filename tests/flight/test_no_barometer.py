@@ -2,6 +2,7 @@
 
 import pytest
 
+from bitwing.commands import hil
 from bitwing.hil.flight import Flight
 from flights import HEAVY, UNLIKE, Flown, at_s, baked, scenario_of
 
@@ -28,6 +29,10 @@ def test_a_take_off_that_never_hovers_teaches_its_weight_and_so_it_lands(truth):
     # At this speed its drag is 5% of its weight: that 3%, and the 2% that it holds back.
     assert 0 < flown["touchdown_m_s"][-1] < 6.4
     assert not flown["motors_on"][-1]
+
+
+def test_a_tumble_that_outruns_the_gyro_at_touchdown_does_not_leave_the_motors_running():
+    assert hil("micro-quad", "desktop", scenario="no-barometer", seed=115).facts["failures"] == []
 
 
 def test_what_it_learns_in_a_take_off_does_not_change_the_thrust_under_the_pilots_thumb():

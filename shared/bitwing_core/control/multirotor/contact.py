@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from bitwing_core.control.attitude import Attitude
 from bitwing_core.control.clock import Clock
 from bitwing_core.control.height import Barometer, Height, Rising
-from bitwing_core.control.modes import CRASHED, RATE, STOPPED
+from bitwing_core.control.modes import CRASHED, LAND, RATE, STOPPED
 from bitwing_core.control.multirotor.motion import Motion
 from bitwing_core.control.multirotor.setpoint import Lift, Setpoint, Weight
 from bitwing_core.control.phase import Flight
@@ -34,10 +34,14 @@ UPSET_US = 1_000_000
 
 
 class Contact(State):
-    """Each time grows while its evidence lasts, and shrinks faster while it does not."""
+    """Each time grows while its evidence lasts, and shrinks faster while it does not.
+
+    `has_struck_blind` is set from the first blow of a landing with no barometer.
+    """
 
     rest_us: Annotated[int, Between(0, DISARMING_US)]
     upset_us: Annotated[int, Between(0, UPSET_US)]
+    has_struck_blind: bool
 
     @property
     def is_resting(self) -> bool:
@@ -99,6 +103,9 @@ def feel_contact(
     if is_astray or (_lies(height) and not falls):
         # While it falls there is room to recover, and drag may take seconds to slow it.
         upset_us = step_us // 4 if falls or rushes else step_us
+    elif contact.has_struck_blind:
+        # A tumble can outrun the gyro. With its attitude lost, it would skate on for ever.
+        upset_us = step_us // 3
     contact.upset_us = _held(contact.upset_us + upset_us, UPSET_US) if is_running else 0
 
     dragged_g = -climb_m_s * DIVING_G_PER_M_S
@@ -108,6 +115,9 @@ def feel_contact(
         # The accelerometer has clipped, and missed some of the blow.
         height.climb_m_s = 0
     drift_m_s = max(abs(motion.velocity_m_s.x), abs(motion.velocity_m_s.y))
+    is_blind = is_running and setpoint.flight_mode == LAND and not rising.has_barometer
+    is_slow = drift_m_s < RUSHING_M_S and not rushes
+    contact.has_struck_blind = is_blind and (contact.has_struck_blind or (is_struck and is_slow))
     # One that slides down a slope drifts too, but cannot take the tilt that is asked for.
     flies_off = drift_m_s > DRIFTING_M_S and error < FOLLOWING
     moves = flies_off or not -DROPPING_M_S < climb_m_s < LIFTING_M_S
