@@ -14,6 +14,7 @@ from bitwing.deploy.wiring_faults import worst_pass_us
 from bitwing.link.board import open_board
 from bitwing.link.files import hashes, read_file, write_file
 from bitwing.logs.on_board import stored_logs
+from bitwing.virtual.devices.barometers import Bmp280
 from bitwing.virtual.devices.imus import Mpu6050
 from bitwing.virtual.pico.chip import powered_pico
 from bitwing.virtual.pico.port import served
@@ -121,7 +122,10 @@ def test_sensors_that_reset_and_a_bus_that_sticks_come_back_with_no_overrun():
     assert (timing.overruns, log.name) == (0, "flight-0001.bwlog")
 
 
-@pytest.mark.parametrize("identity", [0x68, 0x70])
+@pytest.mark.parametrize(
+    "identity",
+    [0x68, 0x70, *(pytest.param(each, marks=pytest.mark.soak) for each in (0x71, 0x73, 0x98))],
+)
 def test_an_mpu_that_loses_power_is_never_read_at_the_wrong_range(identity):
     """An MPU-6500 comes back awake, and reads 8 g where it read 1."""
     with standing("quad", imu=Mpu6050(identity=identity)) as stand:
@@ -138,6 +142,13 @@ def test_an_mpu_that_loses_power_is_never_read_at_the_wrong_range(identity):
     assert seen == pytest.approx([2048] * 40, abs=6)
 
 
+def test_a_bme280_serves_as_a_bmp280():
+    with standing("glider", barometer=Bmp280(identity=0x60)) as stand:
+        stand.parts.barometer.pressure_pa = 90_000
+        stand.run(0.5)
+        assert stand.block[at.PRESSURE] / 16 == pytest.approx(90_000, abs=2)
+
+
 def test_a_wing_reads_three_sensors_on_one_bus_and_moves_its_servos_at_50_hz():
     with standing("glider") as stand:
         parts = stand.parts
@@ -150,11 +161,12 @@ def test_a_wing_reads_three_sensors_on_one_bus_and_moves_its_servos_at_50_hz():
         assert parts.servos[0].pulses - pulses == 25
 
 
-def test_six_motors_take_both_pios_and_a_passive_beeper_its_tone(tmp_path):
+@pytest.mark.parametrize("part", ["dshot150", "dshot600"])
+def test_six_motors_take_both_pios_and_a_passive_beeper_its_tone(tmp_path, part):
     board = {
         "imu": {"part": "icm42688", "sck": 14, "mosi": 15, "miso": 12, "cs": 13},
         "receiver": {"part": "ibus", "rx": 17},
-        "motors": {"part": "dshot600", "pins": [0, 2, 4, 6, 8, 10]},
+        "motors": {"part": part, "pins": [0, 2, 4, 6, 8, 10]},
         "beeper": {"pin": 22, "tone_hz": 2700},
     }
     with standing(saved(tmp_path, HEXA, {"board": board})) as stand:
