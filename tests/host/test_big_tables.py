@@ -1,6 +1,5 @@
 """Every reader of tables keeps to little memory, and refuses a line that is no row."""
 
-import os
 import subprocess
 import sys
 import tracemalloc
@@ -83,11 +82,17 @@ def test_too_many_lines_are_refused(bitwing, tmp_path, command, row):
     assert "limit of 20,000 lines" in bitwing(command, filled(tmp_path, "", row, 10**6)).err
 
 
+# A child's peak starts at the size of its parent, so a small process stands between.
+PEAK_KIB = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 @pytest.mark.soak
 @pytest.mark.skipif(sys.platform != "linux", reason="the unit of peak memory is Linux's")
 def test_the_largest_stand_log_takes_under_500_mb(tmp_path):
     path = filled(tmp_path, *STAND, 49 * 10**6)
-    with subprocess.Popen([sys.executable, "-m", "bitwing", "stand", path]) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    assert usage.ru_maxrss * 1024 < 500e6
+    command = [sys.executable, "-c", PEAK_KIB, sys.executable, "-m", "bitwing", "stand", path]
+    assert 50e6 < int(subprocess.check_output(command)) * 1024 < 500e6
