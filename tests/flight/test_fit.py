@@ -14,6 +14,8 @@ from flights import HOLD, ROUGH, Flown, at_s, baked
 QUADS, WINGS = ["micro-quad", "quad", "five-inch"], ["two-metre", "dlg", "flying-wing", "glider"]
 RESPONSE = "roll_authority_ratio", "pitch_authority_ratio", "yaw_authority_ratio", "motor_lag_s"
 POLAR = "mass_ratio", "drag_ratio", "best_glide_ratio", "best_glide_m_s", "least_sink_m_s"
+# This flight's random sticks keep to about one speed, so it shows only five values in two minutes.
+ONE_SPEED = "two-metre", 19
 
 
 @pytest.fixture(scope="module")
@@ -201,10 +203,15 @@ def test_a_pitot_that_is_far_out_is_left_out(trial):
 
 @pytest.mark.soak
 @pytest.mark.parametrize("name", QUADS + WINGS)
-def test_many_aircraft_in_calm_air(trial, name):
+def test_many_aircraft_in_calm_air(trial, tmp_path, name):
     for seed in range(1, 21):
-        assert len(trial(name, seed).errors()) >= 6
-        assert_accurate(trial(name, seed))
+        flight = trial(name, seed)
+        assert_accurate(flight)
+        if (name, seed) == ONE_SPEED:
+            assert flight.facts["not_shown"]["mass_ratio"] == "glide for longer, at several speeds"
+            flight = Trial(name, seed, tmp_path, 2 * flight.seconds)
+            assert_accurate(flight)
+        assert len(flight.errors()) >= 6
 
 
 @pytest.mark.soak
