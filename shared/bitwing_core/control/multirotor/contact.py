@@ -105,7 +105,7 @@ def feel_contact(
         upset_us = step_us // 4 if falls or rushes else step_us
     elif contact.has_struck_blind:
         # A tumble can outrun the gyro. With its attitude lost, it would skate on for ever.
-        upset_us = step_us // 3
+        upset_us = step_us * 11 // 32
     contact.upset_us = _held(contact.upset_us + upset_us, UPSET_US) if is_running else 0
 
     dragged_g = -climb_m_s * DIVING_G_PER_M_S
