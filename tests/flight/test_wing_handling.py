@@ -7,6 +7,7 @@ from airframe_files import bundled, saved
 from bitwing_core.control import layout as at
 from bitwing_core.control.modes import AIRBORNE, CRUISE, LAUNCH, ON_GROUND
 from bitwing_core.fixed.words import STORE_LIMITED
+from builds import BUILDS
 from flights import Flown, at_s, baked
 from support import reference_file
 from wings import DLG, EVERY_WING, LAYOUTS, OFF_BALANCE, TAIL_HEAVY
@@ -35,6 +36,16 @@ def test_a_discus_launch_saturates_no_estimate_and_climbs_out(truth, pitot):
     assert flown["height_m"].max() > 22
     assert flown["stall_margin_deg", 3].min() > 2
     assert abs(flown["roll_deg", 3]).max() < 5
+
+
+def test_full_aileron_at_the_least_speed_stalls_neither_half_of_the_wing(bitwing, tmp_path):
+    """With seed 0, a gust takes this heavy sailplane near the stall just as it begins to roll."""
+    assert bitwing("new", tmp_path / "own.toml", *BUILDS["sailplane"]).status == 0
+    truth = dict.fromkeys(("mass_ratio", "inertia_ratio", "drag_ratio"), 1.25)
+    events = at_s(0, pitch=-1), at_s(8, mode="angle", roll=1)
+    flown = Flown(str(tmp_path / "own.toml"), 9, *events, seed=0, gust_m_s=1, truth=truth)
+    assert flown.tick("upward_g", 8, 8.2).min() > 0.8
+    assert flown["stall_margin_deg"].min() > 0
 
 
 def test_the_pitch_stick_takes_over_from_a_launch():

@@ -7,7 +7,7 @@ from bitwing.physics.body import STANDARD_GRAVITY_M_S2
 from bitwing.physics.mass import transform
 from bitwing.physics.vector import ORIGIN, Vector, add, scale, subtract, vector
 from bitwing.simulation.glide import through_air
-from bitwing.vehicles.glider_mixing import PITCH, ROLL, YAW, has_control
+from bitwing.vehicles.glider_mixing import PITCH, ROLL, YAW, aileron_shift_rad, has_control
 from bitwing.vehicles.glider_polar import Glides
 from bitwing.vehicles.rounding import gain
 from bitwing_core.control.glider.bank import RollGains
@@ -149,6 +149,7 @@ def roll_gains(glides: Glides, found: Derivatives) -> RollGains:
         found.rates[YAW], aileron, rudder if has_rudder else found.slip
     )
     aileron_per_roll = -found.rates[ROLL].x / aileron.x
+    aileron_lift = max(aileron_shift_rad(glides.airframe) / glides.rad_per_lift, ONE / _MOST_GAIN)
     return RollGains(
         bank_per_s=_gain(_BANK_PER_S),
         aileron_per_roll=_gain(aileron_per_roll),
@@ -157,6 +158,8 @@ def roll_gains(glides: Glides, found: Derivatives) -> RollGains:
         roll_rate_gain=_rate_gain(max(_ROLL_DAMPING / aileron.x, _SAFE_SHARE * aileron_per_roll)),
         roll_integral_gain=_gain(aileron_per_roll / 2),
         yaw_rate_gain=_gain(_YAW_DAMPING / rudder.z if has_rudder else ZERO),
+        full_aileron_lift=_gain(glides.points[-1].lift - aileron_lift),
+        aileron_per_lift=_gain(1 / aileron_lift),
     )
 
 

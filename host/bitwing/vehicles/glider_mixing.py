@@ -21,6 +21,16 @@ def has_control(airframe: Airframe, axis: int) -> bool:
     return any(mix[axis] for mix in mixer(airframe).values())
 
 
+def aileron_shift_rad(airframe: Airframe) -> Fix128:
+    """How much nearer to its stall a full demand for roll brings a surface."""
+    mixes = mixer(airframe)
+    models = (each.model for name, (_, each) in airframe.surfaces.items() if mixes[name][ROLL])
+    return max(
+        (each.control_effectiveness - each.camber.stall_delay) * each.max_deflection_rad
+        for each in models
+    )
+
+
 def most_flap(airframe: Airframe) -> Fix128:
     """The greatest demand for flap. A flaperon keeps half of its travel for roll."""
     flaps = [mix for mix in mixer(airframe).values() if mix[FLAP]]

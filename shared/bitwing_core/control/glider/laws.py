@@ -80,7 +80,7 @@ def control_surfaces(
     excess = 0.0
     if not setpoint.by_hand:
         bank = setpoint.wanted_bank_sine
-        roll, rudder = hold_bank(state, bank, attitude, lifts, flow, clock, roll_gains)
+        roll, rudder = hold_bank(state, bank, attitude, lifts, lift, flow, clock, roll_gains)
         yaw += rudder
 
         forward, right, down = coarse(attitude.down, STEP)
