@@ -120,7 +120,7 @@ def test_height_mode_climbs_and_sinks_as_the_stick_says(truth):
 @UNLIKE
 def test_height_mode_stops_a_climb_without_overshoot(truth):
     flown = Flown("quad", 14, HOLD, at_s(3, throttle=1), at_s(8, throttle=0.5), truth=truth)
-    assert (flown.tick("height_m", 8.1) - flown.tick("wanted_height_m", 8.1)).max() < 0.25
+    assert (flown.tick("height_m", 8.1) - flown.tick("wanted_height_m", 8.1)).max() < 0.1
 
 
 @UNLIKE

@@ -24,8 +24,8 @@ from bitwing_core.fixed.state import State
 
 # The throttle is centred within this much of its middle.
 DEAD_BAND = 0.05
-# The gains of the loops on height, climb and acceleration.
-HEIGHT_PER_S, CLIMB_PER_S, TRIM_PER_S = 1.2, 2.5, 3
+# The gains of the loops on height, climb and acceleration. The first two are damped by 0.87.
+HEIGHT_PER_S, CLIMB_PER_S, TRIM_PER_S = 1, 3, 3
 MAX_ACCELERATION_G = 0.5
 # It holds the height that its climb would reach in this time. Any nearer, and it would overshoot.
 COASTING_S = 0.7
