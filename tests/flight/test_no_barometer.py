@@ -4,7 +4,9 @@ import pytest
 
 from bitwing.commands import hil
 from bitwing.hil.flight import Flight
-from flights import HEAVY, UNLIKE, Flown, at_s, baked, scenario_of
+from bitwing_core.control import layout as at
+from bitwing_core.control.modes import AIRBORNE, CRASHED
+from flights import HEAVY, LIGHT, UNLIKE, Flown, at_s, baked, scenario_of
 
 BLIND = at_s(0, barometer=False)
 
@@ -33,6 +35,42 @@ def test_a_take_off_that_never_hovers_teaches_its_weight_and_so_it_lands(truth):
 
 def test_a_tumble_that_outruns_the_gyro_at_touchdown_does_not_leave_the_motors_running():
     assert hil("micro-quad", "desktop", scenario="no-barometer", seed=115).facts["failures"] == []
+
+
+def jolted_in_a_landing(pitch):
+    """The radio is lost at 5 s, and 8 g strike from below for 40 ms as the landing begins."""
+    quad = baked("quad")
+    jolt_counts = -8 * int(quad.vehicle.airframe.control.sensors.accel_counts_per_g)
+    landing_ticks = 0
+
+    def jolting(block):
+        nonlocal landing_ticks
+        landing_ticks += block[at.MODE] == at.FAILSAFE
+        if 0 < landing_ticks * block[at.PERIOD] <= 40_000:
+            block[at.ACCEL + 2] = jolt_counts
+        quad.tick.run(block)
+
+    events = BLIND, at_s(0, pitch=pitch, throttle=0.55), at_s(5, radio=False)
+    return Flown(quad, 9, *events, tick=jolting)
+
+
+def test_the_motors_stop_within_three_seconds_of_a_blind_landings_first_blow():
+    flown = jolted_in_a_landing(pitch=0)
+    stopped_s = flown.first_s(flown["phase"] == CRASHED)
+    assert 2.5 < stopped_s - flown.first_s(flown["mode"] == at.FAILSAFE) < 3
+
+
+def test_a_jolt_at_speed_is_not_taken_for_that_blow():
+    flown = jolted_in_a_landing(pitch=1)
+    assert flown["airspeed_m_s", 5, 5.5].min() > 10
+    assert flown.phases == [AIRBORNE]
+
+
+def test_a_landing_that_begins_in_a_racers_dive_does_not_disarm_in_the_air():
+    dive = at_s(1, mode="rate", pitch=1), at_s(1.5, pitch=0, throttle=1)
+    flown = Flown("five-inch", 12, BLIND, *dive, at_s(3.6, radio=False), height_m=900, truth=LIGHT)
+    assert flown["climb_m_s"].min() < -80
+    assert flown.phases == [AIRBORNE]
 
 
 def test_what_it_learns_in_a_take_off_does_not_change_the_thrust_under_the_pilots_thumb():

@@ -25,7 +25,8 @@ BANDWIDTH_RAD_S = 0.8
 # With no barometer, the climb fades at this rate, and on the ground at this.
 BLIND_FADE_PER_S, GROUND_FADE_PER_S = 0.025, 2
 _BIAS_BANDWIDTH_RAD_S, _SINK_BANDWIDTH_RAD_S, _FORCE_BANDWIDTH_RAD_S = 4, 3, 30
-MAX_CLIMB_M_S = 60
+# A racer dives at over 80 m/s. With no barometer, what the estimate misses of that is lost.
+MAX_CLIMB_M_S = 120
 _STEP = 1e-3
 
 Smoothed = Annotated[float, Real(-MAX_FORCE_G, MAX_FORCE_G, step=1e-4)]

@@ -31,6 +31,8 @@ DIVING_G_PER_M_S = 1 / 32
 # Squares of the chord between the tilt and that which is asked for: 2 degrees, and 46.
 FOLLOWING, UPSET = 0.0012, 0.61
 UPSET_US = 1_000_000
+# After a blind landing's first blow, so many 32nds of each tick count as upset: 2.9 s in all.
+BLIND_UPSET_32NDS = 11
 
 
 class Contact(State):
@@ -103,9 +105,9 @@ def feel_contact(
     if is_astray or (_lies(height) and not falls):
         # While it falls there is room to recover, and drag may take seconds to slow it.
         upset_us = step_us // 4 if falls or rushes else step_us
-    elif contact.has_struck_blind:
+    if contact.has_struck_blind:
         # A tumble can outrun the gyro. With its attitude lost, it would skate on for ever.
-        upset_us = step_us * 11 // 32
+        upset_us = max(upset_us, step_us * BLIND_UPSET_32NDS // 32)
     contact.upset_us = _held(contact.upset_us + upset_us, UPSET_US) if is_running else 0
 
     dragged_g = -climb_m_s * DIVING_G_PER_M_S
