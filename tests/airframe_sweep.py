@@ -328,4 +328,6 @@ class Desktop:
         modes = [
             mode for each in flight.fly(HELD_TICKS + _HIL_TICKS) for mode in each.signals["mode"]
         ]
-        assert modes[HELD_TICKS] == at.ARMED, "it did not arm in hil"
+        # hil starts with the mode switch low.
+        is_by_hand = aircraft.vehicle.airframe.control.radio.mode.low == "manual"
+        assert modes[HELD_TICKS] == (at.MANUAL if is_by_hand else at.ARMED), "it did not arm in hil"

@@ -39,7 +39,7 @@ _MODES = {
     "DISARMED": "No motor turns",
     "ARMED": "It flies in its `flight_mode`",
     "FAILSAFE": "It flies by itself, for a cause in `failsafe`",
-    "MANUAL": "A wing has lost its IMU, and its surfaces follow the sticks",
+    "MANUAL": "A wing's surfaces follow the sticks: in manual mode, or since it has lost its IMU",
 }
 _PHASES = {
     "STOPPED": "A multirotor is disarmed",

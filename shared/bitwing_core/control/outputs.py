@@ -8,7 +8,7 @@ from bitwing_core.fixed.state import State
 from bitwing_core.fixed.words import SMALL_MAX, Between, Size
 
 MAX_OUTPUTS = 8
-# The modes. MANUAL is a glider that has lost its IMU and follows the sticks.
+# The modes. MANUAL is a wing that follows the sticks, by choice or since it has lost its IMU.
 DISARMED, ARMED, FAILSAFE, MANUAL = range(4)
 # The bits of `status`, above those of the other kernels. From bit 16 up, they are the user's.
 LONG_GAP, SPIKE, TILT_SATURATED, YAW_SATURATED, BAD_BATTERY, STALL_PROTECTED, NO_AIRSPEED = (
