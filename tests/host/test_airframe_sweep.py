@@ -118,6 +118,9 @@ def test_many_random_values_combine_and_flash(bitwing, tmp_path, name, seed, wit
     changes = [changes for changes, refusals in files if not refusals][-1]
     path = saved(tmp_path, FILES[name], changes)
     flashed = bitwing("flash", path, "--board", BOARDS[seed], "--json")
+    if BOARDS[seed] == "virtual:m4f" and changes.get(("control", "navigation")):
+        assert (flashed.status, "without navigation" in flashed.err) == (2, True), changes
+        flashed = bitwing("flash", path, "--board", "virtual:m0", "--json")
     assert (flashed.status, flashed.json["mismatches"]) == (0, 0), changes
 
 

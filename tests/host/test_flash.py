@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -131,8 +132,17 @@ def cut_and_mend(name, cuts, tmp_path, other):
             except BoardException:
                 left.append("refuses")
             board.repl.interrupt(soft_reset=True)
-            # FAT loses for good the space of a file that was being removed.
-            left_out = [f"{home}/{path}" for path in install(board, new).left_out]
+            try:
+                left_out = [f"{home}/{path}" for path in install(board, new).left_out]
+            except BoardError as error:
+                # FAT loses for good the space of a file that was being replaced.
+                if name != "virtual:m4f" or "reformat" not in str(error):
+                    raise
+                assert owners_files_are_whole(board)
+                with pytest.raises(BoardException, match="partly installed"):
+                    board.repl.run("import bitwing_board")
+                left.append("lost space")
+                continue
             assert not left_out or name == "virtual:m4f"
             board.repl.run("import bitwing_board")
             assert hashes(board.repl, whole[1]) == {
@@ -188,8 +198,17 @@ def test_a_full_flash_says_so_and_loses_nothing(bitwing):
             )
         result = bitwing("flash", "quad", "--board", port)
         assert (result.status, "is full" in result.err) == (3, True)
+        assert re.search(r"not bitwing's code take 8[01] KiB", result.err), result.err
         with open_board(port) as board:
             assert hashes(board.repl, ["big"]) == {"big": file_hash(bytes(80 * 1024))}
+
+
+def test_a_tick_that_could_never_fit_is_refused_and_the_old_install_is_kept(bitwing, tmp_path):
+    navigating = saved(tmp_path, OCTO, {"control.navigation": True})
+    with installed_port("virtual:m4f") as port:
+        result = bitwing("flash", navigating, "--board", port)
+        assert (result.status, "without navigation" in result.err) == (2, True), result.err
+        assert bitwing("flash", "quad", "--board", port, "--json").json["written"] == []
 
 
 OTHER_FIRMWARE = """

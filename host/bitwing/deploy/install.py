@@ -28,8 +28,9 @@ from bitwing.deploy.package import (
     own_files,
     tick_file,
 )
+from bitwing.deploy.room import Flash, flash_of, kib, why_full
 from bitwing.deploy.wiring import DRIVER_FOLDER
-from bitwing.errors import BoardError, CheckError
+from bitwing.errors import BoardError, CheckError, InputError
 from bitwing.link.board import Board, open_board
 from bitwing.link.files import file_hash, hashes, remove_file, set_aside, write_file
 from bitwing.link.repl import BoardException, BoardRestarted
@@ -45,9 +46,6 @@ EXACT_TIER = ("bitwing_core/exact/", "bitwing_board/exact.mpy")
 # A flash as small as a pyboard's has room only for the drivers of examples/portable_main.py.
 _SMALL_FLASH_BYTES = 256 * 1024
 _BASIC_DRIVERS = ("chip", "i2c", "mpu6050", "pins", "receiver", "sbus", "watchdog")
-_FLASH_BYTES = (
-    "import os\nsizes = os.statvfs(path)\nresult = sizes[1] * sizes[2], sizes[1] * sizes[3]"
-)
 _TICK_HASH = """\
 with open(path, 'rb') as stream:
  stream.seek(max(stream.seek(0, 2) - 16, 0))
@@ -100,13 +98,13 @@ def _survey(board: Board) -> tuple[dict[str, str], list[str]]:
 def install(board: Board, files: Files) -> Changes:
     """Write what differs. The board's other files are not touched."""
     changes = Changes([], [], [], [])
-    root = library(board).removesuffix("/lib") or "/"
-    flash_bytes, free_bytes = board.repl.run(_FLASH_BYTES, path=root)
-    if flash_bytes < _SMALL_FLASH_BYTES:
+    flash = flash_of(board.repl, library(board))
+    _check_size(board, flash, files)
+    if flash.total_bytes < _SMALL_FLASH_BYTES:
         files = _with_drivers(files, [f"{DRIVER_FOLDER}{name}.mpy" for name in _BASIC_DRIVERS])
     giving_way = [EXACT_TIER, (DRIVER_FOLDER,)]
     exact_bytes = sum(len(files[name]) for name in files if name.startswith(EXACT_TIER))
-    if free_bytes < exact_bytes and not has_exact_tier(board):
+    if flash.free_bytes < exact_bytes and not has_exact_tier(board):
         files = _leaving_out(files, giving_way.pop(0), changes)
     for _ in range(ATTEMPTS):
         try:
@@ -117,13 +115,23 @@ def install(board: Board, files: Files) -> Changes:
         except BoardException as error:
             if "ENOSPC" not in str(error) and not str(error).endswith(": 28"):
                 raise
-            if not giving_way:
-                raise BoardError(
-                    f"the flash of {board.name} is full. Download and delete its logs; flash again."
-                ) from None
             board.repl.run("try: file.close()\nexcept (OSError, NameError): pass")
+            if not giving_way:
+                cause = why_full(board.repl, library(board))
+                raise BoardError(f"the flash of {board.name} is full. {cause}") from None
             files = _leaving_out(files, giving_way.pop(0), changes)
     raise BoardError(f"the files on {board.name} do not read back as they were written")
+
+
+def _check_size(board: Board, flash: Flash, files: Files) -> None:
+    """What could never fit is refused while the board still has its old install."""
+    least_bytes = flash.bytes_for(_without(files, (*EXACT_TIER, DRIVER_FOLDER)).values())
+    if least_bytes > flash.total_bytes:
+        raise InputError(
+            f"this airframe needs {kib(least_bytes)} of flash, and {board.name} has "
+            f"{kib(flash.total_bytes)} in all. Use a board with more, or a smaller tick, "
+            "such as one without navigation"
+        )
 
 
 def _leaving_out(files: Files, starts: tuple[str, ...], changes: Changes) -> dict[str, bytes]:
