@@ -105,7 +105,9 @@ def test_full_stick_gives_all_the_thrust_there_is(name):
 @UNLIKE
 @pytest.mark.parametrize("mode", ["angle", "height"])
 def test_the_thrust_that_hovers_is_learnt(name, truth, mode):
-    flown = Flown(name, 25, at_s(0, mode=mode), truth=truth)
+    # Nothing is learnt until it has been seen to move, as any take-off shows.
+    nudge = at_s(1, throttle=0.65), at_s(2, throttle=0.5)
+    flown = Flown(name, 25, at_s(0, mode=mode), *nudge, truth=truth)
     ratio = flown.tick("hover_ratio", 20).mean()
     assert ratio == pytest.approx(truth["mass_ratio"] / truth["thrust_ratio"], rel=0.05)
 

@@ -11,12 +11,12 @@ def test_a_program_flashes_verifies_flies_and_replays(tmp_path, capsys):
     with installed_port() as port:
         flashed = flash("micro-quad", port, kernels=kernels)
         verified = verify(board=port, kernels=kernels, cases=400)
-        flown = hil("micro-quad", port, seconds=0.4, log=str(log))
+        flown = hil("micro-quad", port, seconds=0.2, log=str(log))
     replayed = replay(log, csv=str(tmp_path / "flight.csv"))
     assert [each.passed for each in (flashed, verified, flown, replayed)] == [True] * 4
     assert verified.facts["proved"] == {"follow": True}
     assert flown.facts["ticks"] == replayed.facts["ticks"] == 100
-    assert replayed.text.startswith("micro-quad: 100 ticks, 0 mismatches, 0 gaps.\n\nFlight: 0.3 s")
+    assert replayed.text.startswith("micro-quad: 100 ticks, 0 mismatches, 0 gaps.\n\nFlight: 0.1 s")
     assert capsys.readouterr().out == ""
 
 

@@ -190,6 +190,7 @@ _FAST = {"battery.cells": 8, "rotor.main.max_speed_rpm": 60000, "battery.resista
         (FIVE_INCH, {"mass.body.mass_kg": 1.8}, []),
         (FIVE_INCH, {"mass.body.mass_kg": 1.5, "rotor.main.motor": _SIZED_MOTOR}, ["times its"]),
         (FIVE_INCH, {"mass.body.mass_kg": 0.1}, ["near idle"]),
+        (bundled("micro-quad"), {"control.rate_hz": 250}, ["near the loop's rate_hz"]),
         (FIVE_INCH, {"battery.c_rating": 45}, ["57C, more than its c_rating of 45"]),
         (FIVE_INCH, {"battery.capacity_ah": 0.3}, ["lasts only 2.2 min", "most packs give"]),
         (FIVE_INCH, {"battery.resistance_ohm": 0.12}, ["sags a full battery"]),
