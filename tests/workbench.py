@@ -20,6 +20,8 @@ def edited(tmp_path, name, *changes, more=""):
     for old, new in zip(changes[::2], changes[1::2], strict=True):
         assert old in text
         text = text.replace(old, new)
+    if "[control]\n" in more:
+        text = text.partition("[control]\n")[0]
     (tmp_path / "edited.toml").write_text(text + more)
     return load_airframe(tmp_path / "edited.toml")
 
