@@ -1,5 +1,7 @@
 """A multirotor's drag, from how the force across its rotors follows the speed that it gains."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
 
@@ -23,21 +25,43 @@ _LEAST_ERROR_M_S2 = 0.002
 _ROUNDS = 6
 
 
+def _first_axes(rate_rad_s: Floats, step_s: float) -> Floats:
+    """The body's axes at each window's start, as rows, in its axes at each sample."""
+    turns_rad = (rate_rad_s[:, :-1] + rate_rad_s[:, 1:]) * (step_s / 2)
+    axes = np.empty((*rate_rad_s.shape, 3))
+    axes[:, 0] = np.eye(3)
+    for sample in range(turns_rad.shape[1]):
+        turn_rad = turns_rad[:, sample, None]
+        midway = axes[:, sample] + np.cross(axes[:, sample], turn_rad) / 2
+        axes[:, sample + 1] = axes[:, sample] + np.cross(midway, turn_rad)
+    return axes
+
+
+def _without_drift(drifts: Floats) -> Callable[[Floats], Floats]:
+    """What takes from each window's forward and right speeds an offset, and these two drifts."""
+    windows, blocks = drifts.shape[:2]
+    shapes = np.concatenate([drifts, np.broadcast_to(np.eye(2), drifts.shape)], axis=2)
+    basis = np.linalg.qr(shapes.swapaxes(2, 3).reshape(windows, 2 * blocks, 4))[0]
+
+    def swing(speeds: Floats) -> Floats:
+        column = speeds.reshape(windows, 2 * blocks, 1)
+        swings: Floats = column - basis @ (basis.swapaxes(1, 2) @ column)
+        return swings.reshape(speeds.shape)
+
+    return swing
+
+
 def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
     """`rotor_per_s` is the rotors' drag in a hover, and `body_ratio` the body's over the file's.
 
-    A steady wind and an error in the first tilt add a straight line to a window's speed, so only
-    what departs from a line counts.
+    A steady wind and an error in the first tilt add a drift to a window's speed, so only what
+    departs from that counts. The drift is a straight line, unless the aircraft turns.
     """
     expected = rotors.expected
     block = samples.count(_BLOCK_S)
     blocks = _GROUPS * _GROUP_BLOCKS
     starts = samples.starts(blocks * block, samples.count(_HOP_S))
     powers = np.linalg.qr(np.vander(np.linspace(-1, 1, blocks), 2))[0]
-
-    def swing(lines: Floats) -> Floats:
-        swings: Floats = lines - powers @ (powers.T @ lines)
-        return swings
 
     def integral(lines: Floats, step_s: float = samples.step_s * block) -> Floats:
         sums: Floats = cumulative_trapezoid(lines, dx=step_s, axis=1, initial=0)
@@ -48,7 +72,8 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
         return values
 
     down = samples["down", starts[:, None] + np.arange(0, blocks * block, block)]
-    swings = swing(integral(GRAVITY_M_S2 * down[..., :2])).std(axis=1).max(axis=1)
+    rough_m_s = integral(GRAVITY_M_S2 * down[..., :2])
+    swings = (rough_m_s - powers @ (powers.T @ rough_m_s)).std(axis=1).max(axis=1)
     swings[down[..., 2].min(axis=1) <= _LEAST_UPRIGHTNESS] = 0
     most = np.sort(np.argsort(swings)[-_MOST_WINDOWS:])
     rows = starts[most[swings[most] > _LEAST_SWING_M_S], None] + np.arange(blocks * block)
@@ -56,7 +81,9 @@ def fit_drag(samples: Samples, rotors: Rotors, thrust_ratio: float) -> Solution:
     # The tick's own tilt leans on the file's drag. The gyro alone does not.
     rate = samples["rate_rad_s", rows]
     down = samples["down", rows]
-    turned = down[:, :1] + integral(np.cross(down, rate), samples.step_s)
+    axes = _first_axes(rate, samples.step_s)
+    turned = np.einsum("wa,wtab->wtb", down[:, 0], axes)
+    swing = _without_drift(integral(means(axes[..., :2, :2])))
     force = GRAVITY_M_S2 * samples["force_g", rows]
     gained = means(integral(force + GRAVITY_M_S2 * turned, samples.step_s))[..., :2]
     rate = means(rate)
