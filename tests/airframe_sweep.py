@@ -45,6 +45,7 @@ _NO_COEFFICIENTS = dict.fromkeys(
 )
 _OTHER_WIRING = {"pitot": {"part": "ms4525do", "sda": 2, "scl": 3}, "servos": {"pins": [6]}}
 _GPS = {
+    "barometer": {"part": "dps310", "sda": 20, "scl": 21},
     "gps": {"part": "ublox", "rx": 1, "tx": 28},
     "compass": {"part": "qmc5883l", "sda": 20, "scl": 21},
 }

@@ -34,6 +34,9 @@ IMPOSSIBLE_SETTINGS = [
     ("ceiling_m", -2000),
     ("ceiling_m", 0),
 ]
+MULTIROTORS_MODES = [
+    (key, mode) for key in ("low", "middle", "high") for mode in ("height", "rate")
+]
 ODD_SENSORS = {
     "mounting_deg": [90, 0, 90],
     "gyro_counts_per_deg_s": 131,
@@ -58,11 +61,12 @@ def new_keys(name):
 
 def check_ends(desktop, folder, table, keys, each_axis=False):
     assert desktop.run(folder, table, {}) == {}
+    impossible = IMPOSSIBLE_SETTINGS + (MULTIROTORS_MODES if "surface" in table else [])
     for key in keys:
         for value in end_values(key, each_axis):
             refusals = desktop.run(folder, table, {key.path: value})
             if key.path[0] == "control" and refusals:
-                assert (key.path[-1], value) in IMPOSSIBLE_SETTINGS, (key.path, refusals)
+                assert (key.path[-1], value) in impossible, (key.path, refusals)
                 assert all(key.path[-1] in message for message in refusals.values())
 
 
