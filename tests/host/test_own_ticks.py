@@ -224,6 +224,16 @@ def test_a_gliders_tick_takes_what_an_earlier_stage_returns(bitwing, with_stage)
     assert (row["name"], row["heap_bytes"], row["baseline_heap_bytes"] > 0) == ("tick", 0, True)
 
 
+@pytest.mark.slow
+def test_a_tick_too_large_for_native_floats_is_timed_alone(bitwing, with_stage):
+    source = "class Mix(State):\n    mix: Annotated[float, Real(-40, 40, step=1e-2)]\n"
+    source += "def mine(state: Mix, imu: Imu) -> None:\n    mix = state.mix\n"
+    source += "    mix = coarse(mix * 0.3 + imu.rate_rad_s.x, 1e-2)\n" * 1000
+    options = with_stage(source + "    state.mix = mix\n")
+    (row,) = bitwing("bench", *options, "--json").json["rows"]
+    assert (row["ours"] > 5000, row["baseline"], row["speedup"]) == (True, None, None)
+
+
 def test_viper_shows_the_formats_of_a_ticks_fields(bitwing):
     shown = bitwing("build", "--viper", "--kernel", ROOT / "examples" / "own_tick.py").out
     (line,) = (each for each in shown.splitlines() if re.match("#.*largest_roll_rate_rad_s", each))

@@ -14,6 +14,8 @@ from bitwing.profiles import Emulator, virtual_profiles
 from bitwing_core.control.layout import INPUTS, LATITUDE, STATE
 
 RECORDED_ROW = "quad_tick_recorded"
+# mpy-cross keeps a native function's `prelude_offset` in 16 bits. A longer one crashes the board.
+_MOST_NATIVE_BYTES = 0xFFFF
 
 # No row navigates, so none is fed a GPS or a compass.
 _LOOP = f"""
@@ -56,13 +58,17 @@ def _load(board: Board, flown: Stretch, name: str, compiled: bytes) -> None:
     board.repl.run(_LOAD_BLOCK)
 
 
-def load_tick_baseline(board: Board, flown: Stretch) -> None:
-    """Leaves `function` and `block` ready for the stretch's first inputs."""
+def load_tick_baseline(board: Board, flown: Stretch) -> bool:
+    """Leaves `function` and `block` ready for the stretch's first inputs, if they would run."""
     tick = flown.aircraft.tick
     kept = [slot for slot in tick.state if slot.place >= STATE]
     source = float_module(tick.formulas, "tick", flown.aircraft.new_block(), kept)
-    _load(board, flown, "baseline", compile_module("baseline", source, board.architecture))
+    compiled = compile_module("baseline", source, board.architecture)
+    if len(compiled) > _MOST_NATIVE_BYTES:
+        return False
+    _load(board, flown, "baseline", compiled)
     board.repl.run("import baseline\nfunction = baseline.tick")
+    return True
 
 
 def measure_tick(
@@ -74,8 +80,9 @@ def measure_tick(
     _load(board, flown, "ours", tick_file(flown.aircraft.tick, board.architecture))
     board.repl.run("import ours\nfunction = ours.tick" + _RECORDED * (row == RECORDED_ROW))
     ours, heap = time_cases(board, cases, _LOOP, "block")
-    load_tick_baseline(board, flown)
-    baseline, baseline_heap = time_cases(board, cases, _LOOP, "block, baseline.STATE")
+    baseline = baseline_heap = None
+    if load_tick_baseline(board, flown):
+        baseline, baseline_heap = time_cases(board, cases, _LOOP, "block, baseline.STATE")
     in_c = None if row == RECORDED_ROW else _limit(board, flown)
     unit = unit_of(board)
     return Measurement(row, board.name, ours, baseline, unit, heap, baseline_heap, in_c=in_c)
