@@ -17,17 +17,19 @@ from bitwing_core.control.inputs import COUNTS_PER_DEGREE, OPTIONAL_SENSORS
 from bitwing_core.control.modes import MODE_NAMES
 from bitwing_core.control.navigation.gps import read_gps
 from bitwing_core.control.navigation.plane import Flat
+from bitwing_core.control.navigation.position import VELOCITY_GAIN_PER_S
 from flights import Flown, at_s, baked
 from navigating import navigating
 from support import ROOT, installed_port
 from workbench import HIGH, LOW, Bench
 
+EVERY_SENSOR = at.FRESH_IMU | at.FRESH_RADIO | at.FRESH_GPS
 PLACES = [(0, 0), (51.5, -0.001), (-16.8, 179.9995), (65, -179.9995), (-77.8, 166.7), (89.8, 100)]
 
 
 class Receiver:
-    def __init__(self):
-        self.bench = Bench(navigating("quad")).only(keep_time, read_gps)
+    def __init__(self, bench=None):
+        self.bench = bench or Bench(navigating("quad")).only(keep_time, read_gps)
         self.block, self.signals = self.bench.block, self.bench.signals
 
     def fix(self, latitude_deg=45, longitude_deg=0, north_m_s=0, satellites=9, accuracy_m=1):
@@ -36,7 +38,7 @@ class Receiver:
         self.block[at.LONGITUDE] = round(((longitude_deg + 180) % 360 - 180) * COUNTS_PER_DEGREE)
         self.block[at.GPS_VELOCITY] = round(100 * north_m_s)
         self.block[at.SATELLITES], self.block[at.GPS_ACCURACY] = satellites, 10 * accuracy_m
-        self.bench.run(0.1, step_us=100_000, fresh=at.FRESH_GPS)
+        self.bench.run(0.1, step_us=100_000, fresh=EVERY_SENSOR)
         return bool(self.signals["fix_is_new"])
 
     def armed(self, *home):
@@ -99,6 +101,18 @@ def test_a_velocity_that_jumps_is_used_only_once_it_has_had_time_to_be_true():
         False,
         True,
     ]
+
+
+def test_a_fix_that_is_astray_gives_its_velocity_only_if_the_next_is_astray_too():
+    bench = Bench(navigating("quad", "arms_without_gps = true"))
+    bench.run(2)
+    assert bench.run(0.1, arm=HIGH) == at.ARMED
+    receiver, far, speeds_m_s = Receiver(bench), moved(45, 0, 20, 0), []
+    for fix in [(45, 0, 0)] * 5 + [(*far, 3), (45, 0, 0), (*far, 3), (*far, 3)]:
+        assert receiver.fix(*fix)
+        speeds_m_s.append(receiver.signals["north_m_s"])
+    assert speeds_m_s[:-1] == pytest.approx([0] * 8, abs=0.05)
+    assert speeds_m_s[-1] == pytest.approx(3 * VELOCITY_GAIN_PER_S * 0.1, abs=0.05)
 
 
 def test_the_length_of_a_flat_is_within_its_stated_share():

@@ -35,7 +35,7 @@ _STEP = 4e-3
 
 
 class Position(State):
-    """From home. A fix further than `gate_m` from it gives its velocity alone.
+    """From home. A fix further than `gate_m` from it is astray, and gives its velocity alone.
 
     `speed_m_s` is the velocity's greater component, for thresholds.
     """
@@ -48,6 +48,7 @@ class Position(State):
         Flat, Real(-_MOST_BIAS_M_S2, _MOST_BIAS_M_S2, step=2e-4), by_bearing("{}_bias_m_s2")
     ]
     gate_m: Annotated[float, Real(0, MOST_GATE_M, step=1e-3)] = MOST_GATE_M
+    fix_was_astray: bool
 
 
 class Wind(State):
@@ -62,8 +63,16 @@ class Wind(State):
 def _correct(state: Position, fix: Fix, recent_m_s: Flat) -> None:
     """By a fix, against the estimate as it was when that was taken."""
     step_s = fix.fix_step_s
+    error_m = fix.fix_m + coarse(fix.fix_m_s * GPS_DELAY_S, 0.01) - state.position_m
+    least_m = LEAST_GATE_M + coarse(GATE_S * fix.fix_m_s.size, 0.1)
+    is_astray = not fix.fix_is_origin and error_m.size >= max(state.gate_m, least_m)
+
     velocity = coarse(state.velocity_m_s, 2 * _STEP)
     error_m_s = coarse(fix.fix_m_s - velocity + recent_m_s, 2 * _STEP).clamped(10)
+    if is_astray and not state.fix_was_astray:
+        # It may be a lone wild fix, whose velocity is wild too.
+        error_m_s = NOWHERE
+    state.fix_was_astray = is_astray
     velocity += error_m_s * (VELOCITY_GAIN_PER_S * step_s)
     state.velocity_m_s = fix.fix_m_s
     if state.unaided_us <= OUTAGE_US:
@@ -71,9 +80,7 @@ def _correct(state: Position, fix: Fix, recent_m_s: Flat) -> None:
         bias = state.bias_m_s2 - error_m_s * (BIAS_GAIN_PER_S2 * step_s)
         state.bias_m_s2 = bias.clamped(_MOST_BIAS_M_S2)
 
-    error_m = fix.fix_m + coarse(fix.fix_m_s * GPS_DELAY_S, 0.01) - state.position_m
-    least_m = LEAST_GATE_M + coarse(GATE_S * fix.fix_m_s.size, 0.1)
-    if fix.fix_is_origin or error_m.size < max(state.gate_m, least_m):
+    if not is_astray:
         if not fix.fix_is_origin and error_m.size < least_m:
             error_m = coarse(error_m.clamped(64), _STEP) * (POSITION_GAIN_PER_S * step_s)
         state.position_m = (state.position_m + error_m).clamped(MAX_RANGE_M)
