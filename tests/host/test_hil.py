@@ -14,6 +14,7 @@ RUNS = [
     *itertools.product(["five-inch"], ["chop", "slope", "crash"]),
     *itertools.product(["glider"], ["glide", "turn", "stall"]),
 ]
+RATES_HZ = {"quad": 250, "micro-quad": 500, "five-inch": 1000, "glider": 250}
 OWN_TICK = ROOT / "examples" / "own_tick.py"
 
 
@@ -27,7 +28,7 @@ def passes(bitwing, airframe, scenario, board, *more):
 @pytest.mark.parametrize(("run", "board"), list(zip(RUNS, itertools.cycle(BOARDS))))
 def test_the_first_seconds_of_each_scenario_pass(bitwing, run, board):
     flown = passes(bitwing, *run, board, "--seconds", 3)
-    assert flown["ticks"] == (3000 if run[0] == "five-inch" else 750)
+    assert flown["ticks"] == 3 * RATES_HZ[run[0]]
     if run[0] == "quad":
         assert flown["temperatures"]["motor_1_k"] > flown["temperatures"]["battery_k"]
 
