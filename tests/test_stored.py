@@ -97,6 +97,7 @@ def test_so_do_one_that_navigates_and_its_faults(bitwing):
     assert bitwing("hil", STORED / "navigating-format-1.toml", *options).status == 0
 
 
+@pytest.mark.slow
 def test_so_does_one_from_sizes_that_a_flight_has_corrected(bitwing):
     assert bitwing("hil", STORED / "fitted-format-1.toml", "--board", "desktop").status == 0
 

@@ -127,6 +127,7 @@ def broken(tmp_path, helper, old, new):
     return helper_program(getattr(module, helper.__name__))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "message"),
     [

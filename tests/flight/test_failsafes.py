@@ -211,6 +211,7 @@ def test_a_quad_that_loses_a_motor_is_stopped_within_2_s_of_the_ground(truth):
     assert (flown["run_on_s"].max() < 2, flown["motors_on"][-1]) == (True, 0)
 
 
+@pytest.mark.slow
 @UNLIKE
 @pytest.mark.parametrize(("name", "motor"), [("hexa", 1), ("hexa", 2), ("octo", 4), ("octo", 7)])
 def test_six_or_eight_rotors_lose_a_motor_stay_upright_and_land(truth, name, motor):

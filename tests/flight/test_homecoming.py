@@ -123,6 +123,7 @@ def test_on_the_ground_the_return_switch_and_full_throttle_do_not_lift_it():
     assert flight.phases == [ON_GROUND]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("truth", [LIGHT, HEAVY], ids=["light", "heavy"])
 def test_it_leaves_for_home_while_the_battery_can_bring_it_and_sooner_against_a_wind(truth):
     def outbound(north_m_s):
@@ -358,6 +359,7 @@ def test_one_that_may_arm_with_no_fix_has_no_home_and_lands_where_it_is():
     assert_landed(flight)
 
 
+@pytest.mark.slow
 def test_a_light_one_that_touches_down_drifting_does_not_hop():
     flown = flown_as("gps-outage", navigating("hexa"), 128, seconds=65)
     assert 0 < flown["run_on_s"].max() < 3

@@ -206,6 +206,7 @@ def verdict(data):
     return "proved", program
 
 
+@pytest.mark.slow
 @seeds(1, 30)
 def test_a_damaged_tick_is_refused_or_is_safe(seed):
     writer, verdicts = RandomTicks(seed), Counter()

@@ -66,6 +66,7 @@ def test_flash_copies_only_what_changed_and_keeps_the_owners_files(bitwing, othe
             assert owners_files_are_whole(board)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stale", ["/lib/bitwing_core/flight.py", "bitwing_board.py", "bitwing_core/flight.py"]
 )

@@ -206,6 +206,7 @@ def test_bad_networks_have_named_errors():
         run_of({"a": HeatPart("0.001", 1, 10**6)}).step()
 
 
+@pytest.mark.slow
 def test_both_engines_step_the_example_to_its_steady_state_in_the_same_bits(bitwing):
     def run(seconds, engine):
         path = ROOT / "examples" / "heat.toml"

@@ -28,6 +28,7 @@ Requests.handle = lambda self, kind, payload: payload
 """
 
 
+@pytest.mark.slow
 def test_flash_and_verify_get_through_a_noisy_line(bitwing):
     line = Line(error_rate=1e-4, seed=1)
     with virtual_board(profile("virtual:m0")) as board_port, through(line, board_port) as port:
@@ -67,6 +68,7 @@ def test_boot_noise_and_a_chatty_main_do_not_get_in_the_way(bitwing):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "boot", ["time.sleep(3)", "for _ in range(300): print('.'); time.sleep(0.01)"]
 )
@@ -76,6 +78,7 @@ def test_a_slow_boot_is_left_to_finish(boot):
         assert board.repl.run("result = booted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wait", ["print('ROM banner'); time.sleep(0.01)", "time.sleep(0.01)"])
 def test_a_board_that_is_deaf_while_it_starts_is_waited_for(wait):
     boot = f"import micropython, time\nmicropython.kbd_intr(-1)\nfor _ in range(300): {wait}"
@@ -94,6 +97,7 @@ def test_a_boot_that_never_ends_is_named(bitwing, monkeypatch):
     assert (result.status, "boot.py on" in result.err) == (3, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pause_s", [0.01, 0])
 def test_a_port_that_chatters_and_ignores_ctrl_c_is_status_3_and_quoted(bitwing, pause_s):
     far, near = os.openpty()
@@ -194,6 +198,7 @@ with open_board(sys.argv[1]) as board:
                 assert line.read_until(b"42\r\n>>> ").endswith(b"42\r\n>>> ")
 
 
+@pytest.mark.slow
 def test_a_missing_busy_or_silent_port_is_status_3_with_the_cause(bitwing):
     board_end, host_end = os.openpty()
     silent = os.ttyname(host_end)
@@ -207,6 +212,7 @@ def test_a_missing_busy_or_silent_port_is_status_3_with_the_cause(bitwing):
         assert (result.status, cause in result.err) == (3, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("signal", "causes"), [(9, ["lost"]), (19, ["is silent", "stopped taking"])]
 )

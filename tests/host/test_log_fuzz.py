@@ -304,6 +304,7 @@ def with_leaves(value, leaf):
     return [with_leaves(each, leaf) for each in value] if isinstance(value, list) else leaf
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("log", ["five-inch", "aeroplane"])
 def test_wild_settings_and_scales_leave_a_summary_that_is_json(log):

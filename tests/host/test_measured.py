@@ -345,6 +345,7 @@ def test_real_stand_logs_read(bitwing, name, thrust_n):
     assert found["max_thrust_n"] == pytest.approx(thrust_n, rel=0.02)
 
 
+@pytest.mark.slow
 def test_measured_airframes_fly_and_pass_verify_and_the_commands_plot(bitwing, tmp_path):
     polar = written(tmp_path, 'a "polar".txt', XFOIL + rows("{} {} {} 0 0 1 1"))
     lines = bitwing("polar", polar, "--json", "--plot", tmp_path / "polar.png").json["toml"]

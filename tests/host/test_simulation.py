@@ -145,6 +145,7 @@ def test_a_step_too_long_for_a_motor_is_refused():
         trimmed_simulation(load_airframe("quad"), rate_hz=20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("airframe", ["quad", "glider"])
 def test_both_engines_end_in_the_same_state(bitwing, airframe):
     common = ("simulate", airframe, "--seconds", "0.3", "--gust-m-s", 2, "--json", "--engine")

@@ -163,6 +163,7 @@ def truncate(paths):
     return {path.suffix for path in files}
 
 
+@pytest.mark.slow
 def test_verify_rebuilds_truncated_code_and_flash(bitwing, tmp_path):
     command = "verify", "quad", "--operation", "sqrt", "--cases", 1
     assert bitwing(*command).status == 0

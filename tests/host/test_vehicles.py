@@ -35,6 +35,7 @@ def test_an_aeroplane_with_no_motor_table_is_flashed_with_its_kernels_alone(bitw
     assert NO_MOTOR in flashed.err
 
 
+@pytest.mark.slow
 def test_no_command_takes_a_motor_glider_for_a_glider(bitwing, tmp_path):
     path, log = saved(tmp_path, MOTOR_GLIDER), tmp_path / "glide.bwlog"
     flashed = bitwing("flash", path, "--board", "virtual:m0", "--json")
@@ -127,6 +128,7 @@ def test_a_bundled_airframe_needs_no_note(bitwing, name):
 AWKWARD = "🚁 \"a\" 'b' \\n\\ \0\x01\n\t\x7f é\u2028 $\\x$ {} %s [b]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [AWKWARD, QUAD_TICK, pytest.param("🚁" * 64, marks=pytest.mark.soak)],

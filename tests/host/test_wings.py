@@ -314,6 +314,7 @@ def test_a_bundled_wing_trims_from_the_stall_to_twice_its_best_speed(loaded, nam
     assert max(abs(glide.elevator) for glide in ends) < 0.7
 
 
+@pytest.mark.slow
 def test_a_disturbed_glider_settles_on_the_trim_that_show_gives(bitwing):
     found = bitwing("show", "dlg", "--altitude-m", 500, "--json").json
     flight = trimmed_simulation(load_airframe("dlg"), height_m=515, rate_hz=250, engine="python")
