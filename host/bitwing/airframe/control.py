@@ -24,6 +24,10 @@ LOWEST_FIELD_M, HIGHEST_FIELD_M = -500, 9000
 _MOST_COUNTS = 32767
 # The rest of the gyro's range is for the rate loop's overshoot.
 _USABLE_GYRO_SHARE = Fix128("0.8")
+# A rotor's speed within this factor of the loop's rate aliases to a slow, false force.
+_ALIASING_FACTOR = Fix128("1.3")
+# An IMU's own filter leaves little of a tone this high.
+FILTERED_HZ = Fix128(500)
 
 
 class SensorSection(Section):
@@ -126,6 +130,11 @@ class ControlSection(Section):
         is_implied = has_gps and "navigation" not in self.model_fields_set
         implied = {"navigation": True} if is_implied else {}
         return self.model_copy(update={"sensors": sensors.checked(), **implied})
+
+    def aliases(self, rotor_rev_per_s: Fix128) -> bool:
+        """Whether the loop's rate reads the vibration of a rotor at this speed as a slow force."""
+        ratio = rotor_rev_per_s / self.rate_hz
+        return self.rate_hz < FILTERED_HZ and 1 / _ALIASING_FACTOR < ratio < _ALIASING_FACTOR
 
     def switch(self, usual: Modes) -> Positions:
         """The mode in each position of the switch, for a vehicle with these modes."""

@@ -230,10 +230,14 @@ class RotorSection(Section):
             for mount in self.mounts
         ] or [Rotor(*size, table=table)]
 
+    def rev_per_s_at(self, thrust_n: Fix128, density_kg_m3: Fix128) -> Fix128:
+        """The speed at which its still-air coefficient gives this thrust."""
+        return thrust_n.sqrt() / self._unit_thrust_n(density_kg_m3).sqrt()
+
     def refer_to_hover(self, thrust_n: Fix128, density_kg_m3: Fix128) -> None:
         """Make the still-air coefficients those of its data at the speed that gives this thrust."""
         for _ in range(_HOVER_ROUNDS if self._data else 0):
-            wanted = thrust_n.sqrt() / self._unit_thrust_n(density_kg_m3).sqrt()
+            wanted = self.rev_per_s_at(thrust_n, density_kg_m3)
             self._refer_to(min(wanted, self.max_speed_rev_per_s))
 
     def _unit_thrust_n(self, density_kg_m3: Fix128) -> Fix128:

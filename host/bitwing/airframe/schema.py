@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from bitwing.airframe.ball import BallSection
 from bitwing.airframe.battery import BatterySection
 from bitwing.airframe.bodies import DragSection, MassSection
-from bitwing.airframe.control import HIGHEST_FIELD_M, LOWEST_FIELD_M, ControlSection
+from bitwing.airframe.control import FILTERED_HZ, HIGHEST_FIELD_M, LOWEST_FIELD_M, ControlSection
 from bitwing.airframe.fields import Name, Section
 from bitwing.airframe.fitted import FittedSection
 from bitwing.airframe.heat import HeatSection
@@ -127,6 +127,14 @@ class Airframe(Section):
     def _control_on(self, board: BoardSection) -> ControlSection:
         return self.control.scaled(board.scales, has_gps=bool(board.gps))
 
+    def _hover_thrust_n(self) -> Fix128:
+        """Each rotor's, if they share the weight alike. Zero for what does not hover."""
+        mounts = [mount for section in self.rotor.values() for mount in section.mounts]
+        lift_share = sum((max(mount.lift_share, ZERO) for mount in mounts), ZERO)
+        if not (self.mass and self.is_multirotor and lift_share):
+            return ZERO
+        return self.mass_properties.mass_kg * STANDARD_GRAVITY_M_S2 / lift_share
+
     @model_validator(mode="after")
     def _scale_by_parts(self) -> Self:
         if self.board:
@@ -178,10 +186,7 @@ class Airframe(Section):
     @model_validator(mode="after")
     def _refer_rotors_to_hover(self) -> Self:
         """The tick has one pair of coefficients, so they must be the simulator's in a hover."""
-        mounts = [mount for section in self.rotor.values() for mount in section.mounts]
-        lift_share = sum((max(mount.lift_share, ZERO) for mount in mounts), ZERO)
-        if self.mass and self.is_multirotor and lift_share:
-            thrust_n = self.mass_properties.mass_kg * STANDARD_GRAVITY_M_S2 / lift_share
+        if thrust_n := self._hover_thrust_n():
             for name, section in self.rotor.items():
                 try:
                     section.refer_to_hover(thrust_n, self.field_density_kg_m3)
@@ -209,7 +214,17 @@ class Airframe(Section):
 
     @model_validator(mode="after")
     def _apply_fitted(self) -> Self:
-        """It is last, and so changes the aircraft that all the rest of the file describes."""
+        """It comes this late so as to change the aircraft that the rest of the file describes."""
         if self.fitted:
             object.__setattr__(self, "__dict__", self.fitted.applied(self).__dict__)
+        return self
+
+    @model_validator(mode="after")
+    def _clear_the_rotors_tone(self) -> Self:
+        """A `rate_hz` that is left out is never one at which a hover's vibration aliases."""
+        if self.control.left_out("rate_hz") and (thrust_n := self._hover_thrust_n()):
+            density = self.field_density_kg_m3
+            speeds = (each.rev_per_s_at(thrust_n, density) for each in self.rotor.values())
+            if any(map(self.control.aliases, speeds)):
+                self.__dict__["control"] = self.control.model_copy(update={"rate_hz": FILTERED_HZ})
         return self

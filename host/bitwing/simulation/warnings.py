@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 
 from bitwing.airframe.battery import BatterySection
+from bitwing.airframe.control import FILTERED_HZ
 from bitwing.airframe.rotors import RotorSection
 from bitwing.airframe.schema import Airframe
 from bitwing.physics.atmosphere import ZERO_CELSIUS_K
@@ -19,9 +20,6 @@ Figures = Mapping[str, Fix128]
 _LEAST_WEIGHTS = Fix128("1.6")
 _LEAST_ESTIMATED_WEIGHTS = Fix128(2)
 _HOVER_THROTTLES = Fix128("0.15"), Fix128("0.75")
-# A rotor's speed within this factor of the loop's rate aliases to a slow, false force.
-# An IMU's own filter leaves little of a tone at the second or above.
-_ALIASING_FACTOR, _FILTERED_HZ = Fix128("1.3"), 500
 _LEAST_ENDURANCE_MIN = 3
 # Hardly a pack gives more than this, whatever its label says.
 _MOST_C = 130
@@ -102,12 +100,11 @@ def _hovering(airframe: Airframe, figures: Figures) -> Iterator[str]:
             f"It hovers at only {throttle:.0%} throttle, so its motors run near idle and its "
             "height will be hard to hold. Check the mass, or use fewer cells or less Kv."
         )
-    rate_hz = airframe.control.rate_hz
-    ratio = figures["hover_rpm"] / 60 / rate_hz
-    if rate_hz < _FILTERED_HZ and 1 / _ALIASING_FACTOR < ratio < _ALIASING_FACTOR:
+    rev_per_s = figures["hover_rpm"] / 60
+    if airframe.control.aliases(rev_per_s):
         yield (
-            f"Its rotors turn {figures['hover_rpm'] / 60:.0f} times a second, near the loop's "
-            f"rate_hz, so their vibration will upset its height. Raise that to {_FILTERED_HZ}."
+            f"Its rotors turn {rev_per_s:.0f} times a second, near the loop's rate_hz, "
+            f"so their vibration will upset its height. Raise that to {FILTERED_HZ:g}."
         )
 
 
