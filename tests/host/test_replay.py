@@ -370,6 +370,16 @@ def test_other_settings_show_their_change_and_the_same_show_none(replay, heavy):
     assert replay(data, "--airframe", "glider").status == 2
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_other_settings_are_worked_out_for_the_logs_own_rate(replay, tmp_path, version):
+    text = (BUNDLED_FOLDER / "quad.toml").read_text()
+    (faster := tmp_path / "faster.toml").write_text(text + "[control]\nrate_hz = 1000\n")
+    data = (STORED / f"quad-version-{version}.bwlog").read_bytes()
+    same, other = (replay(data, "--airframe", each, "--json").json for each in ("quad", faster))
+    assert other["changed_signals"] == same["changed_signals"]
+    assert "step_us" not in other["changed_signals"]
+
+
 @pytest.mark.parametrize("copies", [1, 50], ids=ENGINES)
 def test_changed_code_shows_where_and_by_how_much_it_differs(replay, tmp_path, copies):
     options = "--kernel", tick_file(tmp_path, LATER), "--csv", tmp_path / "a.csv", "--json"

@@ -21,6 +21,7 @@ Pulse = Annotated[Fix128, within("100", "2500")]
 Mounting = Annotated[Vector, each_within(-2 * PI, 2 * PI)]
 _FACE_UP = Vector(Fix128(PI), ZERO, ZERO)
 LOWEST_FIELD_M, HIGHEST_FIELD_M = -500, 9000
+_SLOWEST_HZ, _FASTEST_HZ = 100, 2000
 _MOST_COUNTS = 32767
 # The rest of the gyro's range is for the rate loop's overshoot.
 _USABLE_GYRO_SHARE = Fix128("0.8")
@@ -95,7 +96,7 @@ class GainsSection(Section):
 class ControlSection(Section):
     """A gain that is left out is worked out from the airframe."""
 
-    rate_hz: Annotated[Fix128, within("100", "2000")] = Fix128(250)
+    rate_hz: Annotated[Fix128, within(str(_SLOWEST_HZ), str(_FASTEST_HZ))] = Fix128(250)
     ring_kib: Annotated[Fix128, within("8", "8192")] = Fix128(128)
     field_altitude_m: Annotated[Fix128, within(str(LOWEST_FIELD_M), str(HIGHEST_FIELD_M))] = ZERO
     radio_timeout_s: Annotated[Fix128, within("0.15", "5")] = Fix128("0.5")
@@ -130,6 +131,14 @@ class ControlSection(Section):
         is_implied = has_gps and "navigation" not in self.model_fields_set
         implied = {"navigation": True} if is_implied else {}
         return self.model_copy(update={"sensors": sensors.checked(), **implied})
+
+    def with_period(self, period_us: float) -> Self:
+        """A copy whose ticks are so far apart. It is unchanged if no loop could be set to that."""
+        # A board counts in whole microseconds.
+        is_same = abs(10**6 / float(self.rate_hz) - period_us) <= 0.5
+        if is_same or not 10**6 / _FASTEST_HZ <= period_us <= 10**6 / _SLOWEST_HZ:
+            return self
+        return self.model_copy(update={"rate_hz": Fix128(10**6) / round(period_us)})
 
     def aliases(self, rotor_rev_per_s: Fix128) -> bool:
         """Whether the loop's rate reads the vibration of a rotor at this speed as a slow force."""

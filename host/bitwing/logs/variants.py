@@ -103,7 +103,12 @@ def _with_settings(flown: Flown, airframe: str, modules: Sequence[ModuleType]) -
         raise InputError(
             "the log is from a tick of your own; give that with --kernel to try settings"
         )
-    aircraft = bake_aircraft(load_airframe(airframe), modules)
+    settings = load_airframe(airframe)
+    # Its filters must suit the rate at which the inputs came, if the log tells that.
+    with suppress(KeyError):
+        control = settings.control.with_period(flown.setting("Timing", "period_us"))
+        settings = settings.model_copy(update={"control": control})
+    aircraft = bake_aircraft(settings, modules)
     if (aircraft.vehicle.kind, aircraft.vehicle.output_count) != (flown.vehicle, flown.outputs):
         raise InputError(
             f"{aircraft.baked.name} needs another tick than the one that flew {flown.title}"

@@ -33,12 +33,15 @@ _OUTPUT_COUNT = 80
 _HASH = 82
 _MAX_OUTPUTS = 8
 # The constants of a stock tick that stand for later settings: a place, and its words per unit.
+_TIMING = {"period_us": (79, 1)}
 _CONSTANTS = {
     "multirotor": {
+        "Timing": _TIMING,
         "GuidanceSettings": {"max_tilt_sine": (165, 4096), "max_yaw_rate_rad_s": (166, 4096)},
         "Gains": {"angle_per_s": (167, 4096)},
     },
     "glider": {
+        "Timing": _TIMING,
         "GuidanceSettings": {"max_bank_sine": (126, 4096)},
         "PitotSettings": {"reference_m_s": (119, 4096)},
     },
